@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.25)
+project(hyperclr VERSION 0.1.0 LANGUAGES CXX)
+
+option(HYPERCLR_CUDA "Build the CUDA back end if the toolkit is found" ON)
+option(HYPERCLR_TESTS "Build the tests and the emulated device" OFF)
+option(HYPERCLR_BENCH "Build the benchmarks" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include_directories(${PROJECT_SOURCE_DIR})
+# Designated initialisers leave optional fields at their defaults on purpose.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+
+find_package(fmt REQUIRED)
+
+add_subdirectory(model)
+add_subdirectory(apps)
+if(HYPERCLR_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
