@@ -1,0 +1,53 @@
+#include "apps/command.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <iostream>
+#include <new>
+
+#include "model/data/log/text.h"
+#include "model/errors.h"
+
+namespace hyperclr {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kWrongCall = 2;
+constexpr std::string_view kLostOutput =
+    "cannot write to standard output; check where it leads, and the space there";
+
+bool output_is_lost() {
+  std::cout.flush();
+  return std::fflush(stdout) != 0 || std::ferror(stdout) != 0 || !std::cout;
+}
+
+}  // namespace
+
+int run_command(CLI::App& app, int argc, char** argv, const std::function<void()>& body) {
+  const auto fail = [&](int status, std::string_view message) {
+    std::cerr << app.get_name() << ": " << message << '\n';
+    return status;
+  };
+  try {
+    app.set_version_flag("--version", "HyperCLR " HYPERCLR_VERSION);
+    app.parse(argc, argv);
+    body();
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    return fail(kWrongCall, fmt::format("{}; see --help", escaped(error.what())));
+  } catch (const UsageError& error) {
+    return fail(kWrongCall, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(kFailure, "out of memory; use a smaller log or model, or a larger machine");
+  } catch (const std::exception& error) {
+    return fail(kFailure, output_is_lost() ? kLostOutput : error.what());
+  }
+  return output_is_lost() ? fail(kFailure, kLostOutput) : 0;
+}
+
+void print_note(std::string_view note) { std::cerr << note << '\n'; }
+
+}  // namespace hyperclr

@@ -1,0 +1,78 @@
+// Inspects and generates interaction logs.
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <iostream>
+#include <vector>
+
+#include "apps/command.h"
+#include "apps/log_options.h"
+#include "model/data/log/read.h"
+#include "model/data/log/synth.h"
+#include "model/data/log/write.h"
+#include "model/errors.h"
+
+namespace hyperclr {
+namespace {
+
+struct SequencesCommand {
+  std::vector<std::string> logs;
+  ReadOptions options;
+
+  CLI::App* add_to(CLI::App& app) {
+    auto* command = app.add_subcommand("sequences", "Print each user's items, oldest first");
+    command->add_option("LOG", logs, "Log files, plain or gzip")->required();
+    add_log_options(*command, options);
+    return command;
+  }
+
+  void run() const {
+    const std::vector<std::filesystem::path> files(logs.begin(), logs.end());
+    write_sequences(read_log(files, options, print_note), std::cout);
+  }
+};
+
+struct SynthCommand {
+  SynthOptions options;
+  std::string out;
+
+  CLI::App* add_to(CLI::App& app) {
+    auto* command = app.add_subcommand("synth", "Generate a log whose order a model can learn");
+    command->add_option("--users", options.users, "The number of users")->required();
+    command->add_option("--items", options.items, "The number of items")->required();
+    command->add_option("--events", options.events, "The number of events")->required();
+    command->add_option("--seed", options.seed, "Another seed gives another log")
+        ->capture_default_str();
+    command->add_option("--out", out, "The CSV file to write")->type_name("FILE")->required();
+    return command;
+  }
+
+  void run() const {
+    const Log log = synthesize(options);
+    save_csv(log, out);
+    print_note(fmt::format("Wrote {} events of {} users and {} items to {}.",
+                           log.histories.items.size(), log.user_ids.size(), log.item_ids.size(),
+                           out));
+  }
+};
+
+int run(int argc, char** argv) {
+  CLI::App app("Inspects and generates interaction logs.", "hyperclr_data");
+  app.require_subcommand(0, 1);
+  SequencesCommand sequences;
+  SynthCommand synth;
+  const CLI::App* sequences_call = sequences.add_to(app);
+  const CLI::App* synth_call = synth.add_to(app);
+  return run_command(app, argc, argv, [&] {
+    if (sequences_call->parsed()) return sequences.run();
+    if (synth_call->parsed()) return synth.run();
+    throw UsageError("no command was given; choose sequences or synth");
+  });
+}
+
+}  // namespace
+}  // namespace hyperclr
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in declaring an option throws here.
+int main(int argc, char** argv) { return hyperclr::run(argc, argv); }

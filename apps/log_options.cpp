@@ -1,0 +1,48 @@
+#include "apps/log_options.h"
+
+#include <CLI/CLI.hpp>
+
+#include <map>
+#include <string>
+
+namespace hyperclr {
+namespace {
+
+// CLI11's own enum options also accept, and show in messages, the enum's numbers.
+template <class Enum>
+CLI::Option* add_choice(CLI::App& app, const std::string& name, Enum& target,
+                        const std::map<std::string, Enum>& choices, const std::string& help) {
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& [word, value] : choices) words.push_back(word);
+  const auto choose = [&target, choices](const std::string& word) { target = choices.at(word); };
+  return app.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(words));
+}
+
+}  // namespace
+
+void add_log_options(CLI::App& app, ReadOptions& options) {
+  const std::string group = "Reading the log";
+  add_choice(app, "--format", options.format,
+             {{"lines", Format::lines}, {"pairs", Format::pairs}, {"csv", Format::csv}},
+             "Lines of 'user item item ...', pairs of 'user item', or CSV (the default)")
+      ->group(group);
+  app.add_option_function<std::string>(
+         "--columns",
+         [&options](const std::string& text) { options.columns = parse_columns(text); },
+         "CSV columns by name, or by number from 1; time=none keeps the order of the file")
+      ->type_name("user=COLUMN,item=COLUMN,time=COLUMN")
+      ->group(group);
+  add_choice(app, "--ties", options.ties,
+             {{"auto", Ties::automatic}, {"file", Ties::file}, {"shuffle", Ties::shuffle}},
+             "The order of events that share a time; auto shuffles a fixed item order")
+      ->group(group);
+  add_choice(app, "--date-order", options.date_order,
+             {{"dmy", DateOrder::day_first},
+              {"mdy", DateOrder::month_first},
+              {"ymd", DateOrder::year_first}},
+             "How to read 01/02/03, where the other dates do not show it")
+      ->group(group);
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,39 @@
+// Splits lines into rows of cells, through libcsv.
+#pragma once
+
+#include <csv.h>
+
+#include <string_view>
+#include <vector>
+
+namespace hyperclr {
+
+using Cells = std::vector<std::string_view>;
+
+class CsvParser {
+ public:
+  explicit CsvParser(char separator);
+  CsvParser(const CsvParser&) = delete;
+  CsvParser& operator=(const CsvParser&) = delete;
+  ~CsvParser();
+
+  // True if the line completes a row, false if it ends inside quotes. Throws BadRow.
+  bool feed(std::string_view line);
+
+  bool inside_quotes() const { return !complete_; }
+
+  // The row just completed, without quotes or the spaces outside them. Valid until the next feed.
+  const Cells& cells() const { return cells_; }
+
+ private:
+  void parse(std::string_view bytes);
+
+  csv_parser parser_{};
+  bool complete_ = true;
+  size_t row_bytes_ = 0;
+  std::vector<char> text_;  // the cells, end to end
+  std::vector<size_t> ends_;
+  Cells cells_;
+};
+
+}  // namespace hyperclr

@@ -1,0 +1,17 @@
+// What a log may hold. Each limit is far above real use, and stops a wrong file early.
+#pragma once
+
+#include <cstddef>
+
+namespace hyperclr {
+
+constexpr size_t kMaxLineBytes = size_t{16} << 20;  // also for a CSV row that spans lines
+constexpr size_t kMaxIdBytes = 4096;
+constexpr size_t kMaxColumns = 16384;
+constexpr size_t kMaxEvents = 2'000'000'000;  // so that 32 bits number users, items and events
+
+// The header, and the sample of rows that shows what each column holds, lie within these.
+constexpr size_t kOpeningLines = 100;
+constexpr size_t kOpeningBytes = size_t{1} << 20;
+
+}  // namespace hyperclr

@@ -1,0 +1,90 @@
+#include "model/data/log/write.h"
+
+#include <csv.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <system_error>
+
+#include "model/data/log/dates.h"
+#include "model/data/log/text.h"
+
+namespace hyperclr {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string csv_cell(const std::string& id) {
+  if (id.find_first_of(",\" ") == std::string::npos) return id;
+  std::string cell(2 * id.size() + 2, '\0');
+  cell.resize(csv_write(cell.data(), cell.size(), id.data(), id.size()));
+  return cell;
+}
+
+std::string seconds(int64_t time) {
+  if (time % kSecond == 0) return std::to_string(time / kSecond);
+  return fmt::format("{}{}.{:06}", time < 0 ? "-" : "", std::abs(time / kSecond),
+                     std::abs(time % kSecond));
+}
+
+std::error_code write_file(const Log& log, const fs::path& path) {
+  std::ofstream out(path, std::ios::binary);
+  if (out) {
+    write_csv(log, out);
+    out.close();
+  }
+  return {out ? 0 : errno, std::generic_category()};
+}
+
+std::error_code replace_file(const Log& log, const fs::path& path) {
+  const fs::path partial = fmt::format("{}.{}.partial", path.string(), getpid());
+  std::error_code error = write_file(log, partial);
+  if (!error) fs::rename(partial, path, error);
+  std::error_code ignored;
+  fs::remove(partial, ignored);
+  return error;
+}
+
+}  // namespace
+
+void write_sequences(const Log& log, std::ostream& out) {
+  std::string line;
+  for (int32_t user = 0; user < log.histories.users() && out; ++user) {
+    line = log.user_ids[user];
+    for (const int32_t item : log.histories.of(user)) line.append("\t").append(log.item_ids[item]);
+    out << line << '\n';
+  }
+}
+
+void write_csv(const Log& log, std::ostream& out) {
+  const auto& [offsets, items, times] = log.histories;
+  out << (times.empty() ? "user_id,item_id\n" : "user_id,item_id,timestamp\n");
+  std::string rows;
+  for (int32_t user = 0; user < log.histories.users() && out; ++user) {
+    const std::string user_cell = csv_cell(log.user_ids[user]);
+    rows.clear();
+    for (int64_t event = offsets[user]; event < offsets[user + 1]; ++event) {
+      rows.append(user_cell).append(",").append(csv_cell(log.item_ids[items[event]]));
+      if (!times.empty()) rows.append(",").append(seconds(times[event]));
+      rows += '\n';
+    }
+    out << rows;
+  }
+}
+
+void save_csv(const Log& log, const fs::path& path) {
+  // Renaming would replace a link, a pipe or a device instead of writing to it.
+  std::error_code error;
+  const fs::file_status status = fs::symlink_status(path, error);
+  const bool in_place = fs::exists(status) && !fs::is_regular_file(status);
+  error = in_place ? write_file(log, path) : replace_file(log, path);
+  if (error) {
+    throw std::runtime_error(fmt::format("{}: cannot write it: {}; check the folder and its space",
+                                         escaped(path.string()), error.message()));
+  }
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,20 @@
+// Writing a log as text.
+#pragma once
+
+#include <filesystem>
+#include <iosfwd>
+
+#include "model/data/log/log.h"
+
+namespace hyperclr {
+
+// A user on each line: the id, then the items from the oldest, parted by tabs.
+void write_sequences(const Log& log, std::ostream& out);
+
+// CSV with the header user_id,item_id,timestamp, in seconds. No times, no third column.
+void write_csv(const Log& log, std::ostream& out);
+
+// The same into a file, which appears whole or not at all.
+void save_csv(const Log& log, const std::filesystem::path& path);
+
+}  // namespace hyperclr
