@@ -36,7 +36,11 @@ class Chooser {
   CsvColumns choose(const Columns& wanted, const Note& note) const {
     CsvColumns chosen{.user = id_column(Role::user, wanted.user),
                       .item = id_column(Role::item, wanted.item)};
-    if (wanted.time != "none") choose_time(chosen, wanted.time, note);
+    if (wanted.time.empty()) {
+      find_time(chosen, note);
+    } else if (wanted.time != "none") {
+      take_given_time(chosen, wanted.time, note);
+    }
     if (chosen.user == chosen.item || chosen.time == chosen.user || chosen.time == chosen.item) {
       throw UsageError(
           fmt::format("{}: the user, the item and the time need a column each; correct --columns",
@@ -62,64 +66,103 @@ class Chooser {
     const auto number = column_number(wanted);
     if (number && *number < table_.width()) return *number;
     const auto found = find_columns(table_.header, role, wanted);
-    if (found.empty()) {
+    if (wanted.empty() || found.empty()) {
       throw UsageError(fmt::format("{}: it has no column {}; give --columns {}= one of {}",
                                    file_.name(), excerpt(wanted), key_of(role), listed(all_)));
     }
     return sole(role, found);
   }
 
-  size_t sole(Role role, std::span<const size_t> found) const {
-    if (found.size() > 1) {
-      file_.fail(table_.first_line,
-                 fmt::format("each of the columns {0} could be the {1}; choose with --columns "
-                             "{1}=NAME_OR_NUMBER",
-                             listed(found), key_of(role)));
-    }
+  size_t sole(Role role, const std::vector<size_t>& found) const {
+    if (found.size() > 1) fail_between(role, found);
     return found.front();
   }
 
-  void choose_time(CsvColumns& chosen, std::string_view wanted, const Note& note) const {
-    std::vector<size_t> named;
-    std::vector<size_t> clocks;
-    std::vector<size_t> suspects;  // what else might order the events
+  [[noreturn]] void fail_between(Role role, const std::vector<size_t>& columns) const {
+    file_.fail(table_.first_line,
+               fmt::format("each of the columns {0} could be the {1}; choose with --columns "
+                           "{1}=NAME_OR_NUMBER",
+                           listed(columns), key_of(role)));
+  }
+
+  // The columns that might order the events.
+  struct TimeCandidates {
+    std::vector<size_t> named;     // with a usual name
+    std::vector<size_t> clocks;    // with only a time of day
+    std::vector<size_t> suspects;  // by their values or their name
+  };
+
+  TimeCandidates time_candidates(const CsvColumns& chosen) const {
+    TimeCandidates found;
     for (const size_t column : all_) {
       if (column == chosen.user || column == chosen.item) continue;
-      const bool usual = is_name_for(Role::time, name(column));
       if (mostly(column, is_time_of_day)) {
-        (usual || table_.header.empty() ? clocks : suspects).push_back(column);
-      } else if (usual) {
-        named.push_back(column);
+        found.clocks.push_back(column);
+      } else if (is_name_for(Role::time, name(column))) {
+        found.named.push_back(column);
       } else if (mostly(column, looks_like_time) || hints_at_time(name(column))) {
-        suspects.push_back(column);
+        found.suspects.push_back(column);
       }
     }
+    return found;
+  }
 
-    if (!wanted.empty()) {
-      chosen.time = given_column(Role::time, wanted);
-    } else if (!named.empty()) {
+  void take_given_time(CsvColumns& chosen, std::string_view wanted, const Note& note) const {
+    const size_t plus = wanted.find('+');
+    if (plus != std::string_view::npos && std::ranges::count(table_.header, wanted) == 0) {
+      chosen.time = given_column(Role::time, wanted.substr(0, plus));
+      chosen.time_of_day = given_column(Role::time, wanted.substr(plus + 1));
+      return;
+    }
+    chosen.time = given_column(Role::time, wanted);
+    const auto clocks = time_candidates(chosen).clocks;
+    if (!clocks.empty() && mostly(*chosen.time, is_bare_date)) {
+      note(fmt::format("{}: the time of day in column {} is unused. --columns time={}+{} adds it.",
+                       file_.name(), listed({clocks.front()}), *chosen.time + 1,
+                       clocks.front() + 1));
+    }
+  }
+
+  void find_time(CsvColumns& chosen, const Note& note) const {
+    auto [named, clocks, suspects] = time_candidates(chosen);
+    if (!named.empty()) {
       chosen.time = sole(Role::time, named);
+      if (mostly(*chosen.time, is_bare_date)) {
+        chosen.time_of_day = time_within_day(*chosen.time, clocks, suspects);
+      }
+      if (!suspects.empty()) {
+        note(fmt::format("{}: the time is column {}, not {}. --columns time=NAME chooses another.",
+                         file_.name(), listed(named), listed(suspects)));
+      }
+      return;
     }
-    if (chosen.time && clocks.size() == 1 && mostly(*chosen.time, is_bare_date)) {
-      chosen.time_of_day = clocks.front();
-    } else {
-      suspects.insert(suspects.end(), clocks.begin(), clocks.end());
+    suspects.insert(suspects.end(), clocks.begin(), clocks.end());
+    if (!suspects.empty()) {
+      file_.fail(
+          fmt::format("the time may be in column {}; give --columns time=NAME_OR_NUMBER, or "
+                      "time=none to keep the order of the file",
+                      listed(suspects)));
     }
-    if (!wanted.empty()) return;
+    note(fmt::format("{}: found no time column, so events keep the order of the file.",
+                     file_.name()));
+  }
 
-    if (!chosen.time && !suspects.empty()) {
-      file_.fail(fmt::format(
-          "column {} may hold the time; give --columns time=NAME_OR_NUMBER, or time=none to keep "
-          "the order of the file",
-          listed(std::span(suspects).first(1))));
+  // A bare date ties a whole day's events, so a column that could order them is never passed over.
+  std::optional<size_t> time_within_day(size_t date, const std::vector<size_t>& clocks,
+                                        const std::vector<size_t>& suspects) const {
+    if (clocks.size() == 1 && is_name_for(Role::time, name(clocks.front()))) return clocks.front();
+    if (!clocks.empty()) {
+      file_.fail(
+          fmt::format("column {0} may hold the time of day; give --columns time={1}+{2} to add it "
+                      "to the date, or time={1}",
+                      listed({clocks.front()}), date + 1, clocks.front() + 1));
     }
-    if (!chosen.time) {
-      note(fmt::format("{}: no column holds a time, so events keep the order of the file.",
-                       file_.name()));
-    } else if (!suspects.empty()) {
-      note(fmt::format("{}: the time is column {}, not {}. --columns time=NAME chooses another.",
-                       file_.name(), listed(named), listed(suspects)));
+    for (const size_t column : suspects) {
+      if (mostly(column, looks_like_time) && !mostly(column, is_bare_date)) {
+        fail_between(Role::time, {date, column});
+      }
     }
+    return std::nullopt;
   }
 
   // Whether more than half of the column's filled cells in the sample pass.
@@ -135,9 +178,9 @@ class Chooser {
     return table_.header.empty() ? std::string_view() : table_.header[column];
   }
 
-  std::string listed(std::span<const size_t> columns) const {
+  std::string listed(const std::vector<size_t>& columns) const {
     std::string list;
-    for (const size_t column : columns.first(std::min(columns.size(), kMaxListed))) {
+    for (const size_t column : std::span(columns).first(std::min(columns.size(), kMaxListed))) {
       if (!list.empty()) list += ", ";
       list += name(column).empty() ? std::to_string(column + 1) : excerpt(name(column));
     }

@@ -84,9 +84,9 @@ std::optional<CsvTable> table_by_names(std::span<const Split> splits, const Colu
   for (size_t line = 0; line < splits.front().rows.size() && most < 3; ++line) {
     for (const Split& split : splits) {
       const Row& row = split.rows[line];
-      // A row with a time in it is an event, whatever words it holds.
-      if (std::ranges::any_of(row, looks_like_time)) continue;
-      if (const int named = named_roles(row, columns); named > most) {
+      const int named = named_roles(row, columns);
+      // An event may hold words such as "customer" and "book", but it has a time beside them.
+      if (named > most && (named == 3 || std::ranges::none_of(row, looks_like_time))) {
         most = named;
         table = table_at(split, line, true);
       }
@@ -153,9 +153,9 @@ std::optional<CsvTable> table_by_shape(std::span<const Split> splits, const Colu
 
 std::optional<size_t> column_number(std::string_view wanted) {
   size_t number = 0;
-  const char* end = wanted.data() + wanted.size();
-  const auto [stop, error] = std::from_chars(wanted.data(), end, number);
-  if (error != std::errc() || stop != end || number == 0) return std::nullopt;
+  if (!std::ranges::all_of(wanted, is_digit)) return std::nullopt;
+  std::from_chars(wanted.data(), wanted.data() + wanted.size(), number);  // leaves 0 on failure
+  if (number == 0) return std::nullopt;
   return number - 1;
 }
 

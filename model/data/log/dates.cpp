@@ -33,8 +33,8 @@ class Scanner {
   bool done() const { return rest_.empty(); }
 
   bool take(std::string_view lower_case) {
-    if (rest_.size() < lower_case.size() || !begins(lower_case, rest_.substr(0, lower_case.size())))
-      return false;
+    const std::string_view front = rest_.substr(0, lower_case.size());
+    if (!std::ranges::equal(lower_case, front, {}, {}, to_lower)) return false;
     rest_.remove_prefix(lower_case.size());
     return true;
   }
@@ -195,7 +195,9 @@ std::optional<WrittenTime> parse_date_time(std::string_view text) {
   const WrittenDate day = scan_date(scanner);
   if (day.orders == 0) return std::nullopt;
   if (scanner.done()) return WrittenTime{day};
-  scanner.skip("Tt_:, ");
+  // Web servers put a colon after the year. After two digits, it shows that they were the hour.
+  if (std::ranges::max(day.numbers) >= 1000) scanner.take(":");
+  scanner.skip("Tt_, ");
   const auto time = scan_time_of_day(scanner);
   if (!time) return std::nullopt;
   return WrittenTime{day, *time};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "model/data/log/limits.h"
@@ -58,7 +59,7 @@ std::vector<T> group_by_user(std::vector<T>&& given, std::span<const int32_t> us
 }
 
 void sort_by_time(Histories& histories) {
-  std::vector<std::pair<int64_t, int32_t>> events;
+  std::vector<std::tuple<int64_t, uint32_t, int32_t>> events;  // time, place in the file, item
   for (int32_t user = 0; user < histories.users(); ++user) {
     const size_t count = histories.of(user).size();
     const auto times = std::span(histories.times).subspan(histories.offsets[user], count);
@@ -66,9 +67,9 @@ void sort_by_time(Histories& histories) {
     if (std::ranges::is_sorted(times)) continue;
 
     events.resize(count);
-    for (size_t i = 0; i < count; ++i) events[i] = {times[i], items[i]};
-    std::ranges::stable_sort(events, {}, [](const auto& event) { return event.first; });
-    for (size_t i = 0; i < count; ++i) std::tie(times[i], items[i]) = events[i];
+    for (uint32_t i = 0; i < count; ++i) events[i] = {times[i], i, items[i]};
+    std::ranges::sort(events);
+    for (size_t i = 0; i < count; ++i) std::tie(times[i], std::ignore, items[i]) = events[i];
   }
 }
 

@@ -25,7 +25,7 @@ enum class DateOrder { automatic, day_first, month_first, year_first };
 struct Columns {
   std::string user;
   std::string item;
-  std::string time;  // "none" keeps the order of the file
+  std::string time;  // also "DATE+TIME" for two columns, or "none" for the order of the file
 };
 
 struct ReadOptions {

@@ -39,6 +39,10 @@ void for_each_row(TextFile& file, Add add) {
     split_words(*line, words);
     if (words.empty() || words.front() == "#") continue;
     try {
+      // "7,12,2024-03-12 15:50" would pass for a pair.
+      if (words.front().find_first_of(",;") != std::string_view::npos) {
+        throw BadRow(fmt::format("{} looks like CSV; give --format csv", excerpt(*line)));
+      }
       if (!first || !is_header(words)) add(words, *line);
     } catch (const BadRow& fault) {
       file.fail(file.line(), fault.what());

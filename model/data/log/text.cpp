@@ -18,6 +18,7 @@ struct Character {
 Character take_character(std::string_view& text) {
   size_t size = 0;
   UChar32 code = 0;  // negative for invalid bytes
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
   U8_NEXT(text.data(), size, text.size(), code);
   const Character taken{text.substr(0, size), code >= 0x20 && (code < 0x7f || code > 0x9f)};
   text.remove_prefix(size);
