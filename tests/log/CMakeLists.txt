@@ -1,0 +1,18 @@
+find_package(ZLIB REQUIRED)
+
+add_executable(hyperclr_log_tests
+  command_test.cpp
+  csv_test.cpp
+  files_test.cpp
+  real_logs_test.cpp
+  synth_test.cpp
+  ties_test.cpp
+  times_test.cpp)
+target_link_libraries(hyperclr_log_tests
+  PRIVATE hyperclr_log fmt::fmt ZLIB::ZLIB GTest::gmock GTest::gtest_main)
+target_compile_definitions(hyperclr_log_tests
+  PRIVATE HYPERCLR_DATA_PROGRAM="$<TARGET_FILE:hyperclr_data>")
+# The work happens in the library, so optimising the tests would only slow their build.
+target_compile_options(hyperclr_log_tests PRIVATE -O0)
+add_dependencies(hyperclr_log_tests hyperclr_data)
+gtest_discover_tests(hyperclr_log_tests)

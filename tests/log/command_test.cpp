@@ -1,0 +1,72 @@
+// hyperclr_data as a user calls it: output, messages and exit status.
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include "tests/log/log_fixture.h"
+
+namespace hyperclr {
+namespace {
+
+using testing::StartsWith;
+
+class DataCommand : public LogFixture {
+ protected:
+  // Returns the exit status. A redirection among the arguments takes precedence.
+  int run(std::string_view arguments) {
+    const std::string command = fmt::format("cd '{}' && '{}' >out 2>err {}", folder.string(),
+                                            HYPERCLR_DATA_PROGRAM, arguments);
+    const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
+    out = contents(folder / "out");
+    err = contents(folder / "err");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  std::string out;
+  std::string err;
+};
+
+TEST_F(DataCommand, PrintsSequencesAndNotesApart) {
+  write("Title\nwho;what;when\nu;b;01/03/2024\nu;a;02/01/2024\n");
+  EXPECT_EQ(run("sequences log --columns user=who,item=2,time=when --date-order dmy"), 0);
+  EXPECT_EQ(out, "u\ta\tb\n");
+  EXPECT_THAT(err, HasSubstr("the header is line 2"));
+}
+
+TEST_F(DataCommand, SynthWritesOnlyItsFile) {
+  EXPECT_EQ(run("synth --users 3 --items 4 --events 20 --seed 5 --out demo.csv"), 0);
+  const std::string csv = contents(folder / "demo.csv");
+  EXPECT_THAT(csv, StartsWith("user_id,item_id,timestamp\n1,"));
+  EXPECT_EQ(std::ranges::count(csv, '\n'), 21);
+  EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder)), 3);  // out, err
+}
+
+TEST_F(DataCommand, HelpAndVersionSucceed) {
+  EXPECT_EQ(run("--version"), 0);
+  EXPECT_THAT(out, StartsWith("HyperCLR "));
+  EXPECT_EQ(run("sequences --help"), 0);
+  EXPECT_THAT(out, HasSubstr("--ties"));
+}
+
+TEST_F(DataCommand, WrongCallExitsWith2AndOneLine) {
+  for (const char* arguments :
+       {"", "sort", "sequences", "sequences log --format xml", "sequences log --columns who=1",
+        "synth --users 5 --items 5 --events 1 --out x", "synth --users many"}) {
+    EXPECT_EQ(run(arguments), 2) << arguments;
+    EXPECT_THAT(err, StartsWith("hyperclr_data: "));
+    EXPECT_EQ(std::ranges::count(err, '\n'), 1) << err;
+    EXPECT_EQ(out, "");
+  }
+}
+
+TEST_F(DataCommand, OtherFailuresExitWith1) {
+  write("u a\n");
+  EXPECT_EQ(run("sequences absent"), 1);
+  EXPECT_THAT(err, HasSubstr("absent: cannot read it"));
+  EXPECT_EQ(run("sequences log --format pairs >/dev/full"), 1);
+  EXPECT_THAT(err, HasSubstr("cannot write to standard output"));
+  EXPECT_EQ(run("synth --users 1 --items 1 --events 1 --out absent/demo.csv"), 1);
+  EXPECT_THAT(err, HasSubstr("absent/demo.csv: cannot write it"));
+}
+
+}  // namespace
+}  // namespace hyperclr

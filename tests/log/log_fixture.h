@@ -1,0 +1,90 @@
+// Writes small logs into a folder of the test's own, and reads them back.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "model/data/log/read.h"
+#include "model/data/log/write.h"
+
+namespace hyperclr {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+// "user item item|user item|", which is easier to compare by eye than tabs and line ends.
+inline std::string sequences(const Log& log) {
+  std::ostringstream out;
+  write_sequences(log, out);
+  std::string text = out.str();
+  std::ranges::replace(text, '\t', ' ');
+  std::ranges::replace(text, '\n', '|');
+  return text;
+}
+
+inline std::string contents(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+inline ReadOptions with_columns(std::string_view text) { return {.columns = parse_columns(text)}; }
+
+class LogFixture : public testing::Test {
+ protected:
+  void SetUp() override {
+    std::string pattern = testing::TempDir() + "hyperclr-log-XXXXXX";
+    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
+    folder = pattern;
+  }
+
+  void TearDown() override { std::filesystem::remove_all(folder); }
+
+  std::filesystem::path write(std::string_view text, std::string_view name = "log") const {
+    std::ofstream(folder / name, std::ios::binary) << text;
+    return folder / name;
+  }
+
+  Log read_files(const std::vector<std::filesystem::path>& files, const ReadOptions& options = {}) {
+    notes.clear();
+    return read_log(files, options, [&](std::string_view note) { notes.emplace_back(note); });
+  }
+
+  Log read(std::string_view text, const ReadOptions& options = {}) {
+    return read_files({write(text)}, options);
+  }
+
+  std::string sequences_of(std::string_view text, const ReadOptions& options = {}) {
+    return sequences(read(text, options));
+  }
+
+  std::string failure_of_files(const std::vector<std::filesystem::path>& files,
+                               const ReadOptions& options = {}) {
+    try {
+      read_files(files, options);
+    } catch (const std::runtime_error& error) {
+      return error.what();
+    }
+    return "(no failure)";
+  }
+
+  std::string failure(std::string_view text, const ReadOptions& options = {}) {
+    return failure_of_files({write(text)}, options);
+  }
+
+  std::filesystem::path folder;
+  std::vector<std::string> notes;  // of the last read
+};
+
+}  // namespace hyperclr
