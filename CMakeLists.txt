@@ -20,7 +20,12 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
 
 find_package(fmt REQUIRED)
+if(HYPERCLR_CUDA)
+  include(cmake/cuda.cmake)
+endif()
 
+add_subdirectory(kernels)
+add_subdirectory(engine)
 add_subdirectory(model)
 add_subdirectory(apps)
 if(HYPERCLR_TESTS)

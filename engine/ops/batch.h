@@ -1,0 +1,43 @@
+// The ops that start a program: they cut the next batch out of a log on the device.
+#pragma once
+
+#include "engine/tape.h"
+
+namespace hyperclr {
+
+struct BatchSource {
+  const int32_t* items;  // the log's events
+  const int64_t* times;  // null if it has none
+  Plan plan;
+  BatchCounts* counts;  // clear these to start the plan again
+  int32_t max_tokens;
+  int32_t max_windows;
+};
+
+struct Batch {
+  Tape* tape;
+  Packing packing;
+  // For each window:
+  const Window* windows;
+  Indices users;
+  Indices last_tokens;
+  // For each token:
+  Indices items;
+  Indices positions;
+  Indices waits;  // the bucket of the time since the token before
+  const int64_t* times;
+  // For each token, in training only:
+  Targets targets;
+  const Random* draws;
+};
+
+struct TrainingDraws {
+  int32_t targets;
+  float target_decay;
+  float hidden_times;  // the share of windows that get none
+};
+
+// `training` is ignored on a tape for inference.
+Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& training = {});
+
+}  // namespace hyperclr

@@ -1,0 +1,100 @@
+#include "engine/ops/graph.h"
+
+#include <algorithm>
+
+#include "engine/ops/dense.h"
+
+namespace hyperclr {
+
+Tensor hypergraph_convolution(const Tensor& x, const Incidence& incidence, Indices hidden,
+                              int32_t rounds, bool use_library) {
+  if (rounds == 0) return x;
+  Tape& tape = *x.tape;
+  tape.begin("hypergraph convolution");
+  const HypergraphScales scales{incidence, hidden.rows, hidden.data,
+                                tape.output<float>(incidence.items_of_edge.rows).data,
+                                tape.output<float>(x.rows).data};
+  const auto convolve = [=](bool transposed, In from, Sink to) {
+    return HypergraphConvolution{
+        incidence, scales.edge_scales, scales.item_scales, rounds, transposed, use_library, from,
+        to};
+  };
+  const Tensor y = tape.tensor(x.rows, x.width());
+  tape.run(scales);
+  tape.run(convolve(false, x.value, {y.value}));
+  tape.on_backward(y, [=, &tape](Out dy) { tape.run(convolve(true, dy, tape.sink(x))); });
+  return y;
+}
+
+Indices all_rows(Tape& tape, int32_t count) {
+  tape.begin("count rows");
+  const Rows rows{count};
+  int32_t* numbers = tape.output<int32_t>(rows).data;
+  tape.run(FillIntegers{rows, 0, 1, numbers});
+  return {rows, numbers};
+}
+
+Views sample_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape shape) {
+  // The first layer reads all items, so nodes that only it would read need not be listed.
+  const int32_t hops = std::min(shape.layers - 1, shape.depth);
+  auto* reach = tape.take<int32_t>(hops + 3);
+  const auto within = [&](int32_t hop_count) {
+    int64_t items = std::min(seeds.rows.capacity, graph.items);
+    for (int hop = 0; hop < hop_count; ++hop) {
+      items = std::min<int64_t>(items * (1 + shape.fanout), graph.items);
+    }
+    return Rows{kViews * static_cast<int32_t>(items), reach + hop_count + 1};
+  };
+  const Rows listed = within(hops);
+  const int32_t* numbers = all_rows(tape, listed.capacity).data;
+
+  tape.begin("sample views");
+  const SampleViews sample{
+      .draw = {graph, tape.step(), shape.fanout},
+      .seed_rows = seeds.rows,
+      .seeds = seeds.data,
+      .hops = hops,
+      .depth = shape.depth,
+      .row_capacity = listed.capacity,
+      .reach = reach,
+      .edges = {tape.output<int32_t>(listed).data, tape.output<int32_t>(listed, shape.fanout),
+                tape.output<int32_t>(listed, shape.fanout),
+                tape.output<float>(listed, shape.fanout)},
+      .pair_of_seed = tape.output<int32_t>(seeds.rows).data,
+      .pair_count = tape.output<int32_t>({1}).data};
+  tape.run(sample);
+
+  const DrawnEdges& drawn = sample.edges;
+  Views views{.layers = {{{listed, drawn.items}, drawn.neighbour_items, drawn.log_weights}},
+              .seed_rows = within(0),
+              .seed_pairs = {within(0).capacity / kViews, sample.pair_count},
+              .pair_of_seed = {seeds.rows, sample.pair_of_seed}};
+  for (int32_t left = shape.layers - 2; left >= 0; --left) {
+    views.layers.push_back(
+        {{within(std::min(left, hops)), numbers}, drawn.neighbour_rows, drawn.log_weights});
+  }
+  return views;
+}
+
+Tensor graph_attention(const Tensor& keys, const Tensor& values, const Edges& edges) {
+  const Tensor queries = gather(keys, edges.own_rows);
+  Tape& tape = *keys.tape;
+  tape.begin("graph attention");
+  const Tensor y = tape.tensor(queries.rows, values.width());
+  const GraphAttention forward{y.rows,
+                               edges.neighbours,
+                               edges.log_weights,
+                               queries.value,
+                               keys.value,
+                               values.value,
+                               tape.output<float>(y.rows, edges.neighbours.width),
+                               y.value};
+  tape.run(forward);
+  tape.on_backward(y, [=, &tape](Out dy) {
+    tape.run(GraphAttentionBackward{forward, keys.rows, dy, tape.sink(queries), tape.sink(keys),
+                                    tape.sink(values)});
+  });
+  return y;
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,43 @@
+// Ops on the hypergraph and the item graph.
+#pragma once
+
+#include "engine/tape.h"
+
+namespace hyperclr {
+
+// x + P x + ... + P^rounds x, on the hypergraph without the `hidden` edges
+Tensor hypergraph_convolution(const Tensor& x, const Incidence& incidence, Indices hidden,
+                              int32_t rounds, bool use_library);
+
+// The edges into each of a list of destination rows, as rows of a source.
+struct Edges {
+  Indices own_rows;  // each destination's own row in the source
+  Matrix<const int32_t> neighbours;
+  In log_weights;
+};
+
+// Two random views of the item graph, drawn around some seed items.
+struct Views {
+  // The edges of each layer. The first reads a table of all items; the rest read the layer before.
+  std::vector<Edges> layers;
+  // Each layer's rows start with the seeds', which are pairs: an item in one view, then the other.
+  Rows seed_rows;
+  Rows seed_pairs;
+  Indices pair_of_seed;
+};
+
+struct ViewShape {
+  int32_t layers;
+  int32_t depth;
+  int32_t fanout;
+};
+
+Views sample_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape shape);
+
+// 0, 1, ..., count - 1
+Indices all_rows(Tape& tape, int32_t count);
+
+// y_i = Σ_j softmax_j(key_i·key_j + log w_ij) value_j
+Tensor graph_attention(const Tensor& keys, const Tensor& values, const Edges& edges);
+
+}  // namespace hyperclr

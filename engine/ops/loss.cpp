@@ -1,0 +1,39 @@
+#include "engine/ops/loss.h"
+
+namespace hyperclr {
+namespace {
+
+void cross_entropy(const Tensor& queries, const Tensor& candidates, const Targets& targets,
+                   Matrix<const Word> hidden, float weight) {
+  Tape& tape = *queries.tape;
+  float* loss = &tape.step()->loss;
+  tape.answer_for({1}, Out{loss, 1});
+  const Logits logits{queries.rows,     queries.value, candidates.rows,
+                      candidates.value, nullptr,       hidden};
+  tape.run(CrossEntropy{logits, targets, weight, loss, tape.sink(queries), tape.sink(candidates)});
+}
+
+}  // namespace
+
+void next_item_loss(const Tensor& queries, const Tensor& items, const Batch& batch,
+                    bool hide_inputs) {
+  Tape& tape = *queries.tape;
+  Matrix<Word> hidden;
+  if (hide_inputs) {
+    tape.begin("hide inputs");
+    const Rows tiles{ceil_div(queries.rows.capacity, kQueryTile)};
+    hidden = tape.output<Word>(tiles, items.rows.capacity);
+    tape.zero(hidden.data, sizeof(Word) * tiles.capacity * hidden.width);
+    tape.run(HideInputs{queries.rows, batch.packing, batch.items.data, batch.targets.candidates,
+                        hidden});
+  }
+  tape.begin("catalogue cross-entropy");
+  cross_entropy(queries, items, batch.targets, hidden, 1);
+}
+
+void contrastive_loss(const Tensor& a, const Tensor& b, float weight) {
+  a.tape->begin("contrast");
+  cross_entropy(a, b, {}, {}, weight);
+}
+
+}  // namespace hyperclr

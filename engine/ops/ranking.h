@@ -1,0 +1,23 @@
+// The ops that end a program for inference.
+#pragma once
+
+#include "engine/ops/batch.h"
+
+namespace hyperclr {
+
+struct ScoringRules {
+  const int32_t* log_items;
+  bool filter_seen;
+  ItemGraph prior;
+  float prior_weight;
+};
+
+// A row of final scores for each window. Columns past the items only pad it, and are impossible.
+Tensor score_items(const Tensor& queries, const Tensor& items, const Batch& batch,
+                   const ScoringRules& rules);
+
+// The rank of the event that follows each window.
+const Rank* rank_targets(const Tensor& scores, const Batch& batch, const int32_t* log_items,
+                         Matrix<const int32_t> negatives);
+
+}  // namespace hyperclr

@@ -1,0 +1,87 @@
+#include "engine/ops/sequence.h"
+
+#include <stdexcept>
+
+namespace hyperclr {
+
+Tensor running_mean(const Tensor& x, const Batch& batch) {
+  Tape& tape = *x.tape;
+  tape.begin("running mean");
+  const Packing packing = batch.packing;
+  const Tensor y = tape.tensor(x.rows, x.width());
+  tape.run(RunningMean{packing.windows, packing.offsets, x.value, y.value});
+  tape.on_backward(y, [=, &tape](Out dy) {
+    tape.run(RunningMeanBackward{packing.windows, packing.offsets, dy, tape.sink(x)});
+  });
+  return y;
+}
+
+Tensor window_sum(const Tensor& x, const Batch& batch) {
+  Tape& tape = *x.tape;
+  tape.begin("window sum");
+  const Packing packing = batch.packing;
+  const Tensor y = tape.tensor(packing.windows, x.width());
+  tape.run(SegmentSum{{y.rows, packing.offsets, nullptr, x.rows.capacity}, {x.value}, {y.value}});
+  tape.on_backward(
+      y, [=, &tape](Out dy) { tape.run(Gather{x.rows, packing.window_of, dy, tape.sink(x)}); });
+  return y;
+}
+
+Tensor readout(const Tensor& a, const Tensor& b, const Parameter& f, const Tensor& x,
+               const Batch& batch) {
+  Tape& tape = *x.tape;
+  tape.begin("readout");
+  const Tensor p = tape.tensor(x.rows, x.width());
+  const Readout forward{x.rows,  batch.packing, a.value, b.value, tape[f].value.data,
+                        x.value, p.value};
+  tape.run(forward);
+  tape.on_backward(p, [=, &tape](Out dp) {
+    const Out df = tape.output<float>(x.rows, x.width());
+    tape.run(ReadoutBackward{x.rows, forward, dp, tape.sink(a), tape.sink(b), tape.sink(x), df});
+    tape.run(ColumnSum{x.rows, df, tape.gradient(f).data});
+  });
+  return p;
+}
+
+Tensor gate(const Tensor& z, const Tensor& p, const Parameter& w_view, const Parameter& w_user) {
+  Tape& tape = *z.tape;
+  tape.begin("gate");
+  const Tensor q = tape.tensor(z.rows, z.width());
+  const Gate forward{z.rows, z.value, p.value, tape[w_view].value.data, tape[w_user].value.data,
+                     q.value};
+  tape.run(forward);
+  tape.on_backward(q, [=, &tape](Out dq) {
+    const Out dw_view = tape.output<float>(z.rows, p.width());
+    const Out dw_user = tape.output<float>(z.rows, p.width());
+    tape.run(GateBackward{z.rows, forward, dq, tape.sink(z), tape.sink(p), dw_view, dw_user});
+    tape.run(ColumnSum{z.rows, dw_view, tape.gradient(w_view).data});
+    tape.run(ColumnSum{z.rows, dw_user, tape.gradient(w_user).data});
+  });
+  return q;
+}
+
+Tensor attention(const Tensor& qkv, const Parameter& biases, const Batch& batch, float dropout) {
+  Tape& tape = *qkv.tape;
+  tape.begin("attention");
+  const Tensor y = tape.tensor(qkv.rows, qkv.width() / 3);
+  const Attention forward{.packing = batch.packing,
+                          .heads = biases.rows,
+                          .max_len = biases.width - kTimeBuckets,
+                          .qkv = qkv.value,
+                          .biases = tape[biases].value,
+                          .times = batch.times,
+                          .draws = batch.draws,
+                          .site = tape.new_site(),
+                          .dropout = tape.training() ? dropout : 0,
+                          .y = y.value,
+                          .log_totals = tape.output<float>(y.rows, biases.rows)};
+  tape.run(forward);
+  tape.on_backward(y, [=, &tape](Out dy) {
+    const Sink dqkv = tape.sink(qkv);
+    if (dqkv.add) throw std::logic_error("attention cannot share its input's gradient");
+    tape.run(AttentionBackward{forward, dy, dqkv.matrix, tape.gradient(biases).data});
+  });
+  return y;
+}
+
+}  // namespace hyperclr

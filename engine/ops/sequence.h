@@ -1,0 +1,24 @@
+// Ops along the windows of a batch. None lets a token see a later one, apart from window_sum.
+#pragma once
+
+#include "engine/ops/batch.h"
+
+namespace hyperclr {
+
+// The mean of each token and those before it.
+Tensor running_mean(const Tensor& x, const Batch& batch);
+// One row for each window.
+Tensor window_sum(const Tensor& x, const Batch& batch);
+
+// p_n = Σ_{t ≤ n} (f·σ(a_n + b_t)) x_t
+Tensor readout(const Tensor& a, const Tensor& b, const Parameter& f, const Tensor& x,
+               const Batch& batch);
+
+// Scales each view in a row of z by σ(view·w_view + p·w_user).
+Tensor gate(const Tensor& z, const Tensor& p, const Parameter& w_view, const Parameter& w_user);
+
+// Causal attention with a head for each row of `biases`, which are laid out as in Attention.
+// Nothing else may use qkv.
+Tensor attention(const Tensor& qkv, const Parameter& biases, const Batch& batch, float dropout);
+
+}  // namespace hyperclr

@@ -1,0 +1,60 @@
+// A step is recorded once and then replayed. That works because ops read everything that changes,
+// counts and random streams included, from device memory.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/device.h"
+
+namespace hyperclr {
+
+// The ops of one operation of the model, forward or backward.
+struct Stage {
+  // A dense array of 4-byte numbers that the stage writes.
+  struct Output {
+    void* data;
+    Rows rows;
+    int32_t width;
+    bool integers;
+  };
+
+  std::string name;
+  std::vector<std::function<void()>> launches;
+  std::vector<Output> outputs;
+};
+
+class Program {
+ public:
+  explicit Program(Device& device) : device_(device), arena_(device.memory()) {}
+
+  Device& device() const { return device_; }
+  // Holds the activations and their gradients.
+  Arena& arena() { return arena_; }
+  const std::vector<Stage>& stages() const { return stages_; }
+
+  void begin_stage(std::string name) { stages_.push_back({std::move(name)}); }
+  void add(std::function<void()> launch) { stages_.back().launches.push_back(std::move(launch)); }
+  void add(Stage::Output output) { stages_.back().outputs.push_back(output); }
+
+  // The first run launches each op and sizes the device's scratch memory. Later ones allocate
+  // nothing, and on a GPU they replay one CUDA graph.
+  void run();
+  void run(const Stage& stage) const;
+
+ private:
+  Device& device_;
+  Arena arena_;
+  std::vector<Stage> stages_;
+  bool warm_ = false;
+  std::function<void()> replay_;
+};
+
+// Runs two recordings of one program in step, and returns the name of the first stage whose
+// outputs differ by more than rounding. After each stage `tested` takes on the outputs of
+// `trusted`, so that no stage is blamed for the drift of those before it.
+std::optional<std::string> first_difference(const Program& trusted, const Program& tested);
+
+}  // namespace hyperclr

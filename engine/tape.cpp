@@ -1,0 +1,38 @@
+#include "engine/tape.h"
+
+namespace hyperclr {
+
+Tensor Tape::operator[](const Parameter& parameter) {
+  const Tensor weights =
+      constant({parameter.rows}, {state_.weights + parameter.offset, parameter.width});
+  if (training()) weights.gradient->data = state_.gradients + parameter.offset;
+  return weights;
+}
+
+void Tape::zero(void* data, size_t bytes) {
+  program_.add([&device = program_.device(), data, bytes] { device.zero(data, bytes); });
+}
+
+void Tape::on_backward(const Tensor& y, std::function<void(Out)> pass) {
+  passes_.push_back({program_.stages().back().name + " backward", y, std::move(pass)});
+}
+
+Sink Tape::sink(const Tensor& x) {
+  float*& data = x.gradient->data;
+  const bool add = data != nullptr;
+  if (!add) data = program_.arena().matrix(x.rows.capacity, x.width()).data;
+  const Out gradient{data, x.width()};
+  answer_for(x.rows, gradient);
+  return {gradient, add};
+}
+
+void Tape::backward() {
+  for (auto pass = passes_.rbegin(); pass != passes_.rend(); ++pass) {
+    if (pass->y.gradient->data == nullptr) continue;
+    begin(pass->name);
+    pass->record({pass->y.gradient->data, pass->y.width()});
+  }
+  passes_.clear();
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,113 @@
+// Records a network's ops into a program. Each op also leaves its backward pass, so no network has
+// one to maintain.
+#pragma once
+
+#include <deque>
+
+#include "engine/parameters.h"
+#include "engine/program.h"
+
+namespace hyperclr {
+
+class Tape;
+
+// A dense matrix that a recorded op will have written by the time the next one runs.
+struct Tensor {
+  struct Gradient {
+    float* data = nullptr;  // null until something has contributed to it
+  };
+
+  Tape* tape = nullptr;
+  Rows rows;
+  Out value;
+  Gradient* gradient = nullptr;
+
+  int32_t width() const { return value.width; }
+  // The same numbers and gradient, cut into other rows.
+  Tensor reshaped(Rows new_rows, int32_t new_width) const {
+    return {tape, new_rows, {value.data, new_width}, gradient};
+  }
+};
+
+// One row number for each of `rows`.
+struct Indices {
+  Rows rows;
+  const int32_t* data = nullptr;
+};
+
+class Tape {
+ public:
+  // What the ops read and update, in device memory. Without gradients the tape is for inference.
+  struct State {
+    Step* step;
+    float* weights;
+    float* gradients = nullptr;
+  };
+
+  Tape(Program& program, State state) : program_(program), state_(state) {}
+
+  bool training() const { return state_.gradients != nullptr; }
+  Step* step() const { return state_.step; }
+
+  Tensor operator[](const Parameter& parameter);
+  // Wraps memory that the caller keeps.
+  Tensor constant(Rows rows, Out value) { return {this, rows, value, &gradients_.emplace_back()}; }
+
+  // The rest is for those who write ops.
+
+  void begin(std::string name) { program_.begin_stage(std::move(name)); }
+
+  template <class Op>
+  void run(const Op& op) {
+    program_.add([&device = program_.device(), op] { device.run(op); });
+  }
+  void zero(void* data, size_t bytes);
+
+  // Memory that the current stage uses but does not answer for.
+  template <class T>
+  T* take(size_t count) {
+    return program_.arena().take<T>(count);
+  }
+
+  // An output of the current stage.
+  template <class T>
+  Matrix<T> output(Rows rows, int32_t width = 1) {
+    const Matrix<T> matrix{take<T>(static_cast<size_t>(rows.capacity) * width), width};
+    answer_for(rows, matrix);
+    return matrix;
+  }
+  template <class T>
+  void answer_for(Rows rows, Matrix<T> matrix) {
+    const int32_t words = matrix.width * static_cast<int32_t>(sizeof(T) / sizeof(int32_t));
+    program_.add(Stage::Output{matrix.data, rows, words, !std::is_same_v<T, float>});
+  }
+  Tensor tensor(Rows rows, int32_t width) { return constant(rows, output<float>(rows, width)); }
+
+  // A number that tells this random op from the others on the tape.
+  uint32_t new_site() { return sites_++; }
+
+  // Leaves the current stage's backward pass. It gets y's gradient, and is skipped if y has none.
+  void on_backward(const Tensor& y, std::function<void(Out dy)> pass);
+  // Where to put a contribution to x's gradient. It must cover all of x.
+  Sink sink(const Tensor& x);
+  // A parameter's gradient, to add to.
+  Out gradient(const Parameter& parameter) { return sink((*this)[parameter]).matrix; }
+
+  // Records the backward passes, newest first. The losses have already started the gradients.
+  void backward();
+
+ private:
+  struct Pass {
+    std::string name;
+    Tensor y;
+    std::function<void(Out)> record;
+  };
+
+  Program& program_;
+  State state_;
+  std::deque<Tensor::Gradient> gradients_;
+  std::vector<Pass> passes_;
+  uint32_t sites_ = 0;
+};
+
+}  // namespace hyperclr

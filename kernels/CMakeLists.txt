@@ -1,0 +1,43 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(hwy REQUIRED)
+
+add_library(hyperclr_kernels STATIC common/arena.cpp cpu/device.cpp)
+target_link_libraries(hyperclr_kernels PUBLIC OpenMP::OpenMP_CXX PRIVATE hwy::hwy fmt::fmt)
+
+# The CPU kernels are compiled once for each instruction set, in a namespace of that name.
+function(add_instruction_set name)
+  add_library(hyperclr_cpu_${name} OBJECT
+    cpu/table.cpp attention/cpu.cpp loss/cpu.cpp product/cpu.cpp segments/cpu.cpp)
+  target_compile_definitions(hyperclr_cpu_${name} PRIVATE HYPERCLR_ISA=${name} HWY_COMPILE_ONLY_STATIC)
+  target_compile_options(hyperclr_cpu_${name} PRIVATE
+    -O3 -ffp-contract=fast -fno-math-errno -fno-trapping-math ${ARGN})
+  target_link_libraries(hyperclr_cpu_${name} PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+  target_sources(hyperclr_kernels PRIVATE $<TARGET_OBJECTS:hyperclr_cpu_${name}>)
+  set_property(GLOBAL APPEND PROPERTY HYPERCLR_INSTRUCTION_SETS ${name})
+endfunction()
+
+add_instruction_set(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(sse4 -msse4.2 -maes -mpclmul)
+  set(avx2 ${sse4} -mavx2 -mfma -mf16c -mbmi -mbmi2)
+  add_instruction_set(sse4 ${sse4})
+  add_instruction_set(avx2 ${avx2})
+  add_instruction_set(avx512 ${avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw
+                      -mprefer-vector-width=512)
+endif()
+
+# open_cuda() comes from hyperclr_cuda. The tests link the same sources, emulated, in its place.
+set(cuda_sources cuda/device.cpp cuda/libraries.cpp cuda/table.cu attention/cuda.cu
+                 hypergraph/cuda.cu loss/cuda.cu product/cuda.cu segments/cuda.cu)
+list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(HYPERCLR_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
+
+if(HYPERCLR_CUDA AND CMAKE_CUDA_COMPILER)
+  add_library(hyperclr_cuda STATIC ${cuda_sources})
+  target_link_libraries(hyperclr_cuda PRIVATE CUDA::cudart_static fmt::fmt ${CMAKE_DL_LIBS})
+  target_compile_options(hyperclr_cuda PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xptxas=-warn-spills,-warn-lmem-usage>")
+else()
+  add_library(hyperclr_cuda STATIC cuda/absent.cpp)
+endif()
+target_link_libraries(hyperclr_cuda PUBLIC hyperclr_kernels)

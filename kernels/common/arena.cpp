@@ -1,0 +1,33 @@
+#include "kernels/common/arena.h"
+
+#include <algorithm>
+
+namespace hyperclr {
+
+Arena::~Arena() {
+  for (const Block& block : blocks_) memory_.release(block.data);
+}
+
+size_t Arena::bytes_held() const {
+  size_t bytes = 0;
+  for (const Block& block : blocks_) bytes += block.size;
+  return bytes;
+}
+
+void* Arena::take_bytes(size_t bytes) {
+  constexpr size_t kLargestSpare = size_t{16} << 20;
+  bytes = round_up(std::max<size_t>(bytes, 1), kAlignment);
+  while (cursor_.block < blocks_.size() && cursor_.used + bytes > blocks_[cursor_.block].size) {
+    cursor_ = {cursor_.block + 1, 0};
+  }
+  if (cursor_.block == blocks_.size()) {
+    const size_t size = std::max(bytes, std::min(bytes_held(), kLargestSpare));
+    blocks_.reserve(blocks_.size() + 1);  // so that the new block cannot leak
+    blocks_.push_back({static_cast<std::byte*>(memory_.allocate(size)), size});
+  }
+  std::byte* start = blocks_[cursor_.block].data + cursor_.used;
+  cursor_.used += bytes;
+  return start;
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,105 @@
+#include "kernels/cpu/device.h"
+
+#include <fmt/format.h>
+#include <hwy/targets.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <new>
+#include <stdexcept>
+
+namespace hyperclr {
+namespace cpu {
+
+// clang-format off
+namespace avx512 { extern const OpTable kOps; }
+namespace avx2 { extern const OpTable kOps; }
+namespace sse4 { extern const OpTable kOps; }
+namespace baseline { extern const OpTable kOps; }
+// clang-format on
+
+namespace {
+
+struct InstructionSet {
+  const char* name;
+  int64_t highway_target;  // 0 if it runs everywhere
+  const OpTable* ops;
+};
+
+constexpr InstructionSet kInstructionSets[] = {
+#if HWY_ARCH_X86_64
+    {"avx512", HWY_AVX3, &avx512::kOps},
+    {"avx2", HWY_AVX2, &avx2::kOps},
+    {"sse4", HWY_SSE4, &sse4::kOps},
+#endif
+    {HWY_ARCH_ARM_A64 ? "neon" : "scalar", 0, &baseline::kOps},
+};
+
+// Highway asks the operating system as well as the processor.
+bool usable(const InstructionSet& set) {
+  return (hwy::SupportedTargets() & set.highway_target) == set.highway_target;
+}
+
+// OpenMP knows the affinity mask and OMP_NUM_THREADS, but not a container's quota.
+int permitted_cores() {
+  int64_t cores = omp_get_max_threads();
+  int64_t quota = 0;
+  int64_t period = 0;
+  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period) {
+    cores = std::min(cores, ceil_div(quota, period));
+  }
+  return static_cast<int>(cores);
+}
+
+constexpr std::align_val_t kAlignment{Arena::kAlignment};
+constexpr Memory kHostMemory{[](size_t bytes) { return ::operator new(bytes, kAlignment); },
+                             [](void* block) { ::operator delete(block, kAlignment); }};
+
+}  // namespace
+
+CpuDevice::CpuDevice(const OpTable& ops, std::string instruction_set, int threads)
+    : Device(ops, kHostMemory), instruction_set_(std::move(instruction_set)), threads_(threads) {}
+
+bool CpuDevice::is_gpu() const { return false; }
+
+std::string CpuDevice::description() const {
+  return fmt::format("{}, {} thread{}", instruction_set_, threads_, threads_ == 1 ? "" : "s");
+}
+
+void CpuDevice::upload(void* device, const void* host, size_t bytes) {
+  std::copy_n(static_cast<const std::byte*>(host), bytes, static_cast<std::byte*>(device));
+}
+
+void CpuDevice::download(void* host, const void* device, size_t bytes) {
+  upload(host, device, bytes);
+}
+
+void CpuDevice::zero(void* device, size_t bytes) { std::memset(device, 0, bytes); }
+
+void CpuDevice::wait() {}
+
+void CpuDevice::run_without_library(const LibrarySegmentSum& op) { run(op.sum); }
+
+}  // namespace cpu
+
+std::vector<std::string> cpu_instruction_sets() {
+  std::vector<std::string> names;
+  for (const auto& set : cpu::kInstructionSets) {
+    if (cpu::usable(set)) names.emplace_back(set.name);
+  }
+  return names;
+}
+
+std::unique_ptr<Device> open_cpu(int threads, const std::string& instruction_set) {
+  for (const auto& set : cpu::kInstructionSets) {
+    if (cpu::usable(set) && (instruction_set.empty() || instruction_set == set.name)) {
+      return std::make_unique<cpu::CpuDevice>(*set.ops, set.name,
+                                              threads > 0 ? threads : cpu::permitted_cores());
+    }
+  }
+  throw std::runtime_error(fmt::format("this processor cannot run {}", instruction_set));
+}
+
+}  // namespace hyperclr

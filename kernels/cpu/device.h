@@ -1,0 +1,43 @@
+#pragma once
+
+#include "kernels/device.h"
+
+namespace hyperclr::cpu {
+
+class CpuDevice final : public Device {
+ public:
+  CpuDevice(const OpTable& ops, std::string instruction_set, int threads);
+
+  bool is_gpu() const override;
+  std::string description() const override;
+  void upload(void* device, const void* host, size_t bytes) override;
+  void download(void* host, const void* device, size_t bytes) override;
+  void zero(void* device, size_t bytes) override;
+  void wait() override;
+
+  // The CPU has only its own sparse product.
+  void run_without_library(const LibrarySegmentSum& op);
+
+  // Work is always cut by shape, so this number changes no result.
+  INLINE int threads() const { return threads_; }
+
+ private:
+  std::string instruction_set_;
+  int threads_;
+};
+
+#ifdef HYPERCLR_ISA
+namespace HYPERCLR_ISA {
+
+// The tile ops, each defined in its family's cpu.cpp.
+void run_tiles(const Attention& op, CpuDevice& device);
+void run_tiles(const AttentionGradients& op, CpuDevice& device);
+void run_tiles(const Group& op, CpuDevice& device);
+void run_tiles(const LogSumExp& op, CpuDevice& device);
+void run_tiles(const Product& op, CpuDevice& device);
+void run_tiles(const WeightGradient& op, CpuDevice& device);
+
+}  // namespace HYPERCLR_ISA
+#endif
+
+}  // namespace hyperclr::cpu

@@ -1,0 +1,45 @@
+// The op table of one instruction set.
+#include "kernels/cpu/device.h"
+#include "kernels/cpu/team.h"
+
+namespace hyperclr::cpu::HYPERCLR_ISA {
+namespace {
+
+// The op is a copy so that the compiler knows that no store to a row can change it.
+template <class Op>
+__attribute__((flatten)) void run_rows(const Op op, int32_t begin, int32_t end) {
+  for (int32_t r = begin; r < end; ++r) {
+    if constexpr (ElementOp<Op>) {
+      op.element(r);
+    } else {
+      op.row(Team{}, r);
+    }
+  }
+}
+
+struct BackEnd {
+  template <class Op>
+  static void run(const Op& op, Device& any) {
+    auto& device = static_cast<CpuDevice&>(any);
+    if constexpr (ElementOp<Op> || RowOp<Op, Team>) {
+      // Equal shares keep a row in the same core's cache from one op to the next.
+      const int64_t rows = op.rows.size();
+      const int threads = device.threads();
+#pragma omp parallel for num_threads(threads) if (rows > 1)
+      for (int share = 0; share < threads; ++share) {
+        run_rows(op, static_cast<int32_t>(rows * share / threads),
+                 static_cast<int32_t>(rows * (share + 1) / threads));
+      }
+    } else if constexpr (std::is_same_v<Op, LibrarySegmentSum>) {
+      device.run_without_library(op);
+    } else {
+      run_tiles(op, device);
+    }
+  }
+};
+
+}  // namespace
+
+extern const OpTable kOps = OpTable::of<BackEnd>();
+
+}  // namespace hyperclr::cpu::HYPERCLR_ISA

@@ -1,0 +1,151 @@
+#include "kernels/cuda/libraries.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <memory>
+#include <stdexcept>
+
+namespace hyperclr::cuda {
+namespace {
+
+// Stays loaded until the process ends.
+class Library {
+ public:
+  Library(const char* name, int version) {
+    const std::string file = fmt::format("lib{}.so.{}", name, version);
+    handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle_ == nullptr) {
+      throw std::runtime_error(fmt::format(
+          "{}; install the CUDA libraries, or add their folder to LD_LIBRARY_PATH", dlerror()));
+    }
+  }
+
+  void* find(const char* symbol) const {
+    void* address = dlsym(handle_, symbol);
+    if (address == nullptr) throw std::runtime_error(dlerror());
+    return address;
+  }
+
+ private:
+  void* handle_;
+};
+
+#define FUNCTION(name) \
+  decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.find(#name))
+
+struct Blas {
+  Library library{"cublas", CUBLAS_VER_MAJOR};
+  FUNCTION(cublasCreate_v2);
+  FUNCTION(cublasDestroy_v2);
+  FUNCTION(cublasGetStatusString);
+  FUNCTION(cublasSetStream_v2);
+  FUNCTION(cublasSetWorkspace_v2);
+  FUNCTION(cublasSgemm_v2);
+};
+
+struct Sparse {
+  Library library{"cusparse", CUSPARSE_VER_MAJOR};
+  FUNCTION(cusparseCreate);
+  FUNCTION(cusparseCreateCsr);
+  FUNCTION(cusparseCreateDnMat);
+  FUNCTION(cusparseDestroy);
+  FUNCTION(cusparseDestroyDnMat);
+  FUNCTION(cusparseDestroySpMat);
+  FUNCTION(cusparseGetErrorString);
+  FUNCTION(cusparseSetStream);
+  FUNCTION(cusparseSpMM);
+  FUNCTION(cusparseSpMM_bufferSize);
+};
+
+#undef FUNCTION
+
+template <class Functions>
+const Functions& loaded() {
+  static const Functions functions;
+  return functions;
+}
+
+void check(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  throw std::runtime_error(
+      fmt::format("cuBLAS failed: {}", loaded<Blas>().cublasGetStatusString(status)));
+}
+
+void check(cusparseStatus_t status) {
+  if (status == CUSPARSE_STATUS_SUCCESS) return;
+  throw std::runtime_error(
+      fmt::format("cuSPARSE failed: {}", loaded<Sparse>().cusparseGetErrorString(status)));
+}
+
+// cuSPARSE's descriptors take mutable pointers even for inputs.
+template <class T>
+void* writable(const T* input) {
+  return const_cast<T*>(input);
+}
+
+auto describe(const Cusparse::Csr& a) {
+  const auto& api = loaded<Sparse>();
+  cusparseSpMatDescr_t matrix = nullptr;
+  check(api.cusparseCreateCsr(&matrix, a.rows, a.columns, a.entries, writable(a.offsets),
+                              writable(a.indices), writable(a.values), CUSPARSE_INDEX_32I,
+                              CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
+  return std::shared_ptr<cusparseSpMatDescr>(matrix, api.cusparseDestroySpMat);
+}
+
+auto describe(In dense, int32_t rows) {
+  const auto& api = loaded<Sparse>();
+  cusparseDnMatDescr_t matrix = nullptr;
+  check(api.cusparseCreateDnMat(&matrix, rows, dense.width, dense.stride, writable(dense.data),
+                                CUDA_R_32F, CUSPARSE_ORDER_ROW));
+  return std::shared_ptr<cusparseDnMatDescr>(matrix, api.cusparseDestroyDnMat);
+}
+
+}  // namespace
+
+// A workspace of our own keeps cuBLAS repeatable, and from allocating during capture. Setting the
+// stream discards it, so that comes first.
+Cublas::Cublas(cudaStream_t stream, Memory memory) : workspace_(memory) {
+  constexpr size_t kWorkspace = size_t{32} << 20;  // what Hopper wants
+  const auto& api = loaded<Blas>();
+  check(api.cublasCreate_v2(&handle_));
+  check(api.cublasSetStream_v2(handle_, stream));
+  check(api.cublasSetWorkspace_v2(handle_, workspace_.take<std::byte>(kWorkspace), kWorkspace));
+}
+
+Cublas::~Cublas() { loaded<Blas>().cublasDestroy_v2(handle_); }
+
+// cuBLAS is column-major, so it computes cᵀ = bᵀ aᵀ on the same bytes.
+void Cublas::multiply(Sink c, int rows, int depth, Factor a, Factor b) const {
+  const auto mode = [](Factor factor) { return factor.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
+  const float one = 1;
+  const float keep = c.add ? 1 : 0;
+  check(loaded<Blas>().cublasSgemm_v2(handle_, mode(b), mode(a), c.matrix.width, rows, depth, &one,
+                                      b.matrix.data, b.matrix.stride, a.matrix.data,
+                                      a.matrix.stride, &keep, c.matrix.data, c.matrix.stride));
+}
+
+Cusparse::Cusparse(cudaStream_t stream) {
+  check(loaded<Sparse>().cusparseCreate(&handle_));
+  check(loaded<Sparse>().cusparseSetStream(handle_, stream));
+}
+
+Cusparse::~Cusparse() { loaded<Sparse>().cusparseDestroy(handle_); }
+
+void Cusparse::multiply(Sink c, const Csr& a, In b, Arena::Scope& scratch) const {
+  const auto sparse = describe(a);
+  const auto dense = describe(b, a.columns);
+  const auto result = describe(c.matrix, a.rows);
+  const float one = 1;
+  const float keep = c.add ? 1 : 0;
+  const auto call = [&](auto function, auto last) {
+    check(function(handle_, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                   &one, sparse.get(), dense.get(), &keep, result.get(), CUDA_R_32F,
+                   CUSPARSE_SPMM_CSR_ALG2, last));
+  };
+  size_t bytes = 0;
+  call(loaded<Sparse>().cusparseSpMM_bufferSize, &bytes);
+  call(loaded<Sparse>().cusparseSpMM, scratch.take<std::byte>(bytes));
+}
+
+}  // namespace hyperclr::cuda

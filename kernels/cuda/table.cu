@@ -1,0 +1,32 @@
+// The GPU's op table.
+#include "kernels/cuda/launch.cuh"
+
+namespace hyperclr::cuda {
+namespace {
+
+struct BackEnd {
+  template <class Op>
+  static void run(const Op& op, Device& any) {
+    auto& device = static_cast<CudaDevice&>(any);
+    if constexpr (ElementOp<Op> || RowOp<Op, Team<HalfWarp>>) {
+      launch_rows(device, op);
+    } else {
+      run_tiles(op, device);
+    }
+  }
+};
+
+}  // namespace
+
+const OpTable& ops() {
+  static const OpTable table = OpTable::of<BackEnd>();
+  return table;
+}
+
+void check_architecture() {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, element_kernel<FillIntegers>),
+        "find code for this GPU (add it to CMAKE_CUDA_ARCHITECTURES)");
+}
+
+}  // namespace hyperclr::cuda

@@ -1,0 +1,65 @@
+// A place to keep memory and run ops.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/common/arena.h"
+#include "kernels/ops.h"
+
+namespace hyperclr {
+
+// Ops and copies take effect in the order of the calls. Only download() and wait() block.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual bool is_gpu() const = 0;
+  virtual std::string description() const = 0;
+
+  Memory memory() const { return memory_; }
+  // `host` may be reused as soon as this returns.
+  virtual void upload(void* device, const void* host, size_t bytes) = 0;
+  virtual void download(void* host, const void* device, size_t bytes) = 0;
+  virtual void zero(void* device, size_t bytes) = 0;
+  virtual void wait() = 0;
+
+  template <class Op>
+  INLINE void run(const Op& op) {
+    if constexpr (ComposedOp<Op>) {
+      op.compose(*this);
+    } else {
+      static_cast<const Kernel<Op>&>(ops_).run(op, *this);
+    }
+  }
+
+  // Working memory for the span of one op.
+  INLINE Arena::Scope scratch() { return Arena::Scope(scratch_); }
+
+  // Calls `launches` under a name that profilers show.
+  virtual void in_range(const char* /*name*/, const std::function<void()>& launches) { launches(); }
+
+  // Returns the quickest way to repeat `launches`, which has run once and will not change.
+  virtual std::function<void()> capture(std::function<void()> launches) { return launches; }
+
+ protected:
+  Device(const OpTable& ops, Memory memory) : ops_(ops), memory_(memory), scratch_(memory) {}
+
+ private:
+  const OpTable& ops_;
+  Memory memory_;
+  Arena scratch_;
+};
+
+// The instruction sets that this processor and system can run, best first.
+std::vector<std::string> cpu_instruction_sets();
+
+// Zero threads means all permitted cores; no instruction set means the best one.
+std::unique_ptr<Device> open_cpu(int threads = 0, const std::string& instruction_set = {});
+
+// Throws a std::runtime_error that says why, if no GPU works.
+std::unique_ptr<Device> open_cuda();
+
+}  // namespace hyperclr

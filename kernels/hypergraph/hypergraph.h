@@ -1,0 +1,104 @@
+// Eq. 9-10. Each user's training items are one hyperedge, and one round is P = D⁻¹ H B⁻¹ Hᵀ.
+#pragma once
+
+#include "kernels/common/atomic.h"
+#include "kernels/segments/segments.h"
+
+namespace hyperclr {
+
+// H, stored both ways.
+struct Incidence {
+  Segments items_of_edge;
+  Segments edges_of_item;
+};
+
+// B⁻¹
+struct ScaleEdges {
+  Rows rows;
+  const int32_t* offsets;
+  float* edge_scales;
+
+  HD void element(int32_t edge) const {
+    edge_scales[edge] = 1.F / static_cast<float>(greater(offsets[edge + 1] - offsets[edge], 1));
+  }
+};
+
+struct HideEdges {
+  Rows rows;
+  const int32_t* edges;
+  float* edge_scales;
+
+  HD void element(int32_t i) const { relaxed_store(edge_scales[edges[i]], 0.F); }
+};
+
+// D⁻¹, counting only the edges that are not hidden
+struct ScaleItems {
+  Rows rows;
+  Segments edges_of_item;
+  const float* edge_scales;
+  float* item_scales;
+
+  template <class Team>
+  HD void row(Team team, int32_t item) const {
+    const int32_t begin = edges_of_item.offsets[item];
+    const int32_t degree = team.add_up(edges_of_item.offsets[item + 1] - begin, [&](int32_t i) {
+      return static_cast<int32_t>(edge_scales[edges_of_item.entries[begin + i]] > 0);
+    });
+    team.once([&] { item_scales[item] = 1.F / static_cast<float>(greater(degree, 1)); });
+  }
+};
+
+// B⁻¹ and D⁻¹ of the hypergraph without the `hidden` edges. A size or degree of 0 counts as 1.
+struct HypergraphScales {
+  Incidence incidence;
+  Rows hidden_rows;
+  const int32_t* hidden;  // may repeat
+  float* edge_scales;
+  float* item_scales;
+
+  template <class Device>
+  void compose(Device& device) const {
+    const auto& [edges, items] = incidence;
+    device.run(ScaleEdges{edges.rows, edges.offsets, edge_scales});
+    device.run(HideEdges{hidden_rows, hidden, edge_scales});
+    device.run(ScaleItems{items.rows, items, edge_scales, item_scales});
+  }
+};
+
+// A SegmentSum that a GPU hands to cuSPARSE. Its counts are its capacities, its entries are
+// explicit, and each entry names one of the `sources` rows of x.
+struct LibrarySegmentSum {
+  SegmentSum sum;
+  int32_t sources;
+};
+
+// y = x + P x + ... + P^rounds x, by Horner's rule. With Pᵀ for P, it is its own backward.
+struct HypergraphConvolution {
+  Incidence incidence;
+  const float* edge_scales;
+  const float* item_scales;
+  int32_t rounds;  // at least 1
+  bool transposed;
+  bool use_library;
+  In x;
+  Sink y;
+
+  template <class Device>
+  void compose(Device& device) const {
+    const auto& [edges, items] = incidence;
+    const auto run = [&](const SegmentSum& sum, Rows sources) {
+      use_library ? device.run(LibrarySegmentSum{sum, sources.capacity}) : device.run(sum);
+    };
+    auto scratch = device.scratch();
+    const Out at_edges = scratch.matrix(edges.rows.capacity, x.width);
+    const Out at_items = scratch.matrix(rounds > 1 ? items.rows.capacity : 0, x.width);
+    const float* before = transposed ? item_scales : nullptr;
+    const float* after = transposed ? nullptr : item_scales;
+    for (int round = 1; round <= rounds; ++round) {
+      run({edges, {round == 1 ? x : at_items, before}, {at_edges}, edge_scales}, items.rows);
+      run({items, {at_edges}, round == rounds ? y : Sink{at_items}, after, x}, edges.rows);
+    }
+  }
+};
+
+}  // namespace hyperclr

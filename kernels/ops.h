@@ -1,0 +1,71 @@
+// Every op is a struct of pointers and sizes, declared once. There are four kinds:
+//
+//   element(i)       one thread for each of `rows`
+//   row(team, r)     one team for each of `rows`; see cpu/team.h for what a team offers
+//   compose(device)  a sequence of other ops, the same on every device
+//   none of these    a tile op, which each back end writes for itself
+//
+// All but the composed ones are listed here, and each back end fills one table with them.
+#pragma once
+
+#include "kernels/adam/adam.h"
+#include "kernels/attention/attention.h"
+#include "kernels/batch/batch.h"
+#include "kernels/elementwise/elementwise.h"
+#include "kernels/graph_attention/graph_attention.h"
+#include "kernels/graph_attention/sampling.h"
+#include "kernels/hypergraph/hypergraph.h"
+#include "kernels/loss/cross_entropy.h"
+#include "kernels/norm/norm.h"
+#include "kernels/product/product.h"
+#include "kernels/ranking/ranking.h"
+#include "kernels/readout/gate.h"
+#include "kernels/readout/readout.h"
+#include "kernels/segments/segments.h"
+#include "kernels/time/time.h"
+
+namespace hyperclr {
+
+class Device;
+
+template <class Op>
+concept ElementOp = requires { &Op::element; };
+template <class Op, class Team>
+concept RowOp = requires(const Op& op, Team team) { op.row(team, 0); };
+template <class Op>
+concept LongRowOp = Op::kLongRows;  // a GPU gives each row a whole block
+template <class Op>
+concept ComposedOp = requires(const Op& op, Device& device) { op.compose(device); };
+
+template <class Op>
+struct Kernel {
+  void (*run)(const Op&, Device&);
+};
+
+template <class... Ops>
+struct Table : Kernel<Ops>... {
+  // BackEnd::run is a function template that takes any of the ops.
+  template <class BackEnd>
+  static constexpr Table of() {
+    return Table{Kernel<Ops>{&BackEnd::template run<Ops>}...};
+  }
+};
+
+// clang-format off
+using OpTable = Table<
+    AdvanceStep, AdamUpdate,
+    Attention, AttentionGradients, AddBiasSums,
+    NextBatch, LoadWindows, LoadTargets, EncodeTimes,
+    Copy, Dropout, Activate<Tanh>, ActivateBackward<Tanh>, Activate<Gelu>, ActivateBackward<Gelu>,
+    GraphAttention, GraphAttentionByDestination,
+    FillIntegers, MarkSeeds, ExpandFrontier, InvertOrder, ListEdges, PlaceSeeds,
+    ScaleEdges, HideEdges, ScaleItems, LibrarySegmentSum,
+    LogSumExp, SubtractTargets, AddMean, HideInputs,
+    LayerNorm, LayerNormBackward, Normalize, NormalizeBackward,
+    Product, WeightGradient,
+    FinalScores, RankTargets,
+    RunningMean, RunningMeanBackward, Readout, ReadoutBackward, Gate, GateBackward,
+    Gather, Group, SumChunks, FinishSegments, SumBlocks>;
+// clang-format on
+
+}  // namespace hyperclr

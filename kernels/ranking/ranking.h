@@ -1,0 +1,103 @@
+// From one row of logits a history to final scores, and from those to ranks.
+#pragma once
+
+#include "kernels/batch/batch.h"
+#include "kernels/graph_attention/sampling.h"
+
+namespace hyperclr {
+
+// In place: score = softmax(logits) + prior_weight Σ_age 0.4 × 0.6^age × prior[item of that age].
+// With the filter on, the items of the whole history are left out of the softmax and score
+// kImpossible, as the columns from `items` to the row's width always do.
+struct FinalScores {
+  static constexpr bool kLongRows = true;
+  static constexpr float kPriorDecay = 0.6F;
+  static constexpr int32_t kPriorAges = 32;  // older events would weigh under 4e-8
+
+  Rows rows;
+  const Window* windows;
+  const int32_t* log_items;
+  int32_t items;
+  bool filter_seen;
+  ItemGraph prior;  // no row repeats a column
+  float prior_weight;
+  Out scores;
+
+  template <class Team>
+  HD void row(Team team, int32_t r) const {
+    const Window window = windows[r];
+    float* s = scores[r];
+    rule_out(team, window, s);
+    const float top = team.max(scores.width, [&](auto at) { return at.load(s); });
+    const float total = team.sum(scores.width, [&](auto at) {
+      const auto weight = exp(at.load(s) - top);
+      at.store(s, weight);
+      return weight;
+    });
+    const float scale = total == 0 ? 0 : 1 / total;
+    team.each(scores.width, [&](auto at) { at.store(s, scale * at.load(s)); });
+    team.sync();
+    if (prior_weight > 0) add_prior(team, window, s);
+    rule_out(team, window, s);
+  }
+
+  template <class Team>
+  HD void rule_out(Team team, const Window& window, float* s) const {
+    team.spread(scores.width - items, [&](int32_t i) { s[items + i] = kImpossible; });
+    team.spread(filter_seen ? window.end - window.first : 0,
+                [&](int32_t i) { s[log_items[window.first + i]] = kImpossible; });
+    team.sync();
+  }
+
+  template <class Team>
+  HD void add_prior(Team team, const Window& window, float* s) const {
+    float weight = prior_weight * (1 - kPriorDecay);
+    const int32_t oldest = greater(window.first, window.end - kPriorAges);
+    for (int32_t event = window.end - 1; event >= oldest; --event, weight *= kPriorDecay) {
+      const int32_t begin = prior.offsets[log_items[event]];
+      team.spread(prior.offsets[log_items[event] + 1] - begin, [&](int32_t i) {
+        s[prior.neighbours[begin + i]] += weight * prior.values[begin + i];
+      });
+      team.sync();
+    }
+  }
+};
+
+// Ranks start at 1, and a tie counts against the target.
+struct Rank {
+  static constexpr int32_t kMiss = 0;  // the filter removed the target
+  static constexpr int32_t kNotFinite = -1;
+
+  int32_t full;     // among all items
+  int32_t sampled;  // among the row's negatives
+};
+
+// Ranks the event that follows each window.
+struct RankTargets {
+  static constexpr bool kLongRows = true;
+
+  Rows rows;
+  const Window* windows;
+  const int32_t* log_items;
+  In scores;
+  Matrix<const int32_t> negatives;  // unused slots hold -1; the width may be 0
+  Rank* ranks;
+
+  template <class Team>
+  HD void row(Team team, int32_t r) const {
+    const float* s = scores[r];
+    const float target = s[log_items[windows[r].end]];
+    Rank rank{Rank::kNotFinite, Rank::kNotFinite};  // one bad logit makes the whole row NaN
+    if (target == kImpossible) {
+      rank = {Rank::kMiss, Rank::kMiss};
+    } else if (target >= 0) {
+      rank.full = team.add_up(scores.width, [&](int32_t i) { return int32_t{s[i] >= target}; });
+      rank.sampled = 1 + team.add_up(negatives.width, [&](int32_t i) {
+        return int32_t{negatives[r][i] >= 0 && s[negatives[r][i]] >= target};
+      });
+    }
+    team.once([&] { ranks[r] = rank; });
+  }
+};
+
+}  // namespace hyperclr

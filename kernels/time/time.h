@@ -1,0 +1,49 @@
+// Eq. 11-13: elapsed time as a bucket number.
+#pragma once
+
+#include "kernels/batch/batch.h"
+#include "kernels/common/math.h"
+
+namespace hyperclr {
+
+inline constexpr int64_t kUnknownTime = INT64_MIN;
+inline constexpr int32_t kTimeBuckets = 36;
+
+// 0: unknown. 1: a tie. 2: under a second. 3 + k: from 2^k seconds, up to the last bucket.
+HD int32_t time_bucket(int64_t earlier, int64_t later) {
+  if (earlier == kUnknownTime || later == kUnknownTime) return 0;
+  if (later <= earlier) return 1;
+  const int64_t seconds = (later - earlier) / 1'000'000;
+  return seconds == 0 ? 2 : lesser(2 + bit_length(seconds), kTimeBuckets - 1);
+}
+
+// Gives each token its time, and the bucket of the wait since the token before it (unknown for a
+// window's first). A share of the windows gets no times, since callers often send none.
+struct EncodeTimes {
+  Rows rows;  // tokens
+  const Window* windows;
+  const int32_t* window_of;
+  const int32_t* positions;
+  const int64_t* log_times;  // microseconds; null if the log has none
+  const Step* step;          // read only if hidden_share > 0
+  float hidden_share;
+  int64_t* times;
+  int32_t* buckets;
+
+  HD void element(int32_t token) const {
+    const Window window = windows[window_of[token]];
+    const int32_t event = window.begin + positions[token];
+    const bool known = log_times != nullptr && !hidden(window);
+    times[token] = known ? log_times[event] : kUnknownTime;
+    buckets[token] =
+        known && event > window.begin ? time_bucket(log_times[event - 1], log_times[event]) : 0;
+  }
+
+  HD bool hidden(const Window& window) const {
+    return hidden_share > 0 &&
+           step->draws(Draw::hide_times).with(window.user).uniform(window.begin - window.first) <
+               hidden_share;
+  }
+};
+
+}  // namespace hyperclr
