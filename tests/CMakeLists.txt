@@ -16,4 +16,5 @@ target_link_libraries(hyperclr_emulated_cuda PUBLIC hyperclr_kernels hyperclr_em
 target_link_options(hyperclr_emulated_cuda INTERFACE LINKER:--disable-new-dtags,-rpath,${stand_ins})
 
 add_subdirectory(log)
+add_subdirectory(reference)
 add_subdirectory(ops)
