@@ -1,0 +1,37 @@
+# One table of cases, compiled once and linked to each CUDA back end. See README.md.
+set(cases adam attention batch elementwise graph_attention hypergraph loss norm product ranking
+          readout segments)
+list(TRANSFORM cases REPLACE ".+" "cases/\\0.cpp")
+add_library(hyperclr_op_table OBJECT checks.cpp inputs.cpp runner.cpp trial.cpp ${cases})
+target_link_libraries(hyperclr_op_table PUBLIC hyperclr_kernels hyperclr_reference GTest::gtest)
+# The work happens in the kernels, the reference and the buffers, so only those are optimised.
+target_compile_options(hyperclr_op_table PRIVATE -O0)
+set_source_files_properties(trial.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+add_executable(hyperclr_op_tests main.cpp coverage_test.cpp)
+target_link_libraries(hyperclr_op_tests PRIVATE hyperclr_op_table hyperclr_cuda)
+target_compile_options(hyperclr_op_tests PRIVATE -O0)
+
+add_executable(hyperclr_emulated_op_tests emulated_main.cpp)
+target_link_libraries(hyperclr_emulated_op_tests PRIVATE hyperclr_op_table hyperclr_emulated_cuda)
+
+add_test(NAME ops.table COMMAND hyperclr_op_tests --gtest_filter=table.*)
+add_test(NAME ops.emulated COMMAND hyperclr_emulated_op_tests)
+
+# A device that this machine lacks reports a skip. The baseline runs under its hardware's name.
+get_property(instruction_sets GLOBAL PROPERTY HYPERCLR_INSTRUCTION_SETS)
+foreach(device IN LISTS instruction_sets ITEMS cuda)
+  string(REPLACE "baseline.*" "scalar.*:neon.*" filter "${device}.*")
+  add_test(NAME ops.${device} COMMAND hyperclr_op_tests --gtest_filter=${filter})
+  set_tests_properties(ops.${device} PROPERTIES
+    SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive)
+endforeach()
+
+foreach(name IN LISTS instruction_sets)
+  add_test(NAME ops.${name}_shares_no_code
+    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DNAME=${name}
+            "-DOBJECTS=$<TARGET_OBJECTS:hyperclr_cpu_${name}>"
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/shares_no_code.cmake)
+endforeach()
+
+add_subdirectory(faults)

@@ -1,0 +1,100 @@
+#include "tests/ops/inputs.h"
+#include "tests/ops/table.h"
+#include "tests/reference/layers.h"
+
+namespace hyperclr::op_tests {
+namespace {
+
+void copy(Trial& t, const Size& size) {
+  const Tensor x = t.input(size.rows, size.dim), y = t.sink(size.rows, size.dim);
+  t.run(Copy{t.rows(size.rows), x, y, -1.5});
+  t.expect(y, -1.5 * x);
+}
+
+void copy_fewer_rows(Trial& t) {
+  const Tensor x = t.input(5, 24), y = t.sink(21, 24);
+  t.run(Copy{.rows = t.rows(21), .x = x, .y = y, .filled = t.rows(5)});
+  t.expect(y, reference::tabulate(21, 24, [&](int r, int c) { return r < 5 ? x[r][c] : 0; }));
+}
+
+void concatenate(Trial& t) {
+  const Tensor left = t.input(7, 24), right = t.input(7, 72), y = t.sink(7, 96);
+  const Sink both = y;
+  t.run(Copy{t.rows(7), right, both.columns(24, 72)});
+  t.run(Copy{t.rows(7), left, both.columns(0, 24)});
+  t.expect(y, side_by_side(left, right));
+}
+
+template <class Function, Dense (*Formula)(const Dense&)>
+void activate(Trial& t, const Size& size) {
+  const auto [n, dim, bound] = size;
+  Tensor x = t.input(n, dim, bound);
+  const Tensor y = t.output(n, dim), dy = t.input(n, dim), dx = t.sink(n, dim);
+  t.run(Activate<Function>{t.rows(n), x, y});
+  t.run(ActivateBackward<Function>{t.rows(n), x, dy, dx});
+  t.expect(y, Formula(x));
+  t.expect_gradients([&] { return Formula(x); }, dy, {{x, dx}});
+}
+
+struct DropoutShape {
+  Size size;
+  float rate;
+};
+
+void dropout(Trial& t, const DropoutShape& shape) {
+  constexpr uint32_t kSite = 3;
+  const auto [n, dim, bound] = shape.size;
+  const Tensor x = t.input(n, dim, bound), y = t.sink(n, dim);
+  t.run(Dropout{t.rows(n), t.list(row_streams(n)), kSite, shape.rate, x, y});
+  t.expect(y, x * dropout_mask(n, dim, kSite, shape.rate));
+}
+
+// The case above trusts the generator. This one does not.
+void dropout_statistics(Trial& t) {
+  constexpr int kRows = 200, kDim = 136;
+  constexpr float kKeep = 0.7F;
+  const Tensor ones = t.input(Dense(kRows, kDim, 1));
+  const auto kept_at = [&](uint32_t site) {
+    const Tensor y = t.output(kRows, kDim);
+    t.run(Dropout{t.rows(kRows), t.list(row_streams(kRows)), site, 1 - kKeep, ones, y});
+    return kKeep * t.read(y);
+  };
+  const auto has_share = [](const Dense& kept, double share) {
+    constexpr double kFourDeviations = 0.012;
+    return std::abs(sum(kept) / (kRows * kDim) - share) < kFourDeviations;
+  };
+  const Dense kept = kept_at(0);
+  const auto shifted = [&](int down, int across) {
+    return reference::tabulate(
+        kRows, kDim, [&](int r, int c) { return kept[(r + down) % kRows][(c + across) % kDim]; });
+  };
+  Trial::require(has_share(kept, kKeep), "the share kept is 1 - rate");
+  Trial::require(has_share(kept * kept_at(1), kKeep * kKeep), "sites are independent");
+  Trial::require(has_share(kept * shifted(1, 0), kKeep * kKeep), "rows are independent");
+  Trial::require(has_share(kept * shifted(0, 1), kKeep * kKeep), "columns are independent");
+}
+
+}  // namespace
+
+Cases elementwise_cases() {
+  const auto tanh = activate<Tanh, reference::tanh>;
+  const auto gelu = activate<Gelu, reference::gelu>;
+  return {
+      {"copy/one_row", copy, {1, 16}},
+      {"copy/dim_136", copy, {37, 136}},
+      {"copy/fewer_rows", copy_fewer_rows},
+      {"copy/concatenate", concatenate},
+      {"tanh/one_row", tanh, {1, 16}},
+      {"tanh/dim_72", tanh, {37, 72, 4}},
+      {"tanh/saturated", tanh, {9, 136, 100}},
+      {"gelu/one_row", gelu, {1, 24}},
+      {"gelu/dim_512", gelu, {5, 512, 4}},
+      {"gelu/saturated", gelu, {9, 136, 100}},
+      {"dropout/off", dropout, {{3, 16}, 0}},
+      {"dropout/dim_24", dropout, {{37, 24}, 0.5F}},
+      {"dropout/dim_136", dropout, {{5, 136}, 0.2F}},
+      {"dropout/statistics", dropout_statistics},
+  };
+}
+
+}  // namespace hyperclr::op_tests

@@ -1,0 +1,135 @@
+#include "tests/ops/inputs.h"
+#include "tests/ops/table.h"
+#include "tests/reference/layers.h"
+
+namespace hyperclr::op_tests {
+namespace {
+
+struct LossShape {
+  int queries;
+  int candidates;
+  int dim;
+  int slots = 3;  // with none, each query's target is its own number
+  bool offsets = false;
+  bool hide = false;
+  double bound = 1;
+};
+
+// Bit q % 64 of [q / 64][c] is set where the logit is ruled out.
+std::vector<Word> as_bits(const Dense& mask) {
+  std::vector<Word> words(ceil_div(mask.rows, 64) * mask.width);
+  for (int q = 0; q < mask.rows; ++q) {
+    for (int c = 0; c < mask.width; ++c) {
+      if (mask[q][c] == reference::kRuledOut) words[q / 64 * mask.width + c] |= Word{1} << q % 64;
+    }
+  }
+  return words;
+}
+
+// Adds each query's targets to `shares`. Some slots are unused, and candidate 0 is a hub.
+Targets draw_targets(Trial& t, int slots, Dense& shares) {
+  if (slots == 0) {
+    for (int q = 0; q < shares.rows; ++q) shares[q][q] = 1;
+    return {};
+  }
+  Integers candidates(shares.rows * slots, -1);
+  Dense weights(shares.rows, slots);
+  for (int q = 0; q < shares.rows; ++q) {
+    const int present = slots - q % slots;
+    for (int k = 0; k < present; ++k) {
+      const int c = candidates[q * slots + k] = k == 1 ? 0 : t.below(shares.width);
+      shares[q][c] += weights[q][k] = 2. * (present - k) / (present * (present + 1));
+    }
+  }
+  return {t.list(candidates, slots), t.input(weights)};
+}
+
+void cross_entropy(Trial& t, const LossShape& shape) {
+  constexpr float kWeight = 0.7F;
+  t.tolerance *= 2 * shape.bound * shape.bound;  // a logit's rounding error grows with its size
+  const int n = shape.queries, m = shape.candidates;
+  Tensor queries = t.input(n, shape.dim, shape.bound),
+         candidates = t.input(m, shape.dim, shape.bound);
+  const Tensor offsets = t.input(1, m, shape.offsets ? 3 : 0);
+  Dense shares(n, m);
+  const Targets targets = draw_targets(t, shape.slots, shares);
+  // Query 0 sees only its targets, so whole tiles of its logits are hidden.
+  const Dense mask = reference::tabulate(n, m, [&](int q, int c) {
+    return shape.hide && shares[q][c] == 0 && (q == 0 || t.below(3) == 0) ? reference::kRuledOut
+                                                                          : 0;
+  });
+
+  Logits logits{t.rows(n), queries, t.rows(m), candidates};
+  if (shape.offsets) logits.offsets = offsets.data();
+  if (shape.hide) logits.hidden = t.list(as_bits(mask), m);
+  const Tensor loss = t.total(1, 1), dqueries = t.sink(n, shape.dim),
+               dcandidates = t.sink(m, shape.dim);
+  t.run(CrossEntropy{logits, targets, kWeight, loss.data(), dqueries, dcandidates});
+
+  const auto formula = [&] {
+    const Dense scores = reference::linear(queries, transpose(candidates), offsets) + mask;
+    return Dense(1, 1, kWeight * reference::cross_entropy(scores, shares));
+  };
+  t.expect(loss, formula());
+  t.expect_gradients(formula, Dense(1, 1, 1), {{queries, dqueries}, {candidates, dcandidates}});
+}
+
+struct HistoryShape {
+  Integers lengths;
+  int items;
+};
+
+void hide_inputs(Trial& t, const HistoryShape& shape) {
+  constexpr int kSlots = 3;
+  const Packed packed(t, shape.lengths);
+  const int n = packed.tokens;
+  const Integers items = t.indices(n, shape.items);
+  Integers targets = t.indices(n * kSlots, shape.items + 1);
+  for (int& target : targets) --target;
+  const auto hidden = t.list(as_bits(Dense(n, shape.items)), shape.items);
+  t.run(HideInputs{packed.packing.tokens, packed.packing, t.list(items), t.list(targets, kSlots),
+                   hidden});
+
+  Dense mask(n, shape.items);
+  for (int token = 0; token < n; ++token) {
+    for (int age = 0; age <= packed.positions[token]; ++age) {
+      mask[token][items[token - age]] = reference::kRuledOut;
+    }
+    for (int k = 0; k < kSlots; ++k) {
+      if (const int target = targets[token * kSlots + k]; target >= 0) mask[token][target] = 0;
+    }
+  }
+  Trial::require(t.read<Word>(hidden) == as_bits(mask),
+                 "the inputs that are not targets are hidden");
+}
+
+}  // namespace
+
+Cases loss_cases() {
+  return {
+      {"cross_entropy/one_query", cross_entropy, {1, 5, 16}},
+      {"cross_entropy/one_candidate", cross_entropy, {3, 1, 16}},
+      {"cross_entropy/whole_tiles", cross_entropy, {64, 192, 16}},
+      {"cross_entropy/many_queries", cross_entropy, {4 * kQueryTile + 9, 21, 24}},
+      {"cross_entropy/many_candidates", cross_entropy, {3, 1700, 16, 1}},
+      {"cross_entropy/offsets",
+       cross_entropy,
+       {.queries = 9, .candidates = 70, .dim = 72, .offsets = true}},
+      {"cross_entropy/hidden",
+       cross_entropy,
+       {.queries = 67, .candidates = 150, .dim = 24, .offsets = true, .hide = true}},
+      {"cross_entropy/dim_136", cross_entropy, {7, 67, 136}},
+      {"cross_entropy/dim_512", cross_entropy, {3, 7, 512}},
+      {"cross_entropy/large_logits",
+       cross_entropy,
+       {.queries = 11, .candidates = 131, .dim = 24, .hide = true, .bound = 8}},
+      {"contrast/one_pair", cross_entropy, {.queries = 1, .candidates = 1, .dim = 16, .slots = 0}},
+      {"contrast/two_tiles",
+       cross_entropy,
+       {.queries = 69, .candidates = 69, .dim = 24, .slots = 0}},
+      {"hide_inputs/one_event", hide_inputs, {{1}, 50}},
+      {"hide_inputs/repeated_items", hide_inputs, {{40, 1, 50, 1, 45}, 23}},
+  };
+}
+
+}  // namespace hyperclr::op_tests

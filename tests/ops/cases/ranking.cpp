@@ -1,0 +1,157 @@
+#include "tests/reference/ranking.h"
+
+#include "tests/ops/inputs.h"
+#include "tests/ops/table.h"
+#include "tests/reference/layers.h"
+
+namespace hyperclr::op_tests {
+namespace {
+
+// Histories in a log, each followed by its target. A window holds only the newest few events, and
+// the filter and the prior must look further back.
+struct Histories {
+  Histories(Trial& t, const Lists& histories, const Integers& targets)
+      : rows(t.rows(count(targets))) {
+    Integers log;
+    std::vector<Window> cut(histories.size());
+    for (int user = 0; user < count(histories); ++user) {
+      const int first = count(log), end = first + count(histories[user]);
+      cut[user] = {user, first, greater(first, end - 3), end, end + 1};
+      log.insert(log.end(), histories[user].begin(), histories[user].end());
+      log.push_back(targets[user]);
+    }
+    windows = t.list(cut);
+    items = t.list(log);
+  }
+
+  Rows rows;
+  const Window* windows;
+  const int32_t* items;
+};
+
+Dense padded(const Dense& x, double filler) {
+  return side_by_side(x, Dense(x.rows, round_up(x.width, 4) - x.width, filler));
+}
+
+struct ScoreShape {
+  int items;
+  bool filter_seen;
+  float prior_weight;
+  double bound = 3;
+};
+
+void final_scores(Trial& t, const ScoreShape& shape) {
+  const int items = shape.items;
+  t.tolerance *= greater(1., shape.bound / 10);  // an exponential magnifies its argument's error
+  const Lists histories{{0},
+                        t.indices(6, items),
+                        Integers(4, items - 1),
+                        t.indices(FinalScores::kPriorAges + 9, items),
+                        counting(items)};
+  const int n = count(histories);
+  Lists neighbours(items);
+  Dense prior(items, items);
+  for (int item = 0; item < items; ++item) {
+    neighbours[item] = distinct_indices(t, item == 0 ? items : item % 4, items);
+    for (const int other : neighbours[item]) prior[item][other] = t.below(64) / 256.;
+  }
+  const Dense logits = t.random(n, items, shape.bound);
+  const Tensor scores = t.input(padded(logits, NAN));
+  const Histories log(t, histories, Integers(n));
+  t.run(FinalScores{log.rows, log.windows, log.items, items, shape.filter_seen,
+                    upload_graph(t, neighbours, prior), shape.prior_weight, scores});
+  t.expect(scores, padded(reference::final_scores(logits, histories, shape.filter_seen, prior,
+                                                  shape.prior_weight),
+                          reference::kRuledOut));
+}
+
+struct RankShape {
+  int items;
+  int negatives;
+  int distinct_scores;
+};
+
+// Some scores are ruled out, and row r leaves r of its negatives unused.
+void rank_targets(Trial& t, const RankShape& shape) {
+  constexpr int kRows = 5;
+  const auto [items, width, distinct_scores] = shape;
+  const Integers targets = t.indices(kRows, items);
+  const Dense scores = reference::tabulate(kRows, items, [&](int r, int item) {
+    return item != targets[r] && t.below(9) == 0 ? reference::kRuledOut
+                                                 : t.below(shape.distinct_scores) / 1024.;
+  });
+  Integers negatives, wanted;
+  for (int r = 0; r < kRows; ++r) {
+    Integers rivals = distinct_indices(t, greater(width - r, 0), items - 1);
+    for (int& rival : rivals) rival += rival >= targets[r] ? 1 : 0;
+    wanted.push_back(reference::rank(scores[r], targets[r], counting(items)));
+    wanted.push_back(reference::rank(scores[r], targets[r], rivals));
+    rivals.resize(width, -1);
+    negatives.insert(negatives.end(), rivals.begin(), rivals.end());
+  }
+  const Histories log(t, Lists(kRows, {0}), targets);
+  const auto ranks = t.blank<Rank>(kRows);
+  t.run(RankTargets{log.rows,
+                    log.windows,
+                    log.items,
+                    t.input(padded(scores, reference::kRuledOut)),
+                    {t.list(negatives), width},
+                    ranks});
+  t.expect(ranks, wanted);
+}
+
+// Both ops in a row, with the filter on and constant logits but for one.
+void special_ranks(Trial& t) {
+  constexpr int kItems = 301, kTarget = 7, kRival = 290;
+  struct Row {
+    Integers history;
+    double rival_logit;
+    Rank rank;
+  };
+  const Row rows[] = {
+      {{1, 2}, 0, {kItems - 2, 3}},  // ties count against the target
+      {{1, 2}, -1, {kItems - 3, 2}},
+      {{1, 2}, 500, {kItems - 2, 3}},  // so do those that come of underflow
+      {{kTarget, 1, 2, 3, 4}, 0, {Rank::kMiss, Rank::kMiss}},
+      {counting(kItems), 0, {Rank::kMiss, Rank::kMiss}},
+      {{1}, NAN, {Rank::kNotFinite, Rank::kNotFinite}},
+      {{1}, INFINITY, {Rank::kNotFinite, Rank::kNotFinite}},
+  };
+  const int n = std::size(rows);
+  Lists histories;
+  Dense logits(n, kItems);
+  Integers wanted;
+  for (const Row& row : rows) {
+    logits[count(histories)][kRival] = row.rival_logit;
+    histories.push_back(row.history);
+    wanted.insert(wanted.end(), {row.rank.full, row.rank.sampled});
+  }
+  const Histories log(t, histories, Integers(n, kTarget));
+  const Tensor scores = t.input(padded(logits, 0));
+  const auto negatives = t.list(flatten(Lists(n, {kRival, 100})), 2);
+  const auto ranks = t.blank<Rank>(n);
+  t.run(FinalScores{log.rows, log.windows, log.items, kItems, true, {}, 0, scores});
+  t.run(RankTargets{log.rows, log.windows, log.items, scores, negatives, ranks});
+  t.expect(ranks, wanted);
+}
+
+}  // namespace
+
+Cases ranking_cases() {
+  return {
+      {"final_scores/one_item",
+       final_scores,
+       {.items = 1, .filter_seen = false, .prior_weight = 0.4F}},
+      {"final_scores/softmax_alone", final_scores, {64, false, 0}},
+      {"final_scores/prior", final_scores, {37, false, 0.8F}},
+      {"final_scores/filter_and_prior", final_scores, {1101, true, 0.2F}},
+      {"final_scores/large_logits", final_scores, {203, true, 0.1F, 300}},
+      {"rank/no_negatives", rank_targets, {.items = 1, .negatives = 0, .distinct_scores = 9}},
+      {"rank/constant_scores", rank_targets, {37, 9, 1}},
+      {"rank/ties", rank_targets, {203, 99, 6}},
+      {"rank/long_rows", rank_targets, {1101, 300, 1024}},
+      {"rank/misses_and_nan", special_ranks},
+  };
+}
+
+}  // namespace hyperclr::op_tests
