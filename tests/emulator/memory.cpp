@@ -125,6 +125,7 @@ void* allocate(size_t bytes) {
   char* pages = static_cast<char*>(reserve(nullptr, page_bytes + 2 * kGuardBytes)) + kGuardBytes;
   const Allocation allocation{pages, page_bytes, pages + page_bytes - round_up(bytes, kAlignment),
                               bytes};
+  madvise(pages, page_bytes, MADV_HUGEPAGE);  // Opening and closing costs time for every page.
   protect(allocation, PROT_READ | PROT_WRITE);
   poison(allocation.data, bytes);
   for_each_canary(allocation, [](char* canary, const char* pattern, size_t count) {
