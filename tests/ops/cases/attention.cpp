@@ -71,6 +71,7 @@ Cases attention_cases() {
       {"attention/dim_512", attention, {{3, 2}, 512, 2}},
       {"attention/on_tile_bounds", attention, {{32, 24, 8, 48, 16}, 16, 1}},
       {"attention/across_tiles", attention, {{31, 101, 2}, 16, 2}},
+      {"attention/longest_window", attention, {{kLongestWindow}, 8, 1}},
       {"attention/dropout",
        attention,
        {.lengths = {3, 70, 1, 6}, .dim = 72, .heads = 2, .dropout = 0.3F}},

@@ -5,14 +5,15 @@
 namespace hyperclr::op_tests {
 namespace {
 
+enum Extras { kNone = 0, kOffsets = 1, kHidden = 2, kBoth = 3 };
+
 struct LossShape {
   int queries;
   int candidates;
   int dim;
-  int slots = 3;  // with none, each query's target is its own number
-  bool offsets = false;
-  bool hide = false;
+  Extras extras = kNone;
   double bound = 1;
+  int slots = 3;  // with none, each query's target is its own number
 };
 
 // Bit q % 64 of [q / 64][c] is set where the logit is ruled out.
@@ -48,22 +49,23 @@ void cross_entropy(Trial& t, const LossShape& shape) {
   constexpr float kWeight = 0.7F;
   t.tolerance *= 2 * shape.bound * shape.bound;  // a logit's rounding error grows with its size
   const int n = shape.queries, m = shape.candidates;
-  Tensor queries = t.input(n, shape.dim, shape.bound),
-         candidates = t.input(m, shape.dim, shape.bound);
-  const Tensor offsets = t.input(1, m, shape.offsets ? 3 : 0);
+  const bool has_offsets = (shape.extras & kOffsets) != 0, hides = (shape.extras & kHidden) != 0;
+  Tensor queries = t.input(n, shape.dim, shape.bound);
+  Tensor candidates = t.input(m, shape.dim, shape.bound);
+  const Tensor offsets = t.input(1, m, has_offsets ? 3 : 0);
   Dense shares(n, m);
   const Targets targets = draw_targets(t, shape.slots, shares);
   // Query 0 sees only its targets, so whole tiles of its logits are hidden.
   const Dense mask = reference::tabulate(n, m, [&](int q, int c) {
-    return shape.hide && shares[q][c] == 0 && (q == 0 || t.below(3) == 0) ? reference::kRuledOut
-                                                                          : 0;
+    return hides && shares[q][c] == 0 && (q == 0 || t.below(3) == 0) ? reference::kRuledOut : 0;
   });
 
   Logits logits{t.rows(n), queries, t.rows(m), candidates};
-  if (shape.offsets) logits.offsets = offsets.data();
-  if (shape.hide) logits.hidden = t.list(as_bits(mask), m);
-  const Tensor loss = t.total(1, 1), dqueries = t.sink(n, shape.dim),
-               dcandidates = t.sink(m, shape.dim);
+  if (has_offsets) logits.offsets = offsets.data();
+  if (hides) logits.hidden = t.list(as_bits(mask), m);
+  Tensor loss = t.total(1, 1);
+  t.overwrite(loss, Dense(1, 1, 1));  // a scale for the tolerance, where the term itself is 0
+  const Tensor dqueries = t.sink(n, shape.dim), dcandidates = t.sink(m, shape.dim);
   t.run(CrossEntropy{logits, targets, kWeight, loss.data(), dqueries, dcandidates});
 
   const auto formula = [&] {
@@ -72,6 +74,10 @@ void cross_entropy(Trial& t, const LossShape& shape) {
   };
   t.expect(loss, formula());
   t.expect_gradients(formula, Dense(1, 1, 1), {{queries, dqueries}, {candidates, dcandidates}});
+}
+
+void contrast(Trial& t, const Size& size) {
+  cross_entropy(t, {.queries = size.rows, .candidates = size.rows, .dim = size.dim, .slots = 0});
 }
 
 struct HistoryShape {
@@ -111,22 +117,16 @@ Cases loss_cases() {
       {"cross_entropy/one_candidate", cross_entropy, {3, 1, 16}},
       {"cross_entropy/whole_tiles", cross_entropy, {64, 192, 16}},
       {"cross_entropy/many_queries", cross_entropy, {4 * kQueryTile + 9, 21, 24}},
-      {"cross_entropy/many_candidates", cross_entropy, {3, 1700, 16, 1}},
-      {"cross_entropy/offsets",
-       cross_entropy,
-       {.queries = 9, .candidates = 70, .dim = 72, .offsets = true}},
-      {"cross_entropy/hidden",
-       cross_entropy,
-       {.queries = 67, .candidates = 150, .dim = 24, .offsets = true, .hide = true}},
+      {"cross_entropy/many_candidates", cross_entropy, {3, 1700, 16}},
+      // So many that a GPU's blocks each take more than one tile of them.
+      {"cross_entropy/whole_catalogue", cross_entropy, {2, 40'001, 8}},
+      {"cross_entropy/offsets", cross_entropy, {9, 70, 72, kOffsets}},
+      {"cross_entropy/hidden", cross_entropy, {67, 150, 24, kBoth}},
       {"cross_entropy/dim_136", cross_entropy, {7, 67, 136}},
       {"cross_entropy/dim_512", cross_entropy, {3, 7, 512}},
-      {"cross_entropy/large_logits",
-       cross_entropy,
-       {.queries = 11, .candidates = 131, .dim = 24, .hide = true, .bound = 8}},
-      {"contrast/one_pair", cross_entropy, {.queries = 1, .candidates = 1, .dim = 16, .slots = 0}},
-      {"contrast/two_tiles",
-       cross_entropy,
-       {.queries = 69, .candidates = 69, .dim = 24, .slots = 0}},
+      {"cross_entropy/large_logits", cross_entropy, {11, 131, 24, kHidden, 8}},
+      {"contrast/one_pair", contrast, {1, 16}},
+      {"contrast/two_tiles", contrast, {69, 24}},
       {"hide_inputs/one_event", hide_inputs, {{1}, 50}},
       {"hide_inputs/repeated_items", hide_inputs, {{40, 1, 50, 1, 45}, 23}},
   };
