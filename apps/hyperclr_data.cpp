@@ -57,22 +57,30 @@ struct SynthCommand {
   }
 };
 
-int run(int argc, char** argv) {
-  CLI::App app("Inspects and generates interaction logs.", "hyperclr_data");
-  app.require_subcommand(0, 1);
+struct DataCommand {
   SequencesCommand sequences;
   SynthCommand synth;
-  const CLI::App* sequences_call = sequences.add_to(app);
-  const CLI::App* synth_call = synth.add_to(app);
-  return run_command(app, argc, argv, [&] {
+  const CLI::App* sequences_call = nullptr;
+  const CLI::App* synth_call = nullptr;
+
+  void add_to(CLI::App& app) {
+    app.require_subcommand(0, 1);
+    sequences_call = sequences.add_to(app);
+    synth_call = synth.add_to(app);
+  }
+
+  void run() const {
     if (sequences_call->parsed()) return sequences.run();
     if (synth_call->parsed()) return synth.run();
     throw UsageError("no command was given; choose sequences or synth");
-  });
-}
+  }
+};
 
 }  // namespace
 }  // namespace hyperclr
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in declaring an option throws here.
-int main(int argc, char** argv) { return hyperclr::run(argc, argv); }
+int main(int argc, char** argv) {
+  return hyperclr::run_program<hyperclr::DataCommand>(
+      "hyperclr_data", "Inspects and generates interaction logs.", argc, argv);
+}

@@ -31,8 +31,7 @@ Parameter Parameters::add(std::string name, int32_t rows, int32_t width, Initial
 std::vector<float> Parameters::initial_values(uint64_t seed) const {
   std::vector<float> values(size_);
   for (const auto& [name, parameter, initializer] : entries_) {
-    Random draws(seed, Draw::weights);
-    for (const unsigned char letter : name) draws = draws.with(letter);
+    const Random draws = Random(seed, Draw::weights).with_text(name);
     float* value = values.data() + parameter.offset;
     for (int32_t row = 0; row < parameter.rows; ++row) {
       for (int32_t column = 0; column < parameter.width; ++column) {

@@ -1,1 +1,15 @@
 add_subdirectory(data/log)
+
+# A program also links hyperclr_cuda, for open_cuda().
+add_library(hyperclr_model STATIC
+  auto_settings.cpp device_choice.cpp evaluation.cpp learner.cpp recommend.cpp scorer.cpp
+  settings.cpp trainer.cpp
+  data/graphs.cpp data/split.cpp data/windows.cpp
+  networks/hyperclr.cpp networks/layers.cpp
+  run/folder.cpp run/metrics_file.cpp run/model_file.cpp)
+set_source_files_properties(run/folder.cpp PROPERTIES COMPILE_DEFINITIONS
+  "HYPERCLR_VERSION=\"${PROJECT_VERSION}\";HYPERCLR_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
+target_include_directories(hyperclr_model SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(hyperclr_model
+  PUBLIC hyperclr_engine hyperclr_log nlohmann_json::nlohmann_json
+  PRIVATE fmt::fmt ${XXHASH_LIBRARY})

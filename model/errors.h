@@ -10,4 +10,9 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A loss or a score was infinite or NaN.
+struct NotFinite : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 }  // namespace hyperclr

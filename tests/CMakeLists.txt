@@ -17,4 +17,5 @@ target_link_options(hyperclr_emulated_cuda INTERFACE LINKER:--disable-new-dtags,
 
 add_subdirectory(log)
 add_subdirectory(reference)
+add_subdirectory(model)
 add_subdirectory(ops)

@@ -24,7 +24,6 @@ Tensor linear(const Tensor& x, const Linear& layer);
 
 // scale × the sum of the first `rows` rows of each term
 Tensor sum(Rows rows, const std::vector<Tensor>& terms, float scale = 1);
-inline Tensor operator+(const Tensor& a, const Tensor& b) { return sum(a.rows, {a, b}); }
 
 Tensor concat(const Tensor& left, const Tensor& right);
 std::pair<Tensor, Tensor> halves(const Tensor& x);

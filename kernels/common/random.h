@@ -7,7 +7,16 @@
 namespace hyperclr {
 
 // The purposes of draws. The values are part of what a seed means: add to the end.
-enum class Draw : uint32_t { weights, shuffle, dropout, neighbours, hide_times, negatives, ties, synth };
+enum class Draw : uint32_t {
+  weights,
+  shuffle,
+  dropout,
+  neighbours,
+  hide_times,
+  negatives,
+  ties,
+  synth
+};
 
 // A stream of draws, narrowed by chaining: Random(seed, Draw::dropout).with(step).with(user).
 class Random {
@@ -18,6 +27,13 @@ class Random {
   HD Random with(uint64_t label) const {
     Random narrowed;
     narrowed.key_ = mix(key_ + label);
+    return narrowed;
+  }
+
+  template <class Text>
+  Random with_text(const Text& text) const {
+    Random narrowed = *this;
+    for (const unsigned char letter : text) narrowed = narrowed.with(letter);
     return narrowed;
   }
 

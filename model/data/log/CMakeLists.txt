@@ -22,7 +22,8 @@ add_library(hyperclr_log STATIC
   text_file.cpp
   ties.cpp
   time_column.cpp
-  write.cpp)
+  write.cpp
+  ../../files.cpp)
 # Only ICU's UTF-8 macros are used, so its libraries are not linked.
 target_include_directories(hyperclr_log SYSTEM
   PRIVATE ${CSV_INCLUDE_DIR} ${ICU_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR})

@@ -2,15 +2,13 @@
 
 #include <csv.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
-#include <fstream>
+#include <ostream>
 #include <system_error>
 
 #include "model/data/log/dates.h"
-#include "model/data/log/text.h"
+#include "model/files.h"
 
 namespace hyperclr {
 namespace {
@@ -30,25 +28,11 @@ std::string seconds(int64_t time) {
                      std::abs(time % kSecond));
 }
 
-std::error_code write_file(const Log& log, const fs::path& path) {
-  std::ofstream out(path, std::ios::binary);
-  if (out) {
-    write_csv(log, out);
-    out.close();
-  }
-  return {out ? 0 : errno, std::generic_category()};
-}
-
-std::error_code replace_file(const Log& log, const fs::path& path) {
-  const fs::path partial = fmt::format("{}.{}.partial", path.string(), getpid());
-  std::error_code error = write_file(log, partial);
-  if (!error) fs::rename(partial, path, error);
-  std::error_code ignored;
-  fs::remove(partial, ignored);
-  return error;
-}
-
 }  // namespace
+
+std::string spreadsheet_cell(const std::string& id) {
+  return csv_cell(id.find_first_of("=+-@'") == 0 ? '\'' + id : id);
+}
 
 void write_sequences(const Log& log, std::ostream& out) {
   std::string line;
@@ -76,15 +60,12 @@ void write_csv(const Log& log, std::ostream& out) {
 }
 
 void save_csv(const Log& log, const fs::path& path) {
+  const auto write = [&](std::ostream& out) { write_csv(log, out); };
   // Renaming would replace a link, a pipe or a device instead of writing to it.
-  std::error_code error;
-  const fs::file_status status = fs::symlink_status(path, error);
-  const bool in_place = fs::exists(status) && !fs::is_regular_file(status);
-  error = in_place ? write_file(log, path) : replace_file(log, path);
-  if (error) {
-    throw std::runtime_error(fmt::format("{}: cannot write it: {}; check the folder and its space",
-                                         escaped(path.string()), error.message()));
-  }
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  if (fs::exists(status) && !fs::is_regular_file(status)) return write_file(path, write);
+  StagedFile(path, write).commit();
 }
 
 }  // namespace hyperclr

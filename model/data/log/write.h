@@ -8,6 +8,10 @@
 
 namespace hyperclr {
 
+// An id as a CSV cell that a spreadsheet takes for text. One that starts with = + - @ or ' gets a '
+// in front, so dropping a leading ' gives the id back.
+std::string spreadsheet_cell(const std::string& id);
+
 // A user on each line: the id, then the items from the oldest, parted by tabs.
 void write_sequences(const Log& log, std::ostream& out);
 

@@ -1,0 +1,3 @@
+add_executable(hyperclr_bench_step step.cpp)
+target_compile_options(hyperclr_bench_step PRIVATE -O1)
+target_link_libraries(hyperclr_bench_step PRIVATE hyperclr_command hyperclr_model hyperclr_cuda)

@@ -1,0 +1,45 @@
+#include "model/auto_settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/common/portable.h"
+
+namespace hyperclr {
+namespace {
+
+// Long enough for nine histories in ten, in steps of 50 up to 200.
+int32_t window_length(std::vector<int64_t> lengths) {
+  const auto long_one = lengths.begin() + std::ssize(lengths) * 9 / 10;
+  std::ranges::nth_element(lengths, long_one);
+  return static_cast<int32_t>(std::clamp<int64_t>(round_up<int64_t>(*long_one, 50), 50, 200));
+}
+
+// 1,536, but a small log still gets 32 steps an epoch, and a large one not far over 1,000.
+int32_t batch_size(int64_t tokens) {
+  const int64_t size = std::max(std::min<int64_t>(1536, tokens / 32), tokens / 1000);
+  return static_cast<int32_t>(std::min<int64_t>(round_up<int64_t>(size, 64), 16384));
+}
+
+}  // namespace
+
+Settings choose_settings(Settings settings, const Histories& log, const Split& split) {
+  std::vector<int64_t> inputs(split.training.users());
+  int64_t tokens = 0;
+  for (int32_t user = 0; user < split.training.users(); ++user) {
+    tokens += inputs[user] = std::ssize(split.training.of(user)) - 1;
+  }
+  const int32_t room = settings.batch_tokens.chosen ? settings.batch_tokens : INT32_MAX;
+  settings.max_len.choose(std::min(window_length(std::move(inputs)), room));
+  settings.batch_tokens.choose(std::max<int32_t>(batch_size(tokens), settings.max_len));
+
+  const double epochs_a_step = settings.batch_tokens / static_cast<double>(tokens);
+  settings.ema.choose(std::clamp(std::round(1e4 * (1 - epochs_a_step)) / 1e4, 0., 0.9999));
+
+  const auto repeats =
+      std::ranges::count_if(split.valid, [&](Query q) { return is_repeat(log, q); });
+  settings.filter_seen.choose(100 * repeats <= std::ssize(split.valid));
+  return settings;
+}
+
+}  // namespace hyperclr

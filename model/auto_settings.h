@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/data/split.h"
+#include "model/settings.h"
+
+namespace hyperclr {
+
+// Chooses the automatic settings, from training and validation events alone. It leaves
+// prior.weight, which needs a trained model.
+Settings choose_settings(Settings settings, const Histories& log, const Split& split);
+
+}  // namespace hyperclr

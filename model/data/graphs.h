@@ -1,0 +1,32 @@
+// The graphs that the training events give.
+#pragma once
+
+#include "model/data/log/log.h"
+#include "model/settings.h"
+
+namespace hyperclr {
+
+// A sparse matrix, row by row. Without values, its entries are 1.
+struct Sparse {
+  std::vector<int32_t> offsets{0};
+  std::vector<int32_t> columns;
+  std::vector<float> values;
+
+  int32_t rows() const { return static_cast<int32_t>(offsets.size() - 1); }
+  std::span<const int32_t> row(int32_t r) const {
+    return {columns.data() + offsets[r], columns.data() + offsets[r + 1]};
+  }
+};
+
+// With F_ij = Σ 1 / distance over the times that j follows i within `graph.window` events, and D_i
+// the number of users who touched i. Each row of the last two keeps its strongest entries.
+struct Graphs {
+  Sparse items_of_user;  // Hᵀ
+  Sparse users_of_item;  // H
+  Sparse ifdg;           // log w_ij,  w_ij = 2 (F_ij + F_ji) / (D_i + D_j),  j ≠ i
+  Sparse prior;          // A_ij / Σ_k A_ik × D_j^-¼,  A_ij = F_ij + F_ji / 2
+};
+
+Graphs build_graphs(const Histories& training, int32_t items, const Settings& settings);
+
+}  // namespace hyperclr

@@ -1,0 +1,85 @@
+// The data's copies in device memory.
+#pragma once
+
+#include "engine/buffer.h"
+#include "engine/ops/batch.h"
+#include "model/data/graphs.h"
+#include "model/data/windows.h"
+
+namespace hyperclr {
+
+class DeviceSparse {
+ public:
+  DeviceSparse(Device& device, const Sparse& matrix)
+      : offsets_(device, matrix.offsets),
+        columns_(device, matrix.columns),
+        values_(device, matrix.values) {}
+
+  ItemGraph graph() const { return {rows(), offsets_.data(), columns_.data(), values_.data()}; }
+  Segments segments() const {
+    return {{rows()}, offsets_.data(), columns_.data(), static_cast<int32_t>(columns_.size())};
+  }
+
+ private:
+  int32_t rows() const { return static_cast<int32_t>(offsets_.size() - 1); }
+
+  Buffer<int32_t> offsets_;
+  Buffer<int32_t> columns_;
+  Buffer<float> values_;
+};
+
+class DeviceGraphs {
+ public:
+  DeviceGraphs(Device& device, const Graphs& graphs)
+      : items_of_user_(device, graphs.items_of_user),
+        users_of_item_(device, graphs.users_of_item),
+        ifdg_(device, graphs.ifdg) {}
+
+  Incidence incidence() const { return {items_of_user_.segments(), users_of_item_.segments()}; }
+  ItemGraph ifdg() const { return ifdg_.graph(); }
+
+ private:
+  DeviceSparse items_of_user_;
+  DeviceSparse users_of_item_;
+  DeviceSparse ifdg_;
+};
+
+// A log's events, and the plan of one pass over some windows of it.
+class DeviceLog {
+ public:
+  DeviceLog(Device& device, const Histories& histories, size_t window_count, BatchLimits limits)
+      : limits_(limits),
+        items_(device, histories.items),
+        times_(device, histories.times),
+        windows_(device, window_count),
+        tokens_before_(device, window_count + 1),
+        batches_(device, window_count + 1),
+        counts_(device, 1) {}
+
+  BatchSource source() const {
+    return {
+        items_.data(),  times_.data(),  {windows_.data(), tokens_before_.data(), batches_.data()},
+        counts_.data(), limits_.tokens, limits_.windows};
+  }
+
+  // From now on, each run of a program that loads a batch gets the next batch of these windows.
+  Packed start_pass(std::span<const Window> windows) {
+    Packed packed = pack(windows, limits_);
+    windows_.write(windows);
+    tokens_before_.write(packed.tokens_before);
+    batches_.write(packed.batches);
+    counts_.write(std::vector<BatchCounts>(1));
+    return packed;
+  }
+
+ private:
+  BatchLimits limits_;
+  Buffer<int32_t> items_;
+  Buffer<int64_t> times_;
+  Buffer<Window> windows_;
+  Buffer<int32_t> tokens_before_;
+  Buffer<int32_t> batches_;
+  Buffer<BatchCounts> counts_;
+};
+
+}  // namespace hyperclr

@@ -1,0 +1,51 @@
+#include "model/data/windows.h"
+
+#include <algorithm>
+
+namespace hyperclr {
+
+std::vector<Window> training_windows(const Histories& histories, int32_t max_len) {
+  std::vector<Window> windows;
+  for (int32_t user = 0; user < histories.users(); ++user) {
+    const auto first = static_cast<int32_t>(histories.offsets[user]);
+    const auto limit = static_cast<int32_t>(histories.offsets[user + 1]);
+    for (int32_t end = limit - 1; end > first; end -= max_len) {
+      windows.push_back({user, first, std::max(first, end - max_len), end, limit});
+    }
+  }
+  return windows;
+}
+
+std::vector<Window> query_windows(const Histories& histories, std::span<const Query> queries,
+                                  int32_t max_len) {
+  std::vector<Window> windows;
+  windows.reserve(queries.size());
+  for (const auto [user, end] : queries) {
+    const auto first = static_cast<int32_t>(histories.offsets[user]);
+    windows.push_back({user, first, std::max(first, end - max_len), end, end});
+  }
+  return windows;
+}
+
+void shuffle(std::vector<Window>& windows, Random draws) {
+  std::ranges::sort(windows, {}, [draws](const Window& window) {
+    return std::pair(draws.with(window.user).bits(window.begin - window.first), window.begin);
+  });
+}
+
+Packed pack(std::span<const Window> windows, BatchLimits limits) {
+  Packed packed;
+  auto& [before, batches] = packed;
+  const auto count = static_cast<int32_t>(windows.size());
+  for (int32_t w = 0; w < count; ++w) {
+    before.push_back(before.back() + (windows[w].end - windows[w].begin));
+    if (batches.empty() || before.back() - before[batches.back()] > limits.tokens ||
+        w - batches.back() == limits.windows) {
+      batches.push_back(w);
+    }
+  }
+  batches.push_back(count);
+  return packed;
+}
+
+}  // namespace hyperclr

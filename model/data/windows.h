@@ -1,0 +1,35 @@
+// Histories are cut into windows, and whole windows are packed into batches.
+#pragma once
+
+#include "kernels/batch/batch.h"
+#include "model/data/split.h"
+
+namespace hyperclr {
+
+// Every event that has a next one is an input exactly once. A history is cut from its newest end.
+std::vector<Window> training_windows(const Histories& histories, int32_t max_len);
+
+// The newest `max_len` inputs of each query, which has at least one.
+std::vector<Window> query_windows(const Histories& histories, std::span<const Query> queries,
+                                  int32_t max_len);
+
+// Each window's place follows from `draws` and the window alone, not from the order before.
+void shuffle(std::vector<Window>& windows, Random draws);
+
+struct BatchLimits {
+  int32_t tokens;
+  int32_t windows;
+};
+
+// The host's form of a Plan.
+struct Packed {
+  std::vector<int32_t> tokens_before{0};
+  std::vector<int32_t> batches;
+
+  int32_t batch_count() const { return static_cast<int32_t>(batches.size() - 1); }
+};
+
+// Keeps the windows' order, and starts a new batch wherever a limit would be passed.
+Packed pack(std::span<const Window> windows, BatchLimits limits);
+
+}  // namespace hyperclr

@@ -1,0 +1,22 @@
+// Which device trains, and the proof that it computes what the CPU does.
+#pragma once
+
+#include "kernels/device.h"
+#include "model/data/log/read.h"
+#include "model/settings.h"
+
+namespace hyperclr {
+
+enum class DeviceKind { automatic, cpu, cuda };
+
+// `automatic` takes a GPU if one works. The note says which device it took, and why.
+std::unique_ptr<Device> open_device(DeviceKind kind, int threads, const Note& note);
+
+// Runs a training step, the item tables and a ranking of a small generated log on both devices,
+// with the network that `settings` describe. Throws, naming the op, if they differ.
+void compare_devices(Device& trusted, Device& tested, const Settings& settings);
+
+// Compares a GPU with the CPU. Does nothing for a CPU.
+void check_against_cpu(Device& device, const Settings& settings);
+
+}  // namespace hyperclr

@@ -1,0 +1,90 @@
+#include "model/evaluation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/errors.h"
+#include "model/scorer.h"
+
+namespace hyperclr {
+namespace {
+
+std::vector<Rank> finite_ranks(Device& device, const Model& model, const Histories& log,
+                               std::span<const Query> queries, const Scorer::DrawNegatives& draw) {
+  auto ranks = Scorer(device, model, log, queries, Scorer::Targets::held_out).rank_targets(draw);
+  if (std::ranges::count(ranks, Rank::kNotFinite, &Rank::full) > 0) {
+    throw NotFinite("a score is not finite");
+  }
+  return ranks;
+}
+
+}  // namespace
+
+void Metrics::add(int32_t rank) {
+  ++users_;
+  if (rank == Rank::kMiss) return;
+  if (rank <= kCutoffs.back()) ++users_at_rank_[rank - 1];
+  reciprocal_ranks_ += 1. / rank;
+}
+
+template <class Gain>
+double Metrics::mean(int32_t k, Gain gain) const {
+  double total = 0;
+  for (int32_t rank = 1; rank <= k; ++rank) {
+    total += static_cast<double>(users_at_rank_.at(rank - 1)) * gain(rank);
+  }
+  return total / static_cast<double>(users_);
+}
+
+double Metrics::hr(int32_t k) const {
+  return mean(k, [](int32_t) { return 1.; });
+}
+
+double Metrics::ndcg(int32_t k) const {
+  return mean(k, [](int32_t rank) { return 1 / std::log2(rank + 1); });
+}
+
+double Metrics::mrr() const { return reciprocal_ranks_ / static_cast<double>(users_); }
+
+void NegativeSampler::operator()(int32_t user, std::span<int32_t> slots) {
+  const auto history = log_.histories.of(user);
+  auto untouched = static_cast<int64_t>(excluded_.size());
+  for (const int32_t item : history) {
+    untouched -= excluded_[item] ? 0 : 1;
+    excluded_[item] = true;
+  }
+  std::ranges::fill(slots, -1);
+  const auto drawn = slots.first(std::min<size_t>(slots.size(), untouched));
+  const Random draws = Random(0, Draw::negatives).with_text(log_.user_ids[user]);
+  uint32_t counter = 0;
+  for (int32_t& slot : drawn) {
+    do {
+      slot = static_cast<int32_t>(draws.below(excluded_.size(), counter++));
+    } while (excluded_[slot]);
+    excluded_[slot] = true;
+  }
+  for (const int32_t item : history) excluded_[item] = false;
+  for (const int32_t item : drawn) excluded_[item] = false;
+}
+
+Evaluation evaluate(Device& device, const Model& model, const Log& log,
+                    std::span<const Query> queries) {
+  const auto ranks = finite_ranks(device, model, log.histories, queries, NegativeSampler(log));
+  Evaluation result;
+  for (size_t q = 0; q < queries.size(); ++q) {
+    result.full.add(ranks[q].full);
+    result.sampled.add(ranks[q].sampled);
+    (is_repeat(log.histories, queries[q]) ? result.repeated_targets : result.new_targets)
+        .add(ranks[q].full);
+  }
+  return result;
+}
+
+double quality(Device& device, const Model& model, const Histories& log,
+               std::span<const Query> queries) {
+  Metrics metrics;
+  for (const Rank rank : finite_ranks(device, model, log, queries, {})) metrics.add(rank.full);
+  return metrics.ndcg(10);
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,81 @@
+#include "model/files.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "model/data/log/text.h"
+
+namespace hyperclr {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(const fs::path& path, std::string_view cause) {
+  throw std::runtime_error(fmt::format("{}: {}", escaped(path.string()), cause));
+}
+
+[[noreturn]] void fail_to_write(const fs::path& path, int error = errno) {
+  fail(path,
+       fmt::format("cannot write it: {}; check the folder and its space", std::strerror(error)));
+}
+
+bool try_writing(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  std::ofstream out(path, std::ios::binary);
+  if (out) write(out);
+  if (out) out.close();
+  return out.good();
+}
+
+bool try_flushing_to_disk(const fs::path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool flushed = file >= 0 && fsync(file) == 0;
+  if (file >= 0) close(file);
+  return flushed;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, size_t most_bytes) {
+  std::ifstream in(path, std::ios::binary);
+  std::string bytes;
+  std::array<char, 1 << 16> block{};
+  while (in.read(block.data(), block.size()).gcount() > 0) {
+    bytes.append(block.data(), in.gcount());
+    if (bytes.size() > most_bytes) fail(path, fmt::format("it is over {} bytes long", most_bytes));
+  }
+  if (!in.eof()) fail(path, fmt::format("cannot read it: {}", std::strerror(errno)));
+  return bytes;
+}
+
+void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  if (!try_writing(path, write)) fail_to_write(path);
+}
+
+StagedFile::StagedFile(fs::path path, const std::function<void(std::ostream&)>& write)
+    : path_(std::move(path)), staged_(path_.string() + kSuffix) {
+  try {
+    if (!try_writing(staged_, write) || !try_flushing_to_disk(staged_)) fail_to_write(path_);
+  } catch (...) {
+    discard();
+    throw;
+  }
+}
+
+StagedFile::~StagedFile() { discard(); }
+
+void StagedFile::discard() noexcept {
+  std::error_code ignored;
+  fs::remove(staged_, ignored);
+}
+
+void StagedFile::commit() {
+  if (std::rename(staged_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,36 @@
+// Reading and writing whole files. Errors name the file.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <string>
+
+namespace hyperclr {
+
+std::string read_file(const std::filesystem::path& path, size_t most_bytes = SIZE_MAX);
+
+// Writes straight to the path, as a pipe or a device needs.
+void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
+
+// A file that is on the disk in full, under another name, until commit() puts it in place.
+class StagedFile {
+ public:
+  static constexpr const char* kSuffix = ".partial";
+
+  StagedFile(std::filesystem::path path, const std::function<void(std::ostream&)>& write);
+  ~StagedFile();
+  StagedFile(const StagedFile&) = delete;
+  StagedFile& operator=(const StagedFile&) = delete;
+
+  void commit();
+
+ private:
+  void discard() noexcept;
+
+  std::filesystem::path path_;
+  std::filesystem::path staged_;
+};
+
+}  // namespace hyperclr

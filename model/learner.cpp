@@ -1,0 +1,63 @@
+#include "model/learner.h"
+
+#include <algorithm>
+
+namespace hyperclr {
+namespace {
+
+// As many windows as the shortest ones would need to fill a batch.
+BatchLimits limits_for(std::vector<Window> windows, int32_t tokens) {
+  std::ranges::sort(windows, {}, [](const Window& window) { return window.end - window.begin; });
+  return {tokens, pack(windows, {tokens, tokens}).batches.at(1)};
+}
+
+}  // namespace
+
+Learner::Learner(Device& device, const Settings& settings, const Histories& events, int32_t items,
+                 const std::vector<float>& weights)
+    : Learner(device, settings, events, build_graphs(events, items, settings), weights) {}
+
+Learner::Learner(Device& device, const Settings& settings, const Histories& events, Graphs graphs,
+                 const std::vector<float>& weights)
+    : settings_(settings),
+      network_(make_network(settings, graphs.prior.rows())),
+      windows_(training_windows(events, settings.max_len)),
+      graphs_(device, graphs),
+      prior_(std::make_shared<Sparse>(std::move(graphs.prior))),
+      log_(device, events, windows_.size(), limits_for(windows_, settings.batch_tokens)),
+      optimizer_(device,
+                 weights.empty() ? network_->parameters().initial_values(settings.seed) : weights,
+                 {.seed = static_cast<uint64_t>(settings.seed),
+                  .learning_rate = static_cast<float>(settings.lr)}),
+      fixed_views_(device, {Step{.seed = static_cast<uint64_t>(settings.seed), .number = -1}}),
+      step_(device),
+      tabulate_(device) {
+  Tape training(step_, optimizer_.state());
+  const TrainingDraws draws{settings.loss_targets, static_cast<float>(settings.loss_decay),
+                            static_cast<float>(settings.time_dropout)};
+  network_->loss(load_batch(training, log_.source(), draws), graphs_);
+  training.backward();
+  optimizer_.record_update(training, static_cast<float>(settings.ema));
+
+  Tape inference(tabulate_, {fixed_views_.data(), optimizer_.averages().data()});
+  for (const auto& [name, table] : network_->item_tables(inference, graphs_)) {
+    tables_[name] = table.value;
+  }
+}
+
+int32_t Learner::start_epoch() {
+  shuffle(windows_, Random(settings_.seed, Draw::shuffle).with(epochs_++));
+  return log_.start_pass(windows_).batch_count();
+}
+
+Model Learner::snapshot() {
+  tabulate_.run();
+  Model model{.settings = settings_, .weights = optimizer_.averages().read(), .prior = prior_};
+  for (const auto& [name, table] : tables_) {
+    const size_t size = static_cast<size_t>(model.items()) * table.width;
+    model.tables[name] = {table.width, download(tabulate_.device(), table.data, size)};
+  }
+  return model;
+}
+
+}  // namespace hyperclr

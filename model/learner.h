@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/optimizer.h"
+#include "model/model.h"
+#include "model/networks/network.h"
+
+namespace hyperclr {
+
+// A network in training on one device. It sees no event but those that it is given.
+class Learner {
+ public:
+  // Starts from `weights`, or if there are none, from the seed.
+  Learner(Device& device, const Settings& settings, const Histories& events, int32_t items,
+          const std::vector<float>& weights = {});
+
+  // Shuffles the windows for the next pass, and returns how many steps it has.
+  int32_t start_epoch();
+  void step() { step_.run(); }
+  // The sum of the steps' losses since the last call. It waits for the device.
+  float take_loss() { return optimizer_.take_loss(); }
+
+  // The averaged weights, with the tables that they give.
+  Model snapshot();
+
+  const Program& step_program() const { return step_; }
+  const Program& table_program() const { return tabulate_; }
+
+ private:
+  Learner(Device& device, const Settings& settings, const Histories& events, Graphs graphs,
+          const std::vector<float>& weights);
+
+  Settings settings_;
+  std::unique_ptr<Network> network_;
+  std::vector<Window> windows_;
+  int32_t epochs_ = 0;
+  DeviceGraphs graphs_;
+  std::shared_ptr<const Sparse> prior_;
+  DeviceLog log_;
+  Optimizer optimizer_;
+  Buffer<Step> fixed_views_;
+  Program step_;
+  Program tabulate_;
+  std::map<std::string, In> tables_;
+};
+
+}  // namespace hyperclr

@@ -1,0 +1,66 @@
+#include "model/networks/layers.h"
+
+#include <cmath>
+
+namespace hyperclr {
+namespace {
+
+Norm add_norm(Parameters& parameters, const std::string& name, int32_t width) {
+  return {parameters.add(name + ".gain", 1, width, constant(1)),
+          parameters.add(name + ".bias", 1, width, constant(0))};
+}
+
+// Attention starts out preferring recent events, and blind to time.
+float initial_bias(Random, int32_t, int32_t slot) {
+  const int32_t distance = slot - kTimeBuckets;
+  return distance < 0 ? 0 : -0.1F * std::log1p(static_cast<float>(distance));
+}
+
+}  // namespace
+
+Linear add_projection(Parameters& parameters, const std::string& name, int32_t inputs,
+                      int32_t outputs, const Initializer& initializer) {
+  return {parameters.add(name + ".weight", inputs, outputs, initializer)};
+}
+
+Linear add_linear(Parameters& parameters, const std::string& name, int32_t inputs,
+                  int32_t outputs) {
+  return {add_projection(parameters, name, inputs, outputs).weight,
+          parameters.add(name + ".bias", 1, outputs, constant(0))};
+}
+
+Transformer::Transformer(Parameters& parameters, const Settings& settings)
+    : dropout_(static_cast<float>(settings.dropout)),
+      attention_dropout_(static_cast<float>(settings.attention_dropout)),
+      positions_(parameters.add("positions", settings.max_len, settings.dim, normal())),
+      input_norm_(add_norm(parameters, "input_norm", settings.dim)) {
+  const int32_t d = settings.dim;
+  for (int32_t layer = 0; layer < settings.layers; ++layer) {
+    const std::string name = "block" + std::to_string(layer);
+    blocks_.push_back({
+        .qkv = add_linear(parameters, name + ".qkv", d, 3 * d),
+        .biases = parameters.add(name + ".attention_biases", settings.heads,
+                                 kTimeBuckets + settings.max_len, initial_bias),
+        .merge = add_linear(parameters, name + ".merge", d, d),
+        .after_attention = add_norm(parameters, name + ".attention_norm", d),
+        .widen = add_linear(parameters, name + ".widen", d, 4 * d),
+        .narrow = add_linear(parameters, name + ".narrow", 4 * d, d),
+        .after_feed_forward = add_norm(parameters, name + ".feed_forward_norm", d),
+    });
+  }
+}
+
+Tensor Transformer::operator()(const Tensor& tokens, const Batch& batch) const {
+  Tape& tape = *batch.tape;
+  const auto drop = [&](const Tensor& x) { return dropout(x, batch.draws, dropout_); };
+  Tensor h = drop(layer_norm(tokens, input_norm_, gather(tape[positions_], batch.positions)));
+  for (const Block& block : blocks_) {
+    const Tensor heads = attention(linear(h, block.qkv), block.biases, batch, attention_dropout_);
+    h = layer_norm(drop(linear(heads, block.merge)), block.after_attention, h);
+    const Tensor hidden = gelu(linear(h, block.widen));
+    h = layer_norm(drop(linear(hidden, block.narrow)), block.after_feed_forward, h);
+  }
+  return h;
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,39 @@
+// All that the trainer and the scorer know of a network. Its methods record ops and run none.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "model/data/on_device.h"
+#include "model/settings.h"
+
+namespace hyperclr {
+
+class Network {
+ public:
+  // Each has a row for every item. A logit is an encoding times a row of kCandidates.
+  using Tables = std::map<std::string, Tensor>;
+  static constexpr const char* kCandidates = "candidates";
+
+  virtual ~Network() = default;
+
+  const Parameters& parameters() const { return parameters_; }
+
+  virtual void loss(const Batch& batch, const DeviceGraphs& graphs) const = 0;
+
+  // All that inference takes from the graphs, so that serving needs none.
+  virtual Tables item_tables(Tape& tape, const DeviceGraphs& graphs) const = 0;
+
+  // One row for each window.
+  virtual Tensor encode(const Batch& histories, const Tables& tables) const = 0;
+
+ protected:
+  Parameters parameters_;
+};
+
+inline constexpr const char* kModelName = "hyperclr";
+
+// Every automatic setting but prior.weight has been chosen.
+std::unique_ptr<Network> make_network(const Settings& settings, int32_t items);
+
+}  // namespace hyperclr

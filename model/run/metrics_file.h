@@ -1,0 +1,22 @@
+// The contents of metrics.json and epochs.jsonl.
+#pragma once
+
+#include <string>
+
+#include "model/trainer.h"
+
+namespace hyperclr {
+
+// What only the caller of train() knows.
+struct RunFacts {
+  bool on_gpu;
+  std::string hardware;
+  double load_seconds;
+  double total_seconds;
+};
+
+std::string encode_metrics(const Log& log, const Outcome& outcome, const Outcome::Scores& scores,
+                           const RunFacts& facts);
+std::string encode_epochs(const Outcome& outcome);
+
+}  // namespace hyperclr

@@ -1,0 +1,69 @@
+#include "model/run/model_file.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "engine/safetensors.h"
+#include "model/networks/network.h"
+
+namespace hyperclr {
+namespace {
+
+constexpr const char* kWeights = "weights.";
+constexpr std::string_view kTables = "tables.";
+
+}  // namespace
+
+std::string encode_model(const Model& model) {
+  Safetensors file;
+  const auto network = make_network(model.settings, model.items());
+  for (const auto& [name, parameter, initializer] : network->parameters().entries()) {
+    file.add(kWeights + name, std::span(model.weights).subspan(parameter.offset, parameter.size()),
+             parameter.width);
+  }
+  for (const auto& [name, table] : model.tables) {
+    file.add<float>(std::string(kTables) + name, table.values, table.width);
+  }
+  file.add<int32_t>("prior.offsets", model.prior->offsets);
+  file.add<int32_t>("prior.columns", model.prior->columns);
+  file.add<float>("prior.values", model.prior->values);
+  return file.file();
+}
+
+Model decode_model(std::string_view bytes, const Settings& settings) {
+  const Safetensors file(bytes);
+  Model model{.settings = settings,
+              .prior = std::make_shared<Sparse>(Sparse{file.get<int32_t>("prior.offsets"),
+                                                       file.get<int32_t>("prior.columns"),
+                                                       file.get<float>("prior.values")})};
+  const auto network = make_network(settings, model.items());
+  model.weights.resize(network->parameters().size());
+  for (const auto& [name, parameter, initializer] : network->parameters().entries()) {
+    const auto values = file.get<float>(kWeights + name);
+    if (values.size() != parameter.size()) {
+      throw std::runtime_error("the size of " + name + " does not fit the settings");
+    }
+    std::ranges::copy(values, &model.weights[parameter.offset]);
+  }
+  for (const auto& [name, array] : file.arrays()) {
+    if (!name.starts_with(kTables)) continue;
+    model.tables[name.substr(kTables.size())] = {static_cast<int32_t>(array.shape.at(1)),
+                                                 file.get<float>(name)};
+  }
+  return model;
+}
+
+std::string encode_histories(const Histories& histories) {
+  Safetensors file;
+  file.add<int64_t>("offsets", histories.offsets);
+  file.add<int32_t>("items", histories.items);
+  file.add<int64_t>("times", histories.times);
+  return file.file();
+}
+
+Histories decode_histories(std::string_view bytes) {
+  const Safetensors file(bytes);
+  return {file.get<int64_t>("offsets"), file.get<int32_t>("items"), file.get<int64_t>("times")};
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,244 @@
+#include "model/settings.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <variant>
+#include <vector>
+
+#include "kernels/attention/attention.h"
+#include "model/data/log/text.h"
+#include "model/errors.h"
+#include "model/files.h"
+
+namespace hyperclr {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct Allowed {
+  double least = 0;
+  double most = 0;
+  std::vector<std::string_view> words = {};
+};
+
+struct Setting {
+  std::string_view key;
+  std::variant<int32_t Settings::*, double Settings::*, bool Settings::*, std::string Settings::*,
+               Auto<int32_t> Settings::*, Auto<double> Settings::*, Auto<bool> Settings::*>
+      field;
+  Allowed allowed;
+  std::string_view meaning;
+};
+
+const std::vector<Setting>& table() {
+  using S = Settings;
+  // clang-format off
+  static const std::vector<Setting> settings = {
+      {"seed", &S::seed, {0, INT32_MAX}, "Fixes every random draw of training"},
+      {"epochs", &S::epochs, {1, 1e6}, "The most passes over the log"},
+      {"patience", &S::patience, {1, 1e6}, "Epochs without a validation gain before stopping"},
+      {"batch_tokens", &S::batch_tokens, {1, 1 << 18}, "The most input events in one step"},
+      {"lr", &S::lr, {0, 1e38}, "Adam's learning rate"},
+      {"ema", &S::ema, {0, 0.99999}, "The decay of the weight average that is scored and saved"},
+      {"dim", &S::dim, {16, 512}, "The width of embeddings: a multiple of 8 and of heads"},
+      {"layers", &S::layers, {1, 32}, "Transformer blocks"},
+      {"heads", &S::heads, {1, 512}, "Attention heads"},
+      {"max_len", &S::max_len, {1, kLongestWindow}, "The most events in one window of a history"},
+      {"dropout", &S::dropout, {0, 0.99}, "On the input and after each sub-layer"},
+      {"attention_dropout", &S::attention_dropout, {0, 0.99}, "On attention's probabilities"},
+      {"time_dropout", &S::time_dropout, {0, 1}, "The share of training windows that get no times"},
+      {"graph.window", &S::graph_window, {1, 1e4}, "The greatest distance that links two events"},
+      {"graph.max_neighbours", &S::graph_max_neighbours, {1, INT32_MAX}, "Edges that an item keeps"},
+      {"graph.weights", &S::graph_weights, {.words = {"ifdg", "none"}}, "Edge weights in the GAT"},
+      {"gat.layers", &S::gat_layers, {0, 16}, "Graph attention layers"},
+      {"gat.depth", &S::gat_depth, {1, 16}, "Hops from the batch that a view reaches"},
+      {"gat.fanout", &S::gat_fanout, {1, 256}, "Neighbours that an item draws"},
+      {"contrast.weight", &S::contrast_weight, {0, 1e3}, "The contrast's weight in the loss"},
+      {"contrast.temperature", &S::contrast_temperature, {1e-3, 1e3}, "Divides its cosines"},
+      {"hypergraph.layers", &S::hypergraph_layers, {0, 16}, "Rounds of hypergraph convolution"},
+      {"hypergraph.kernel", &S::hypergraph_kernel, {.words = {"own", "cusparse"}}, "Its GPU path"},
+      {"gate", &S::gate, {}, "Whether the user's preference gates the views"},
+      {"loss.scale", &S::loss_scale, {1e-3, 1e3}, "Multiplies the cosines that are the logits"},
+      {"loss.targets", &S::loss_targets, {1, 16}, "How many next events are targets"},
+      {"loss.decay", &S::loss_decay, {0, 1}, "Each target's weight against the one before"},
+      {"prior.weight", &S::prior_weight, {0, 1e3}, "The item-to-item prior's weight in a score"},
+      {"filter_seen", &S::filter_seen, {}, "Whether a history's items are left out of its ranking"},
+  };
+  // clang-format on
+  return settings;
+}
+
+// For each type of field: reading it, what it accepts, and writing it.
+
+template <class Number>
+bool parse(const Json& json, const Allowed& allowed, Number& field) {
+  if (!json.is_number()) return false;
+  const auto value = json.get<double>();
+  if (value < allowed.least || value > allowed.most) return false;
+  field = static_cast<Number>(value);
+  return field == value;
+}
+
+bool parse(const Json& json, const Allowed&, bool& field) {
+  const auto is = [&](bool flag, const char* word, const char* other) {
+    return json == flag || json == static_cast<int>(flag) || json == word || json == other;
+  };
+  field = is(true, "true", "on");
+  return field || is(false, "false", "off");
+}
+
+bool parse(const Json& json, const Allowed& allowed, std::string& field) {
+  if (!json.is_string()) return false;
+  field = json.get<std::string>();
+  return std::ranges::count(allowed.words, field) > 0;
+}
+
+template <class T>
+bool parse(const Json& json, const Allowed& allowed, Auto<T>& field) {
+  field = {.chosen = json != "auto"};
+  return !field.chosen || parse(json, allowed, field.value);
+}
+
+std::string accepted(const Allowed& allowed, int32_t) {
+  return fmt::format("a whole number from {} to {}", allowed.least, allowed.most);
+}
+std::string accepted(const Allowed& allowed, double) {
+  return fmt::format("a number from {} to {}", allowed.least, allowed.most);
+}
+std::string accepted(const Allowed&, bool) { return "true or false"; }
+std::string accepted(const Allowed& allowed, const std::string&) {
+  return fmt::format("{}", fmt::join(allowed.words, " or "));
+}
+template <class T>
+std::string accepted(const Allowed& allowed, const Auto<T>& field) {
+  return "auto, or " + accepted(allowed, field.value);
+}
+
+template <class T>
+Json json_of(const T& field) {
+  return field;
+}
+template <class T>
+Json json_of(const Auto<T>& field) {
+  return field.chosen ? Json(field.value) : Json("auto");
+}
+
+Json value_of(const Settings& settings, const Setting& setting) {
+  return std::visit([&](auto field) { return json_of(settings.*field); }, setting.field);
+}
+
+std::string plain(const Json& value) {
+  if (value.is_structured()) return value.type_name();
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+std::string folded(std::string_view text) {
+  std::string lower(trimmed(text));
+  std::ranges::transform(lower, lower.begin(), to_lower);
+  return lower;
+}
+
+// Text is read as a number if it is one, so 0.1, ".1" and "1e-1" are the same.
+Json as_typed(const Json& value) {
+  if (!value.is_string()) return value;
+  const std::string text = folded(value.get<std::string>());
+  const char* end = text.data() + text.size();
+  double number = 0;
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return error == std::errc{} && stop == end && std::isfinite(number) ? Json(number) : Json(text);
+}
+
+void assign(Settings& settings, std::string_view key, const Json& value) {
+  const auto setting = std::ranges::find(table(), folded(key), &Setting::key);
+  if (setting == table().end()) {
+    throw UsageError(fmt::format("there is no setting {}; --help lists them all", excerpt(key)));
+  }
+  std::visit(
+      [&](auto field) {
+        if (value.is_primitive() && parse(as_typed(value), setting->allowed, settings.*field))
+          return;
+        throw UsageError(fmt::format("{} must be {}, not {}", setting->key,
+                                     accepted(setting->allowed, settings.*field),
+                                     excerpt(plain(value))));
+      },
+      setting->field);
+}
+
+}  // namespace
+
+void apply_assignment(Settings& settings, std::string_view assignment) {
+  const size_t sign = assignment.find('=');
+  if (sign == std::string_view::npos) {
+    throw UsageError(fmt::format("{} is not of the form KEY=VALUE", excerpt(assignment)));
+  }
+  assign(settings, assignment.substr(0, sign), assignment.substr(sign + 1));
+}
+
+void apply_json(Settings& settings, const Json& object) {
+  if (!object.is_object()) throw UsageError(R"(settings must be an object, such as {"dim": 64})");
+  for (const auto& [key, value] : object.items()) {
+    if (!value.is_object()) {
+      assign(settings, key, value);
+      continue;
+    }
+    for (const auto& [part, inner] : value.items()) {
+      assign(settings, fmt::format("{}.{}", key, part), inner);
+    }
+  }
+}
+
+void apply_file(Settings& settings, const std::filesystem::path& file) {
+  constexpr size_t kMostBytes = size_t{1} << 20;
+  const auto refuse = [&](std::string_view cause) {
+    return UsageError(escaped(fmt::format("{}: {}", file.string(), cause)));
+  };
+  const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
+    if (depth > 8) throw UsageError("it is nested too deeply for a file of settings");
+    return true;
+  };
+  try {
+    const Json json =
+        Json::parse(read_file(file, kMostBytes), limit_depth, /*allow_exceptions=*/true,
+                    /*ignore_comments=*/true);
+    apply_json(settings, json.contains("settings") ? json["settings"] : json);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();  // "[json.exception.KIND] CAUSE"
+    throw refuse(message.substr(message.find(' ') + 1, 200));
+  } catch (const UsageError& error) {
+    throw refuse(error.what());
+  }
+}
+
+void check(const Settings& settings) {
+  if (settings.dim % 8 != 0 || settings.dim % settings.heads != 0) {
+    throw UsageError(fmt::format("dim must be a multiple of 8 and of heads ({}), not {}",
+                                 settings.heads, settings.dim));
+  }
+  if (settings.batch_tokens.chosen && settings.max_len.chosen &&
+      settings.batch_tokens < settings.max_len) {
+    throw UsageError(fmt::format("batch_tokens ({}) must be at least max_len ({})",
+                                 settings.batch_tokens.value, settings.max_len.value));
+  }
+}
+
+Json settings_json(const Settings& settings) {
+  Json object;
+  for (const Setting& setting : table())
+    object[std::string(setting.key)] = value_of(settings, setting);
+  return object;
+}
+
+std::string describe_settings() {
+  std::string text;
+  for (const Setting& setting : table()) {
+    const auto assignment = fmt::format("{}={}", setting.key, plain(value_of({}, setting)));
+    text += fmt::format("  {:<27} {}\n", assignment, setting.meaning);
+  }
+  return text;
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,76 @@
+// All that shapes a model and its training. settings.cpp gives each its public name and range.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace hyperclr {
+
+// A setting that the run chooses, unless the user has.
+template <class T>
+struct Auto {
+  T value{};
+  bool chosen = false;
+
+  operator T() const { return value; }
+  void choose(T choice) {
+    if (!chosen) *this = {choice, true};
+  }
+};
+
+// The defaults are the `hyperclr` preset.
+struct Settings {
+  int32_t seed = 1;
+  int32_t epochs = 200;
+  int32_t patience = 6;
+  Auto<int32_t> batch_tokens;
+  double lr = 0.003;
+  Auto<double> ema;
+
+  int32_t dim = 64;
+  int32_t layers = 2;
+  int32_t heads = 2;
+  Auto<int32_t> max_len;
+  double dropout = 0.5;
+  double attention_dropout = 0.2;
+  double time_dropout = 0.2;
+
+  int32_t graph_window = 20;
+  int32_t graph_max_neighbours = 128;
+  std::string graph_weights = "ifdg";
+  int32_t gat_layers = 2;
+  int32_t gat_depth = 2;
+  int32_t gat_fanout = 8;
+  double contrast_weight = 0.1;
+  double contrast_temperature = 0.5;
+  int32_t hypergraph_layers = 2;
+  std::string hypergraph_kernel = "own";
+  bool gate = true;
+
+  double loss_scale = 12;
+  int32_t loss_targets = 3;
+  double loss_decay = 0.3;
+  Auto<double> prior_weight;
+  Auto<bool> filter_seen;
+};
+
+// These throw a UsageError that names the setting and what it accepts.
+
+// Applies "KEY=VALUE".
+void apply_assignment(Settings& settings, std::string_view assignment);
+// Applies an object of settings. {"gat": {"depth": 1}} and {"gat.depth": 1} are the same.
+void apply_json(Settings& settings, const nlohmann::ordered_json& object);
+// Applies a JSON file that holds such an object, or a run's config.json.
+void apply_file(Settings& settings, const std::filesystem::path& file);
+// Checks the rules that tie one setting to another.
+void check(const Settings& settings);
+
+nlohmann::ordered_json settings_json(const Settings& settings);
+// A line for each setting: its name, default and meaning.
+std::string describe_settings();
+
+}  // namespace hyperclr
