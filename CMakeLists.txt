@@ -13,6 +13,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# A copy of the programs finds libraries that travel beside it, as in the GPU pack.
+add_link_options(LINKER:--disable-new-dtags)
+set(CMAKE_BUILD_RPATH $ORIGIN/../lib)
 
 include_directories(${PROJECT_SOURCE_DIR})
 # Designated initialisers leave optional fields at their defaults on purpose.

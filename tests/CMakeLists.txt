@@ -13,9 +13,15 @@ endforeach()
 set_source_files_properties(${HYPERCLR_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)
 add_library(hyperclr_emulated_cuda STATIC ${HYPERCLR_CUDA_SOURCES})
 target_link_libraries(hyperclr_emulated_cuda PUBLIC hyperclr_kernels hyperclr_emulator fmt::fmt)
-target_link_options(hyperclr_emulated_cuda INTERFACE LINKER:--disable-new-dtags,-rpath,${stand_ins})
+target_link_options(hyperclr_emulated_cuda INTERFACE LINKER:-rpath,${stand_ins})
 
 add_subdirectory(log)
 add_subdirectory(reference)
 add_subdirectory(model)
 add_subdirectory(ops)
+
+if(HYPERCLR_BENCH)
+  add_test(NAME pack.runs_in_a_bare_root
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pack/bare_root.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_tests_properties(pack.runs_in_a_bare_root PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
+endif()

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing this sets `root` and `build`.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This system has no apt. The build needs its equivalents of: $*" >&2
+    return
+  fi
+  local missing=() package as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *' installed' ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Installs what the programs need, and any further packages named.
+install_build_packages() {
+  install_packages g++ cmake make libcli11-dev libcsv-dev libfmt-dev libhowardhinnant-date-dev \
+    libhwy-dev libicu-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev "$@"
+}
+
+# Configures the programs, tests and benchmarks, with warnings as errors.
+configure_everything() {
+  install_build_packages libbenchmark-dev libboost-context-dev libdnnl-dev libgmock-dev libgtest-dev
+  cmake -S "$root" -B "$build" -DHYPERCLR_TESTS=ON -DHYPERCLR_BENCH=ON \
+    -DCMAKE_COMPILE_WARNING_AS_ERROR=ON >&2
+}
+
+# Builds the named targets, or all of them.
+build_targets() {
+  cmake --build "$build" --parallel "$(nproc)" --target "${@:-all}" >&2
+}

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Gathers built programs, their libraries and two real logs for scripts/gpu-check.sh.
+#
+#   scripts/gpu-pack.sh BIN DATA PACK
+set -euo pipefail
+bin=$1 data=$2 pack=$3
+most_mib=40
+
+for log in beauty.txt games.txt; do
+  [[ -f $data/$log ]] || {
+    echo "$data/$log is missing; docs/results.md says where to get it" >&2
+    exit 1
+  }
+done
+
+rm -rf "${pack:?}"/{bin,lib,data}
+mkdir -p "$pack"/{bin,lib,data}
+install -m 644 "$data"/{beauty,games}.txt "$pack/data"
+install "$(dirname "$0")/gpu-check.sh" "$pack"
+install -s "$bin"/hyperclr_{op_tests,model_tests,train,bench_step} "$pack/bin"
+
+# The programs look in ../lib first. The C library and the CUDA libraries stay the machine's own.
+ldd "$pack"/bin/* | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $3 }' | sort -u |
+  xargs -d '\n' cp --dereference --target-directory "$pack/lib"
+
+mib=$(du -sm "$pack" | cut -f 1)
+echo "Packed $mib MiB into $pack" >&2
+((mib < most_mib)) || {
+  echo "That is over the limit of $most_mib MiB; build for fewer CUDA architectures" >&2
+  exit 1
+}
