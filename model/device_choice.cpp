@@ -56,6 +56,8 @@ void compare_devices(Device& trusted, Device& tested, const Settings& settings) 
   small.max_len = {40, true};
   small.batch_tokens = {128, true};
   small.lr = Settings{}.lr;
+  // With one neighbour an item, attention's true gradient is zero, and only rounding would be left.
+  small.graph_max_neighbours = Settings{}.graph_max_neighbours;
   small.prior_weight = {0.2, true};
   small = choose_settings(small, log.histories, split);
 
