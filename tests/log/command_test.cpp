@@ -1,7 +1,4 @@
 // hyperclr_data as a user calls it: output, messages and exit status.
-#include <fmt/core.h>
-#include <sys/wait.h>
-
 #include "tests/log/log_fixture.h"
 
 namespace hyperclr {
@@ -11,18 +8,7 @@ using testing::StartsWith;
 
 class DataCommand : public LogFixture {
  protected:
-  // Returns the exit status. A redirection among the arguments takes precedence.
-  int run(std::string_view arguments) {
-    const std::string command = fmt::format("cd '{}' && '{}' >out 2>err {}", folder.string(),
-                                            HYPERCLR_DATA_PROGRAM, arguments);
-    const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
-    out = contents(folder / "out");
-    err = contents(folder / "err");
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  }
-
-  std::string out;
-  std::string err;
+  int run(std::string_view arguments) { return run_in_folder(HYPERCLR_DATA_PROGRAM, arguments); }
 };
 
 TEST_F(DataCommand, PrintsSequencesAndNotesApart) {

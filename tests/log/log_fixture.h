@@ -5,15 +5,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <sstream>
 #include <string>
 #include <vector>
 
 #include "model/data/log/read.h"
 #include "model/data/log/write.h"
+#include "tests/support/folder_fixture.h"
 
 namespace hyperclr {
 
@@ -33,29 +32,10 @@ inline std::string sequences(const Log& log) {
   return text;
 }
 
-inline std::string contents(const std::filesystem::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
-}
-
 inline ReadOptions with_columns(std::string_view text) { return {.columns = parse_columns(text)}; }
 
-class LogFixture : public testing::Test {
+class LogFixture : public FolderFixture {
  protected:
-  void SetUp() override {
-    std::string pattern = testing::TempDir() + "hyperclr-log-XXXXXX";
-    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-    folder = pattern;
-  }
-
-  void TearDown() override { std::filesystem::remove_all(folder); }
-
-  std::filesystem::path write(std::string_view text, std::string_view name = "log") const {
-    std::ofstream(folder / name, std::ios::binary) << text;
-    return folder / name;
-  }
-
   Log read_files(const std::vector<std::filesystem::path>& files, const ReadOptions& options = {}) {
     notes.clear();
     return read_log(files, options, [&](std::string_view note) { notes.emplace_back(note); });
@@ -83,7 +63,6 @@ class LogFixture : public testing::Test {
     return failure_of_files({write(text)}, options);
   }
 
-  std::filesystem::path folder;
   std::vector<std::string> notes;  // of the last read
 };
 

@@ -8,10 +8,8 @@ class RealLogs : public LogFixture {
  protected:
   void check(const char* name, Format format, size_t users, size_t items, size_t events,
              bool ties_shuffled = false) {
-    const char* data = std::getenv("HYPERCLR_DATA");
-    if (data == nullptr || *data == '\0') GTEST_SKIP() << "HYPERCLR_DATA is not set";
-    const auto path = std::filesystem::path(data) / name;
-    if (!std::filesystem::exists(path)) GTEST_SKIP() << path << " is missing";
+    const auto path = real_log(name);
+    if (path.empty()) GTEST_SKIP() << "HYPERCLR_DATA names no folder with " << name;
 
     const Log log = read_files({path}, {.format = format});
     EXPECT_EQ(log.user_ids.size(), users);
