@@ -1,0 +1,185 @@
+#include "tests/reference/hyperclr.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "tests/reference/graph.h"
+#include "tests/reference/item_graphs.h"
+#include "tests/reference/layers.h"
+#include "tests/reference/ranking.h"
+
+namespace hyperclr::reference {
+namespace {
+
+constexpr double kLogitScale = 12;
+constexpr std::array kTargetWeights{1., 0.3, 0.09};
+
+Dense affine(const Weights& weights, const std::string& name, const Dense& x) {
+  return linear(x, weights.at(name + ".weight"), weights.at(name + ".bias"));
+}
+
+Dense norm(const Weights& weights, const std::string& name, const Dense& x) {
+  return layer_norm(x, weights.at(name + ".gain"), weights.at(name + ".bias"));
+}
+
+Dense cosines(const Dense& a, const Dense& b) {
+  return product(normalize(a), transpose(normalize(b)));
+}
+
+Integers last_tokens(const Tokens& batch) {
+  Integers last;
+  for (int n = 0; n < std::ssize(batch.items); ++n) {
+    if (n + 1 == std::ssize(batch.items) || batch.positions[n + 1] == 0) last.push_back(n);
+  }
+  return last;
+}
+
+// Eq. 11-13. Nothing is known of the wait before a window's first event.
+Integers wait_buckets(const Tokens& batch) {
+  Integers buckets(batch.items.size());
+  for (size_t n = 0; n < buckets.size(); ++n) {
+    buckets[n] = time_bucket(batch.positions[n] > 0 ? batch.times[n - 1] : Time{}, batch.times[n]);
+  }
+  return buckets;
+}
+
+// Eq. 14-17
+Dense gated(const Weights& weights, const Dense& views, const Dense& x, const Dense& waits,
+            const Integers& positions) {
+  const Dense timed = tanh(affine(weights, "gate.time", side_by_side(x, waits)));
+  const Dense preference = readout(affine(weights, "gate.session", running_mean(timed, positions)),
+                                   product(timed, weights.at("gate.event.weight")),
+                                   weights.at("gate.readout"), timed, positions);
+  const auto gate_view = [&](int view) {
+    return gate(columns(views, view * x.width, x.width), preference, weights.at("gate.view"),
+                weights.at("gate.user"));
+  };
+  return side_by_side(gate_view(0), gate_view(1));
+}
+
+// Eq. 18-20. Inference has no masks.
+Dense transformer(const Weights& weights, int layers, const Dense& x, const Tokens& batch,
+                  const Masks* masks) {
+  const Dense ones(1, x.width, 1);
+  Dense h = norm(weights, "input_norm", x + gather(weights.at("positions"), batch.positions));
+  if (masks != nullptr) h = h * masks->input;
+  for (int layer = 0; layer < layers; ++layer) {
+    const std::string block = "block" + std::to_string(layer);
+    const auto kept = masks != nullptr ? masks->blocks[layer] : Masks::Block{{}, ones, ones};
+    const Dense heads =
+        attention(affine(weights, block + ".qkv", h), weights.at(block + ".attention_biases"),
+                  batch.positions, batch.times, kept.attention);
+    h = norm(weights, block + ".attention_norm",
+             h + affine(weights, block + ".merge", heads) * kept.after_attention);
+    const Dense wide = gelu(affine(weights, block + ".widen", h));
+    h = norm(weights, block + ".feed_forward_norm",
+             h + affine(weights, block + ".narrow", wide) * kept.after_feed_forward);
+  }
+  return h;
+}
+
+// Eq. 22-23
+double next_item_loss(Dense logits, const Tokens& batch, bool filter_seen) {
+  Dense shares(logits.rows, logits.width);
+  for (int n = 0; n < logits.rows; ++n) {
+    const size_t targets = std::min(kTargetWeights.size(), batch.futures[n].size());
+    const double total =
+        std::accumulate(kTargetWeights.data(), kTargetWeights.data() + targets, 0.);
+    for (size_t k = 0; k < targets; ++k)
+      shares[n][batch.futures[n][k]] += kTargetWeights[k] / total;
+    for (int t = n - batch.positions[n]; filter_seen && t <= n; ++t) {
+      if (shares[n][batch.items[t]] == 0) logits[n][batch.items[t]] = kRuledOut;
+    }
+  }
+  return cross_entropy(logits, shares);
+}
+
+// Eq. 8
+double contrast(const Dense& views, const Tokens& batch, double temperature) {
+  const Dense means = gather(running_mean(views, batch.positions), last_tokens(batch));
+  const int dim = means.width / 2;
+  const Dense own = tabulate(means.rows, means.rows, [](int r, int c) { return r == c ? 1. : 0.; });
+  return cross_entropy(1 / temperature * cosines(columns(means, 0, dim), columns(means, dim, dim)),
+                       own);
+}
+
+}  // namespace
+
+HyperClr::HyperClr(const Recipe& recipe, int items, const Lists& training_histories)
+    : recipe_(recipe),
+      items_(items),
+      histories_(training_histories),
+      item_graph_(strongest(ifdg(items, histories_, recipe.graph_window), recipe.max_neighbours)),
+      prior_(strongest(prior(items, histories_, recipe.graph_window), recipe.max_neighbours)) {}
+
+Dense HyperClr::item_table(const Weights& weights, const Integers& hidden_users) const {
+  return hypergraph_convolution(incidence(items_, histories_, hidden_users), weights.at("items"),
+                                recipe_.hypergraph_layers);
+}
+
+Dense HyperClr::view(const Weights& weights, const Lists& drawn, const Integers& seeds) const {
+  Dense h = weights.at("items");
+  if (recipe_.gat_layers == 0) return h;
+
+  const Integers hops = hops_from(seeds, drawn, recipe_.gat_depth);
+  Lists edges = drawn;
+  for (int i = 0; i < items_; ++i) {
+    if (hops[i] >= recipe_.gat_depth) edges[i].assign(recipe_.gat_fanout, i);
+  }
+  const Dense log_weights = tabulate(items_, recipe_.gat_fanout, [&](int i, int slot) {
+    const int j = edges[i][slot];
+    return recipe_.edge_weights && j != i ? std::log(item_graph_[i][j]) : 0;
+  });
+
+  Dense total(h.rows, h.width);
+  for (int layer = 0; layer < recipe_.gat_layers; ++layer) {
+    const Dense v = product(h, weights.at("gat" + std::to_string(layer) + ".weight"));
+    h = graph_attention(tanh(v), tanh(v), v, edges, log_weights);
+    total = total + h;
+  }
+  return 1. / recipe_.gat_layers * total;
+}
+
+// A row for each seed.
+Dense HyperClr::views(const Weights& weights, const DrawnViews& drawn,
+                      const Integers& seeds) const {
+  return gather(side_by_side(view(weights, drawn[0], seeds), view(weights, drawn[1], seeds)),
+                seeds);
+}
+
+Dense HyperClr::view_table(const Weights& weights, const DrawnViews& drawn) const {
+  Integers all(items_);
+  std::iota(all.begin(), all.end(), 0);
+  return views(weights, drawn, all);
+}
+
+// Eq. 21-22, a row for each token
+Dense HyperClr::logits(const Weights& weights, const Dense& table, const Dense& token_views,
+                       const Tokens& batch, const Masks* masks) const {
+  const Dense x = gather(table, batch.items);
+  const Dense waits = gather(weights.at("waits"), wait_buckets(batch));
+  const Dense q =
+      recipe_.gate ? gated(weights, token_views, x, waits, batch.positions) : token_views;
+  const Dense fused = x + waits + product(q, weights.at("fusion.weight"));
+  return kLogitScale * cosines(transformer(weights, recipe_.layers, fused, batch, masks), table);
+}
+
+// Eq. 24
+double HyperClr::loss(const Weights& weights, const Tokens& batch, const DrawnViews& drawn,
+                      const Masks& masks) const {
+  const Dense table = item_table(weights, batch.users);
+  const Dense token_views = views(weights, drawn, batch.items);
+  return next_item_loss(logits(weights, table, token_views, batch, &masks), batch,
+                        recipe_.filter_seen) +
+         recipe_.contrast_weight * contrast(token_views, batch, recipe_.contrast_temperature);
+}
+
+Dense HyperClr::scores(const Weights& weights, const Tokens& batch, const DrawnViews& drawn,
+                       const Lists& histories, double prior_weight) const {
+  const Dense token_views = gather(view_table(weights, drawn), batch.items);
+  const Dense all = logits(weights, item_table(weights), token_views, batch, nullptr);
+  return final_scores(gather(all, last_tokens(batch)), histories, recipe_.filter_seen, prior_,
+                      prior_weight);
+}
+
+}  // namespace hyperclr::reference

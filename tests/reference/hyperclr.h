@@ -1,0 +1,88 @@
+// The whole `hyperclr` model, on dense tables of all items.
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+
+#include "tests/reference/sequence.h"
+
+namespace hyperclr::reference {
+
+// The preset's values, stated apart from the settings that they check.
+struct Recipe {
+  int layers = 2;
+  int heads = 2;
+  double dropout = 0.5;
+  double attention_dropout = 0.2;
+  int graph_window = 20;
+  int max_neighbours = 128;
+  bool edge_weights = true;
+  int gat_layers = 2;
+  int gat_depth = 2;
+  int gat_fanout = 8;
+  double contrast_weight = 0.1;
+  double contrast_temperature = 0.5;
+  int hypergraph_layers = 2;
+  bool gate = true;
+  bool filter_seen = true;
+};
+
+// By the names that they have in a model's file.
+using Weights = std::map<std::string, Dense>;
+
+// Windows end to end, as in sequence.h.
+struct Tokens {
+  Integers users;  // one for each window
+  Integers items;
+  Integers positions;
+  std::vector<Time> times;
+  Lists futures;  // all the items that follow each token in its history
+};
+
+// For each view, the neighbours that each item drew. One that has none draws itself.
+using DrawnViews = std::array<Lists, 2>;
+
+// The factors that dropout applies.
+struct Masks {
+  struct Block {
+    std::vector<Dense> attention;  // as attention() takes them
+    Dense after_attention;
+    Dense after_feed_forward;
+  };
+
+  Dense input;
+  std::vector<Block> blocks;
+};
+
+class HyperClr {
+ public:
+  HyperClr(const Recipe& recipe, int items, const Lists& training_histories);
+
+  const Dense& item_graph() const { return item_graph_; }
+
+  double loss(const Weights& weights, const Tokens& batch, const DrawnViews& drawn,
+              const Masks& masks) const;
+
+  // Eq. 9-10, without the hyperedges of some users
+  Dense item_table(const Weights& weights, const Integers& hidden_users = {}) const;
+  // Eq. 5-7 for all items, the two views side by side
+  Dense view_table(const Weights& weights, const DrawnViews& drawn) const;
+  // The final scores after each of `histories`, whose newest events are the windows of `batch`.
+  Dense scores(const Weights& weights, const Tokens& batch, const DrawnViews& drawn,
+               const Lists& histories, double prior_weight) const;
+
+ private:
+  Dense view(const Weights& weights, const Lists& drawn, const Integers& seeds) const;
+  Dense views(const Weights& weights, const DrawnViews& drawn, const Integers& seeds) const;
+  Dense logits(const Weights& weights, const Dense& table, const Dense& token_views,
+               const Tokens& batch, const Masks* masks) const;
+
+  Recipe recipe_;
+  int items_;
+  Lists histories_;
+  Dense item_graph_;
+  Dense prior_;
+};
+
+}  // namespace hyperclr::reference

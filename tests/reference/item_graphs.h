@@ -1,0 +1,20 @@
+// The item-to-item matrices, dense. A zero is a missing edge.
+#pragma once
+
+#include "tests/reference/dense.h"
+
+namespace hyperclr::reference {
+
+// Eq. 1-4: w_ij = 2 Σ(1 / distance) / (D_ii + D_jj), over the pairs of events within `window`.
+Dense ifdg(int items, const Lists& histories, int window);
+
+// Forward plus half the backward sums of 1 / distance, each row normalised, column j × D_jj^-¼.
+Dense prior(int items, const Lists& histories, int window);
+
+// Keeps the `most` largest entries of each row. Among equals, the lower column wins.
+Dense strongest(const Dense& weights, int most);
+
+// The columns of each row's edges, in order.
+Lists neighbours(const Dense& weights);
+
+}  // namespace hyperclr::reference
