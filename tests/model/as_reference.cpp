@@ -1,0 +1,99 @@
+#include "tests/model/as_reference.h"
+
+#include "model/networks/network.h"
+#include "tests/reference/item_graphs.h"
+
+namespace hyperclr::model_tests {
+
+using reference::Dense;
+
+reference::Weights named(const std::vector<float>& weights, const Settings& settings,
+                         int32_t items) {
+  reference::Weights matrices;
+  const auto network = make_network(settings, items);
+  for (const Parameters::Entry& entry : network->parameters().entries()) {
+    const Parameter place = entry.parameter;
+    matrices[entry.name] = reference::tabulate(place.rows, place.width, [&](int r, int c) {
+      return weights[place.offset + r * place.width + c];
+    });
+  }
+  return matrices;
+}
+
+Dense dense(const Sparse& matrix, int width) {
+  Dense full(matrix.rows(), width);
+  for (int r = 0; r < full.rows; ++r) {
+    for (int32_t entry = matrix.offsets[r]; entry < matrix.offsets[r + 1]; ++entry) {
+      full[r][matrix.columns[entry]] += matrix.values.empty() ? 1 : matrix.values[entry];
+    }
+  }
+  return full;
+}
+
+reference::Tokens tokens_of(const Histories& log, const std::vector<Window>& windows,
+                            const Step& step, double hidden_share) {
+  reference::Tokens tokens;
+  for (const Window& window : windows) {
+    const float draw =
+        step.draws(Draw::hide_times).with(window.user).uniform(window.begin - window.first);
+    const bool timed = !log.times.empty() && draw >= hidden_share;
+    tokens.users.push_back(window.user);
+    for (int32_t event = window.begin; event < window.end; ++event) {
+      tokens.items.push_back(log.items[event]);
+      tokens.positions.push_back(event - window.begin);
+      tokens.times.push_back(timed ? log.times[event] : reference::Time{});
+      tokens.futures.emplace_back(log.items.begin() + event + 1,
+                                  log.items.begin() + log.offsets[window.user + 1]);
+    }
+  }
+  return tokens;
+}
+
+reference::DrawnViews drawn_views(const Dense& item_graph, int fanout, const Step& step) {
+  const reference::Lists neighbours = reference::neighbours(item_graph);
+  reference::DrawnViews views;
+  for (int view = 0; view < kViews; ++view) {
+    for (int item = 0; item < item_graph.rows; ++item) {
+      const Random draws = step.draws(Draw::neighbours).with(kViews * item + view);
+      const reference::Integers& choices = neighbours[item];
+      reference::Integers& drawn = views[view].emplace_back(fanout, item);
+      for (int slot = 0; slot < fanout && !choices.empty(); ++slot) {
+        drawn[slot] = choices[draws.below(choices.size(), slot)];
+      }
+    }
+  }
+  return views;
+}
+
+reference::Masks masks_of(const std::vector<Window>& windows, const reference::Recipe& recipe,
+                          int dim, const Step& step) {
+  std::vector<Random> streams;
+  int longest = 0;
+  for (const Window& window : windows) {
+    longest = std::max(longest, window.end - window.begin);
+    for (int32_t event = window.begin; event < window.end; ++event) {
+      streams.push_back(step.draws(Draw::dropout).with(window.user).with(event - window.first));
+    }
+  }
+  const auto mask = [&](int site, int first_draw, int width, double rate) {
+    return reference::tabulate(static_cast<int>(streams.size()), width, [&](int token, int c) {
+      return streams[token].with(site).uniform(first_draw + c) < rate ? 0 : 1 / (1 - rate);
+    });
+  };
+
+  // Sites count the random ops in the order that the model applies them.
+  reference::Masks masks{.input = mask(0, 0, dim, recipe.dropout)};
+  for (int layer = 0; layer < recipe.layers; ++layer) {
+    const int site = 1 + 3 * layer;
+    reference::Masks::Block& block = masks.blocks.emplace_back();
+    for (int head = 0; head < recipe.heads; ++head) {
+      block.attention.push_back(
+          mask(site, head * kLongestWindow, longest, recipe.attention_dropout));
+    }
+    block.after_attention = mask(site + 1, 0, dim, recipe.dropout);
+    block.after_feed_forward = mask(site + 2, 0, dim, recipe.dropout);
+  }
+  return masks;
+}
+
+}  // namespace hyperclr::model_tests

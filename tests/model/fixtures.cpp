@@ -1,0 +1,78 @@
+#include "tests/model/fixtures.h"
+
+#include <array>
+#include <cstdlib>
+#include <sstream>
+
+#include "model/networks/network.h"
+
+namespace hyperclr::model_tests {
+
+Settings settings_with(const std::string& assignments) {
+  Settings settings;
+  std::istringstream words(assignments);
+  for (std::string word; words >> word;) apply_assignment(settings, word);
+  return settings;
+}
+
+Settings small_settings(const std::string& assignments) {
+  return settings_with(
+      "seed=7 dim=16 max_len=6 batch_tokens=20 ema=0.5 prior.weight=0.4 filter_seen=true " +
+      assignments);
+}
+
+Histories histories_of(const Lists& lists) {
+  Histories histories;
+  for (const Integers& list : lists) {
+    histories.items.insert(histories.items.end(), list.begin(), list.end());
+    histories.offsets.push_back(std::ssize(histories.items));
+  }
+  return histories;
+}
+
+Lists lists_of(const Histories& histories) {
+  Lists lists;
+  for (int32_t user = 0; user < histories.users(); ++user) {
+    lists.emplace_back(histories.of(user).begin(), histories.of(user).end());
+  }
+  return lists;
+}
+
+Histories odd_histories() {
+  Histories histories = histories_of({{3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 0, 10},
+                                      {5, 11},
+                                      {27, 27},
+                                      {28},
+                                      {10, 11, 12, 13, 3, 14, 15, 16},
+                                      {16, 17, 18, 16, 19},
+                                      {19, 20, 21},
+                                      {21, 22, 23, 24, 22, 2},
+                                      {24, 25, 26, 3},
+                                      {7, 3, 12, 18, 25}});
+  constexpr int64_t kSecond = 1'000'000;
+  constexpr std::array<int64_t, 7> kWaits{kSecond,          0,           90 * kSecond,         300,
+                                          86'400 * kSecond, 5 * kSecond, 100'000'000 * kSecond};
+  int64_t now = 0;
+  for (size_t event = 0; event < histories.items.size(); ++event) {
+    histories.times.push_back(now += kWaits[event % kWaits.size()]);
+  }
+  return histories;
+}
+
+std::vector<float> lively_weights(const Settings& settings, int32_t items) {
+  std::vector<float> weights = make_network(settings, items)->parameters().initial_values(1);
+  const Random noise(2, Draw::weights);
+  for (uint32_t i = 0; i < weights.size(); ++i) weights[i] += 0.6F * (noise.uniform(i) - 0.5F);
+  return weights;
+}
+
+void DeviceFixture::open(const std::string& kind) {
+  try {
+    device = kind == "cpu" ? open_cpu(2) : open_cuda();
+  } catch (const std::runtime_error& error) {
+    if (kind == "cpu" || std::getenv("HYPERCLR_REQUIRE_GPU") != nullptr) FAIL() << error.what();
+    GTEST_SKIP() << error.what();
+  }
+}
+
+}  // namespace hyperclr::model_tests

@@ -1,0 +1,209 @@
+// The whole model against the float64 reference: losses, gradients, updates, scores and ranks.
+#include <cmath>
+#include <numeric>
+
+#include "model/learner.h"
+#include "model/scorer.h"
+#include "tests/model/as_reference.h"
+#include "tests/model/fixtures.h"
+#include "tests/model/watched_device.h"
+#include "tests/reference/adam.h"
+#include "tests/reference/layers.h"
+#include "tests/reference/ranking.h"
+
+namespace hyperclr::model_tests {
+namespace {
+
+using reference::Weights;
+
+// One model, described to the product and to the reference.
+struct Variant {
+  const char* name;
+  const char* assignments;
+  reference::Recipe recipe;
+  bool timed = true;
+
+  friend std::ostream& operator<<(std::ostream& out, const Variant& v) { return out << v.name; }
+};
+
+// The two with three GAT layers use a sparse graph, so that some items lie beyond their depth.
+constexpr Variant kVariants[] = {
+    {"preset", "", {}},
+    {"no_times", "", {}, false},
+    {"filter_off", "filter_seen=false", {.filter_seen = false}},
+    {"three_gat_layers_depth_1",
+     "gat.layers=3 gat.depth=1 gat.fanout=3 graph.window=2",
+     {.graph_window = 2, .gat_layers = 3, .gat_depth = 1, .gat_fanout = 3}},
+    {"three_gat_layers_depth_2",
+     "gat.layers=3 gat.depth=2 gat.fanout=2 graph.window=1",
+     {.graph_window = 1, .gat_layers = 3, .gat_depth = 2, .gat_fanout = 2}},
+    {"one_of_each_layer",
+     "dim=24 layers=1 heads=3 gat.layers=1 hypergraph.layers=1 graph.max_neighbours=3",
+     {.layers = 1, .heads = 3, .max_neighbours = 3, .gat_layers = 1, .hypergraph_layers = 1}},
+    {"ablation_1", "graph.weights=none", {.edge_weights = false}},
+    {"ablation_2", "gat.layers=0 contrast.weight=0", {.gat_layers = 0, .contrast_weight = 0}},
+    {"ablation_3", "hypergraph.layers=0 gate=false", {.hypergraph_layers = 0, .gate = false}},
+};
+
+void expect_close(std::span<const float> actual, std::span<const double> expected) {
+  ASSERT_EQ(actual.size(), expected.size());
+  for (size_t i = 0; i < actual.size(); ++i) {
+    if (actual[i] != expected[i]) {
+      ASSERT_NEAR(actual[i], expected[i], 2e-5) << "at " << i;
+    }
+  }
+}
+
+// Moves all of a parameter's weights at once, in random directions. An error in any part of the
+// gradient then shows in the slope, at about its own length.
+void expect_gradients(const Weights& gradients, Weights weights,
+                      const std::function<double(const Weights&)>& loss) {
+  constexpr double kStride = 1e-6;
+  constexpr int kDirections = 3;
+  for (const auto& [name, gradient] : gradients) {
+    const double length = std::sqrt(sum(gradient * gradient));
+    EXPECT_GT(length, 1e-5) << name << " has too little gradient to check";
+    const Dense centre = weights[name];
+    for (int trial = 0; trial < kDirections; ++trial) {
+      const Random draws = Random(trial, Draw::weights).with_text(name);
+      const Dense direction = reference::tabulate(centre.rows, centre.width, [&](int r, int c) {
+        return 2 * draws.with(r).uniform(c) - 1;
+      });
+      weights[name] = centre + kStride * direction;
+      const double ahead = loss(weights);
+      weights[name] = centre - kStride * direction;
+      const double slope = (ahead - loss(weights)) / (2 * kStride);
+      EXPECT_NEAR(sum(gradient * direction), slope, 1e-4 * length + 2e-8) << name;
+    }
+    weights[name] = centre;
+  }
+}
+
+Dense row_of(const std::vector<float>& values) {
+  return reference::tabulate(1, static_cast<int>(values.size()),
+                             [&](int, int i) { return values[i]; });
+}
+
+using DeviceAndVariant = std::tuple<const char*, Variant>;
+
+class WholeModel : public DeviceFixture, public testing::WithParamInterface<DeviceAndVariant> {
+ protected:
+  void SetUp() override {
+    open(std::get<0>(GetParam()));
+    if (!variant.timed) log.times.clear();
+  }
+
+  Step step_number(int64_t number) const { return {static_cast<uint64_t>(settings.seed), number}; }
+  Weights by_name(const std::vector<float>& values) const {
+    return named(values, settings, kOddItems);
+  }
+
+  const Variant variant = std::get<1>(GetParam());
+  const Settings settings = small_settings(variant.assignments);
+  const std::vector<float> first_weights = lively_weights(settings, kOddItems);
+  Histories log = odd_histories();
+  const reference::HyperClr truth{variant.recipe, kOddItems, lists_of(log)};
+};
+
+TEST_P(WholeModel, EveryStepOfAnEpochMatchesTheReference) {
+  constexpr double kHiddenTimes = 0.2;
+  constexpr double kLearningRate = 0.003;
+  std::vector<Window> windows;
+  std::vector<float> weights;
+  std::vector<float> gradients;
+  WatchedDevice watched(*device);
+  watched.after<LoadWindows>([&](const LoadWindows& op) {
+    windows = download(*device, op.windows, download(*device, op.counts, 1)[0].windows);
+  });
+  watched.before<AdamUpdate>([&](const AdamUpdate& op) {
+    weights = download(*device, op.state.weights.data, first_weights.size());
+    gradients = download(*device, op.state.gradients.data, first_weights.size());
+  });
+
+  Learner learner(watched, settings, log, kOddItems, first_weights);
+  reference::Adam adam{row_of(first_weights), kLearningRate, settings.ema};
+  const int32_t steps = learner.start_epoch();
+  ASSERT_GT(steps, 1);
+  int64_t tokens = 0;
+  int64_t timed_tokens = 0;
+  for (int32_t number = 0; number < steps; ++number) {
+    SCOPED_TRACE(testing::Message() << "step " << number);
+    learner.step();
+    const Step step = step_number(number);
+    const auto batch = tokens_of(log, windows, step, kHiddenTimes);
+    const auto views = drawn_views(truth.item_graph(), variant.recipe.gat_fanout, step);
+    const auto masks = masks_of(windows, variant.recipe, settings.dim, step);
+    const auto loss = [&](const Weights& at) { return truth.loss(at, batch, views, masks); };
+    EXPECT_NEAR(learner.take_loss(), loss(by_name(weights)), 5e-5);
+    expect_gradients(by_name(gradients), by_name(weights), loss);
+    adam.step(row_of(gradients));
+    tokens += std::ssize(batch.items);
+    timed_tokens += std::ranges::count_if(batch.times, &reference::Time::has_value);
+  }
+  expect_close(learner.snapshot().weights, adam.averages().values);
+
+  EXPECT_EQ(tokens, std::ssize(log.items) - log.users());
+  EXPECT_LT(timed_tokens, tokens) << "the seed should hide the times of some window";
+  EXPECT_EQ(timed_tokens > 0, variant.timed);
+}
+
+TEST_P(WholeModel, TablesScoresAndRanksMatchTheReference) {
+  const Model model = Learner(*device, settings, log, kOddItems, first_weights).snapshot();
+  const Weights weights = by_name(first_weights);
+  const auto views = drawn_views(truth.item_graph(), variant.recipe.gat_fanout, step_number(-1));
+  expect_close(model.tables.at("items").values, truth.item_table(weights).values);
+  expect_close(model.tables.at("views").values, truth.view_table(weights, views).values);
+
+  // Every event but a user's first is a target.
+  std::vector<Query> queries;
+  std::vector<Window> windows;
+  Lists histories;
+  for (int32_t user = 0; user < log.users(); ++user) {
+    const auto first = static_cast<int32_t>(log.offsets[user]);
+    for (int32_t end = first + 1; end < log.offsets[user + 1]; ++end) {
+      queries.push_back({user, end});
+      windows.push_back({user, first, std::max(first, end - settings.max_len), end});
+      histories.emplace_back(&log.items[first], &log.items[end]);
+    }
+  }
+  const Dense expected =
+      truth.scores(weights, tokens_of(log, windows), views, histories, settings.prior_weight);
+
+  const Integers negatives{29, 28, 26, 20, 17};
+  Scorer scorer(*device, model, log, queries, Scorer::Targets::held_out);
+  const std::vector<Rank> ranks = scorer.rank_targets([&](int32_t, std::span<int32_t> slots) {
+    std::ranges::fill(slots, -1);
+    std::ranges::copy(negatives, slots.begin());
+  });
+  size_t scored = 0;
+  scorer.for_each_query([&](size_t query, std::span<const float> scores) {
+    expect_close(scores, {expected[static_cast<int>(query)], kOddItems});
+    ++scored;
+  });
+  EXPECT_EQ(scored, queries.size());
+
+  Integers all(kOddItems);
+  std::iota(all.begin(), all.end(), 0);
+  for (int q = 0; q < expected.rows; ++q) {
+    const int target = log.items[queries[q].end];
+    const auto rank_among = [&](const Integers& rivals) {
+      const bool filtered = expected[q][target] == reference::kRuledOut;
+      return filtered ? Rank::kMiss : reference::rank(expected[q], target, rivals);
+    };
+    EXPECT_EQ(ranks[q].full, rank_among(all)) << "query " << q;
+    if (std::ranges::count(negatives, target) > 0) continue;
+    EXPECT_EQ(ranks[q].sampled, rank_among(negatives)) << "query " << q;
+  }
+}
+
+std::string test_name(const testing::TestParamInfo<DeviceAndVariant>& test) {
+  return std::string(std::get<0>(test.param)) + '_' + std::get<1>(test.param).name;
+}
+
+INSTANTIATE_TEST_SUITE_P(, WholeModel,
+                         testing::Combine(testing::Values("cpu", "cuda"),
+                                          testing::ValuesIn(kVariants)),
+                         test_name);
+
+}  // namespace
+}  // namespace hyperclr::model_tests

@@ -1,0 +1,125 @@
+// train(): what it repeats, what it chooses and what it keeps when it breaks off.
+#include <cmath>
+
+#include "model/data/log/synth.h"
+#include "model/errors.h"
+#include "model/run/folder.h"
+#include "model/run/model_file.h"
+#include "model/trainer.h"
+#include "tests/model/fixtures.h"
+#include "tests/model/watched_device.h"
+#include "tests/support/folder_fixture.h"
+
+namespace hyperclr::model_tests {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+bool same_bytes(const Model& a, const Model& b) { return encode_model(a) == encode_model(b); }
+
+TEST(Seed, FixesEveryByteAtAnyNumberOfThreads) {
+  // Large enough that each kernel has work to share out.
+  const Log log = synthesize({.users = 600, .items = 1500, .events = 7000});
+  const auto model = [&](int threads, const std::string& seed) {
+    return train(*open_cpu(threads), log, settings_with("epochs=1 batch_tokens=1024 " + seed), true)
+        .model;
+  };
+  const Model alone = model(1, "seed=5");
+  EXPECT_TRUE(same_bytes(model(2, "seed=5"), alone));
+  EXPECT_TRUE(same_bytes(model(3, "seed=5"), alone));
+  EXPECT_FALSE(same_bytes(model(1, "seed=6"), alone));
+}
+
+class Training : public FolderFixture {
+ protected:
+  Outcome run(const std::string& assignments, bool refit = false) const {
+    return train(*cpu, log, settings_with("dim=16 " + assignments), refit);
+  }
+
+  // Refits, on a device whose loss turns to NaN once `epochs` epochs have been validated.
+  Outcome run_until_loss_fails(int32_t epochs, const std::string& assignments) const {
+    int32_t finished = 0;
+    WatchedDevice failing(*cpu);
+    failing.after<AddMean>([&](const AddMean& op) {
+      if (finished == epochs) failing.nudge(op.total, NAN);
+    });
+    return train(failing, log, settings_with("dim=16 " + assignments), true,
+                 {.epoch_done = [&](const EpochReport&) { ++finished; }});
+  }
+
+  double valid_ndcg(const Model& model) const {
+    return quality(*cpu, model, log.histories, split_last(log.histories).valid);
+  }
+
+  const Log log = synthesize({.users = 120, .items = 60, .events = 1200});
+  const std::unique_ptr<Device> cpu = open_cpu(1);
+};
+
+TEST_F(Training, StopsWhenValidationStallsAndKeepsTheBestEpoch) {
+  const Outcome outcome = run("patience=2 prior.weight=0");
+  const auto best = std::ranges::max_element(outcome.epochs, {}, &EpochReport::valid_ndcg);
+  EXPECT_EQ(outcome.best_epoch, best->epoch);
+  EXPECT_EQ(std::ssize(outcome.epochs), outcome.best_epoch + 2);
+  EXPECT_EQ(valid_ndcg(outcome.model), best->valid_ndcg);
+  EXPECT_LT(outcome.epochs.back().loss, outcome.epochs.front().loss);
+}
+
+TEST_F(Training, ChoosesThePriorsWeightOnValidation) {
+  Model model = run("epochs=1").model;
+  ASSERT_TRUE(model.settings.prior_weight.chosen);
+  EXPECT_GT(model.settings.prior_weight, 0) << "the prior should help so young a model";
+  const double chosen = valid_ndcg(model);
+  for (const double weight : {0., 0.1, 0.2, 0.4, 0.8}) {
+    model.settings.prior_weight.value = weight;
+    EXPECT_LE(valid_ndcg(model), chosen) << weight;
+  }
+}
+
+TEST_F(Training, ReportsTheScoresOfTheModelBeforeItsRefit) {
+  const Outcome scored = run("epochs=2");
+  const Outcome refitted = run("epochs=2", true);
+  if (!scored.scores || !refitted.scores) FAIL() << scored.failure << refitted.failure;
+  EXPECT_EQ(refitted.scores->test.full.mrr(), scored.scores->test.full.mrr());
+  EXPECT_TRUE(refitted.refitted && !scored.refitted);
+  EXPECT_NE(refitted.model.weights, scored.model.weights);
+}
+
+TEST_F(Training, ConstantScoresEarnNothing) {
+  Model model = run("epochs=1 prior.weight=0 filter_seen=off").model;
+  std::ranges::fill(model.tables.at("candidates").values, 0.F);
+  const Evaluation scores = evaluate(*cpu, model, log, split_last(log.histories).test);
+  EXPECT_NEAR(scores.full.mrr(), 1. / 60, 1e-12);
+  EXPECT_EQ(scores.sampled.hr(1), 0);
+}
+
+TEST_F(Training, AScoreThatIsNotFiniteIsAnError) {
+  Model model = run("epochs=1").model;
+  model.tables.at("candidates").values[40] = NAN;
+  EXPECT_THROW(valid_ndcg(model), NotFinite);
+}
+
+TEST_F(Training, ALossThatIsNotFiniteLeavesTheLastGoodModel) {
+  const Outcome outcome = run_until_loss_fails(2, "epochs=5");
+  EXPECT_THAT(outcome.failure, AllOf(HasSubstr("not finite in epoch 3"), HasSubstr("was kept")));
+  EXPECT_FALSE(outcome.scores);
+
+  RunWriter(folder, false).save(log, outcome, {});
+  EXPECT_TRUE(same_bytes(load_run(folder).model, run("epochs=2").model));
+  EXPECT_FALSE(std::filesystem::exists(folder / "metrics.json"));
+}
+
+TEST_F(Training, AFailedRefitLeavesTheScoredModel) {
+  const Outcome outcome = run_until_loss_fails(2, "epochs=2");
+  EXPECT_THAT(outcome.failure, HasSubstr("not finite in refit"));
+  EXPECT_TRUE(outcome.scores && !outcome.refitted);
+  EXPECT_TRUE(same_bytes(outcome.model, run("epochs=2").model));
+}
+
+TEST_F(Training, AFailureInTheFirstEpochLeavesNoModel) {
+  EXPECT_THAT(failure_of<NotFinite>([&] { run_until_loss_fails(0, "epochs=2"); }),
+              HasSubstr("No epoch gave a model"));
+}
+
+}  // namespace
+}  // namespace hyperclr::model_tests
