@@ -6,8 +6,8 @@
 
 #include "apps/command.h"
 #include "apps/device_options.h"
-#include "model/data/log/text.h"
 #include "model/data/log/write.h"
+#include "model/io/text.h"
 #include "model/recommend.h"
 #include "model/run/folder.h"
 

@@ -6,7 +6,7 @@
 #include "apps/device_options.h"
 #include "apps/log_options.h"
 #include "apps/progress.h"
-#include "model/data/log/text.h"
+#include "model/io/text.h"
 #include "model/networks/network.h"
 #include "model/run/folder.h"
 

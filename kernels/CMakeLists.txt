@@ -1,3 +1,8 @@
+# GCC's OpenMP reads its settings as it loads. Linked statically, it does so after apps/command.cpp
+# has set them.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  find_library(OpenMP_gomp_LIBRARY libgomp.a HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(hwy REQUIRED)
 

@@ -1,3 +1,9 @@
+find_package(ICU REQUIRED COMPONENTS uc)
+add_library(hyperclr_io STATIC io/files.cpp io/text.cpp)
+# Only ICU's UTF-8 macros are used, so its libraries are not linked.
+target_include_directories(hyperclr_io SYSTEM PRIVATE ${ICU_INCLUDE_DIRS})
+target_link_libraries(hyperclr_io PRIVATE fmt::fmt)
+
 add_subdirectory(data/log)
 
 # A program also links hyperclr_cuda, for open_cuda().

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "kernels/attention/attention.h"
-#include "model/data/log/text.h"
 #include "model/errors.h"
-#include "model/files.h"
+#include "model/io/files.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {
@@ -44,6 +44,7 @@ const std::vector<Setting>& table() {
       {"batch_tokens", &S::batch_tokens, {1, 1 << 18}, "The most input events in one step"},
       {"lr", &S::lr, {0, 1e38}, "Adam's learning rate"},
       {"ema", &S::ema, {0, 0.99999}, "The decay of the weight average that is scored and saved"},
+      {"precision", &S::precision, {.words = {"fp32"}}, "The number format of products"},
       {"dim", &S::dim, {16, 512}, "The width of embeddings: a multiple of 8 and of heads"},
       {"layers", &S::layers, {1, 32}, "Transformer blocks"},
       {"heads", &S::heads, {1, 512}, "Attention heads"},
@@ -65,6 +66,7 @@ const std::vector<Setting>& table() {
       {"loss.scale", &S::loss_scale, {1e-3, 1e3}, "Multiplies the cosines that are the logits"},
       {"loss.targets", &S::loss_targets, {1, 16}, "How many next events are targets"},
       {"loss.decay", &S::loss_decay, {0, 1}, "Each target's weight against the one before"},
+      {"negatives", &S::negatives, {.words = {"all"}}, "The items that the loss ranks against"},
       {"prior.weight", &S::prior_weight, {0, 1e3}, "The item-to-item prior's weight in a score"},
       {"filter_seen", &S::filter_seen, {}, "Whether a history's items are left out of its ranking"},
   };

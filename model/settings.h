@@ -30,6 +30,7 @@ struct Settings {
   Auto<int32_t> batch_tokens;
   double lr = 0.003;
   Auto<double> ema;
+  std::string precision = "fp32";
 
   int32_t dim = 64;
   int32_t layers = 2;
@@ -54,6 +55,7 @@ struct Settings {
   double loss_scale = 12;
   int32_t loss_targets = 3;
   double loss_decay = 0.3;
+  std::string negatives = "all";
   Auto<double> prior_weight;
   Auto<bool> filter_seen;
 };

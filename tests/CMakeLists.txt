@@ -25,3 +25,11 @@ if(HYPERCLR_BENCH)
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pack/bare_root.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   set_tests_properties(pack.runs_in_a_bare_root PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 endif()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_test(NAME programs.threads_spin_briefly
+    COMMAND ${CMAKE_COMMAND} -E env --unset=OMP_WAIT_POLICY --unset=GOMP_SPINCOUNT
+            OMP_DISPLAY_ENV=verbose $<TARGET_FILE:hyperclr_train> --version)
+  set_tests_properties(programs.threads_spin_briefly PROPERTIES
+    PASS_REGULAR_EXPRESSION "GOMP_SPINCOUNT = '1000'")
+endif()

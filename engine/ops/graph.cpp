@@ -1,6 +1,7 @@
 #include "engine/ops/graph.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "engine/ops/dense.h"
 
@@ -46,6 +47,9 @@ Views sample_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape 
     return Rows{kViews * static_cast<int32_t>(items), reach + hop_count + 1};
   };
   const Rows listed = within(hops);
+  if (int64_t{listed.capacity} * shape.fanout > INT32_MAX) {
+    throw std::runtime_error("the views would have over 2^31 edges; lower gat.fanout");
+  }
   const int32_t* numbers = all_rows(tape, listed.capacity).data;
 
   tape.begin("sample views");

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <hwy/targets.h>
 #include <omp.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <new>
@@ -53,9 +55,18 @@ int permitted_cores() {
   return static_cast<int>(cores);
 }
 
-constexpr std::align_val_t kAlignment{Arena::kAlignment};
-constexpr Memory kHostMemory{[](size_t bytes) { return ::operator new(bytes, kAlignment); },
-                             [](void* block) { ::operator delete(block, kAlignment); }};
+// Gathers from large tables miss the address cache far less often on huge pages.
+void* allocate(size_t bytes) {
+  constexpr size_t kHugePage = size_t{2} << 20;
+  const bool large = bytes >= kHugePage;
+  void* block = nullptr;
+  if (posix_memalign(&block, large ? kHugePage : Arena::kAlignment, bytes) != 0)
+    throw std::bad_alloc();
+  if (large) madvise(block, bytes, MADV_HUGEPAGE);  // only a hint
+  return block;
+}
+
+constexpr Memory kHostMemory{allocate, [](void* block) { std::free(block); }};
 
 }  // namespace
 

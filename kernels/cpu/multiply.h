@@ -29,7 +29,6 @@ INLINE void multiply_tile(At at, int row, Left a, In b, int depth, Finish finish
   for (int i = 0; i < Height; ++i) sums[i] = at.zero();
   const float* left = a.data + row * a.row_step;
   const float* right = b.data;
-#pragma GCC unroll 2
   for (int k = 0; k < depth; ++k, left += a.depth_step, right += b.stride) {
     const auto factor = at.load(right);
 #pragma GCC unroll 6

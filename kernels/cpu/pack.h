@@ -82,11 +82,12 @@ template <int N>
 struct At {
   using Value = Pack<N>;
 
-  int column;
+  int64_t column;
 
   INLINE static Value zero() { return 0.F; }
   INLINE Value load(const float* row) const {
-    return Value::of([&](int i) { return hn::LoadU(Floats{}, row + column + i * kLanes); });
+    const float* start = row + column;
+    return Value::of([start](int i) { return hn::LoadU(Floats{}, start + i * kLanes); });
   }
   INLINE void store(float* row, Value value) const {
 #pragma GCC unroll 4
@@ -96,7 +97,7 @@ struct At {
   template <class Function>
   INLINE Value make(Function of_column) const {
     float values[N * kLanes];
-    for (int i = 0; i < N * kLanes; ++i) values[i] = of_column(column + i);
+    for (int i = 0; i < N * kLanes; ++i) values[i] = of_column(static_cast<int>(column) + i);
     return At{0}.load(values);
   }
   INLINE static Value inside(Value value, float /*filler*/) { return value; }

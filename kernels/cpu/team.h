@@ -5,6 +5,7 @@
 //   spread and add_up visit single numbers. One member keeps the same indices in both.
 //   once runs on one member. Every member gets the result of sum, max and add_up.
 //   A member sees what another wrote only after sync.
+//   prefetch is a hint that a later row will read something. A GPU has other warps to run instead.
 #pragma once
 
 #include "kernels/cpu/pack.h"
@@ -49,6 +50,12 @@ struct Team {
   }
 
   INLINE static void sync() {}
+
+  // Only the start of a long row: the processor sees the rest coming.
+  INLINE static void prefetch(const float* row, int width) {
+    constexpr int kLine = 16;
+    for (int line = 0; line < 4; ++line) __builtin_prefetch(row + lesser(line * kLine, width - 1));
+  }
 
  private:
   template <int N, class Join>

@@ -22,6 +22,9 @@ std::shared_ptr<T> owned(T* handle, cudaError_t (*destroy)(T*)) {
 }
 
 cudaStream_t open_stream() {
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "ask for its driver");
+  if (driver == 0) throw std::runtime_error("there is no NVIDIA driver");
   int count = 0;
   check(cudaGetDeviceCount(&count), "find a GPU");
   check(cudaSetDevice(0), "open the GPU");

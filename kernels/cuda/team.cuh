@@ -153,6 +153,8 @@ struct Team : Members {
     if (member() == 0) body();
   }
 
+  __device__ static void prefetch(const float*, int) {}
+
  private:
   template <class Term, class Join>
   __device__ static float fold(int width, Term term, float total, Join how) {

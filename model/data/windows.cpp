@@ -44,6 +44,15 @@ Packed pack(std::span<const Window> windows, BatchLimits limits) {
       batches.push_back(w);
     }
   }
+  // The loss is a mean, so a last batch of a few tokens would make a wild step. Share out the end.
+  if (batches.size() > 1) {
+    const int32_t previous = batches[batches.size() - 2];
+    int32_t& last = batches.back();
+    while (count - last < limits.windows &&
+           before[count] - before[last - 1] <= before[last - 1] - before[previous]) {
+      --last;
+    }
+  }
   batches.push_back(count);
   return packed;
 }

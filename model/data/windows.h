@@ -29,7 +29,8 @@ struct Packed {
   int32_t batch_count() const { return static_cast<int32_t>(batches.size() - 1); }
 };
 
-// Keeps the windows' order, and starts a new batch wherever a limit would be passed.
+// Keeps the windows' order, and starts a new batch wherever a limit would be passed. The last
+// two batches are then evened out.
 Packed pack(std::span<const Window> windows, BatchLimits limits);
 
 }  // namespace hyperclr

@@ -13,8 +13,8 @@
 #include <list>
 #include <ostream>
 
-#include "model/data/log/text.h"
-#include "model/files.h"
+#include "model/io/files.h"
+#include "model/io/text.h"
 #include "model/networks/network.h"
 #include "model/run/model_file.h"
 

@@ -26,6 +26,11 @@ cudaMemcpyKind direction(const void* to, const void* from) {
 
 }  // namespace
 
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = 13000;
+  return cudaSuccess;
+}
+
 cudaError_t cudaGetDeviceCount(int* count) {
   *count = 1;
   return cudaSuccess;

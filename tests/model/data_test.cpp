@@ -126,6 +126,13 @@ TEST(Windows, ArePackedWholeUpToEitherLimit) {
   EXPECT_EQ(pack({}, {6, 3}).batch_count(), 0);
 }
 
+TEST(Windows, LeaveNoTinyLastBatch) {
+  const std::vector<Window> windows(11, {.end = 2});
+  EXPECT_THAT(pack(windows, {.tokens = 10, .windows = 9}).batches, ElementsAre(0, 5, 8, 11));
+  const std::vector<Window> uneven{{.end = 9}, {.end = 1}, {.end = 1}, {.end = 1}, {.end = 1}};
+  EXPECT_THAT(pack(uneven, {.tokens = 99, .windows = 3}).batches, ElementsAre(0, 2, 5));
+}
+
 TEST(Metrics, MatchAWorkedExample) {
   Metrics metrics;
   for (const int32_t rank : {1, 3, 10, 11, 20, 21, 500, Rank::kMiss}) metrics.add(rank);

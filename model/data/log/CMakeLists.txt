@@ -1,6 +1,5 @@
 find_package(ZLIB REQUIRED)
 find_package(date REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -18,14 +17,12 @@ add_library(hyperclr_log STATIC
   read_csv.cpp
   read_words.cpp
   synth.cpp
-  text.cpp
   text_file.cpp
   ties.cpp
   time_column.cpp
-  write.cpp
-  ../../files.cpp)
-# Only ICU's UTF-8 macros are used, so its libraries are not linked.
+  write.cpp)
 target_include_directories(hyperclr_log SYSTEM
-  PRIVATE ${CSV_INCLUDE_DIR} ${ICU_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR})
+  PRIVATE ${CSV_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(hyperclr_log
+  PUBLIC hyperclr_io
   PRIVATE date::date fmt::fmt ZLIB::ZLIB ${CSV_LIBRARY} ${XXHASH_LIBRARY})

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/data/log/text.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

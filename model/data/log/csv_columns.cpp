@@ -9,9 +9,9 @@
 
 #include "model/data/log/column_names.h"
 #include "model/data/log/dates.h"
-#include "model/data/log/text.h"
 #include "model/data/log/time_column.h"
 #include "model/errors.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "model/data/log/column_names.h"
 #include "model/data/log/csv_parser.h"
-#include "model/data/log/text.h"
 #include "model/data/log/time_column.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

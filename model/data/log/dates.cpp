@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <span>
 
-#include "model/data/log/text.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "model/data/log/limits.h"
-#include "model/data/log/text.h"
 #include "model/data/log/text_file.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

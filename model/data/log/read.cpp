@@ -7,10 +7,10 @@
 
 #include "model/data/log/events.h"
 #include "model/data/log/formats.h"
-#include "model/data/log/text.h"
 #include "model/data/log/text_file.h"
 #include "model/data/log/ties.h"
 #include "model/errors.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

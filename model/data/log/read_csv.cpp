@@ -7,8 +7,8 @@
 #include "model/data/log/csv_parser.h"
 #include "model/data/log/csv_table.h"
 #include "model/data/log/formats.h"
-#include "model/data/log/text.h"
 #include "model/data/log/time_column.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "model/data/log/column_names.h"
 #include "model/data/log/formats.h"
-#include "model/data/log/text.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "model/data/log/limits.h"
-#include "model/data/log/text.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

@@ -7,7 +7,7 @@
 #include <charconv>
 #include <optional>
 
-#include "model/data/log/text.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "model/data/log/dates.h"
-#include "model/files.h"
+#include "model/io/files.h"
 
 namespace hyperclr {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/files.h"
+#include "model/io/files.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -9,7 +9,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "model/data/log/text.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/data/log/text.h"
+#include "model/io/text.h"
 
 #include <fmt/core.h>
 #include <unicode/utf8.h>
