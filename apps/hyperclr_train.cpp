@@ -38,7 +38,9 @@ struct TrainCommand {
   void add_to(CLI::App& app) {
     app.add_option("LOG", logs, "Log files, plain or gzip")->required();
     app.add_option("--out", out, "The run folder to write")->type_name("RUN")->required();
-    app.add_option("--model", "The model to train")->check(CLI::IsMember({kModelName}));
+    app.add_option("--model", "The model to train")
+        ->type_name("NAME")
+        ->check(CLI::IsMember({kModelName}));
     app.add_option("--config", config, "Settings as JSON, or a run's config.json")
         ->type_name("FILE");
     const auto assign = [&](const char* option, const std::string& prefix, const char* help) {

@@ -31,7 +31,7 @@ class Bench {
 // The width is a multiple of the vector's.
 void plain_layer_norm(const LayerNorm op) {
   const hn::ScalableTag<float> d;
-  const int lanes = hn::Lanes(d);
+  const auto lanes = static_cast<int>(hn::Lanes(d));
   const auto share = hn::Set(d, 1.F / static_cast<float>(op.x.width));
   for (int r = 0; r < op.rows.capacity; ++r) {
     const float* x = op.x[r];

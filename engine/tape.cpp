@@ -27,12 +27,12 @@ Sink Tape::sink(const Tensor& x) {
 }
 
 void Tape::backward() {
-  for (auto pass = passes_.rbegin(); pass != passes_.rend(); ++pass) {
-    if (pass->y.gradient->data == nullptr) continue;
-    begin(pass->name);
-    pass->record({pass->y.gradient->data, pass->y.width()});
+  for (; !passes_.empty(); passes_.pop_back()) {
+    const auto& [name, y, record] = passes_.back();
+    if (y.gradient->data == nullptr) continue;
+    begin(name);
+    record({y.gradient->data, y.width()});
   }
-  passes_.clear();
 }
 
 }  // namespace hyperclr

@@ -78,7 +78,7 @@ class Tape {
   }
   template <class T>
   void answer_for(Rows rows, Matrix<T> matrix) {
-    const int32_t words = matrix.width * static_cast<int32_t>(sizeof(T) / sizeof(int32_t));
+    const int32_t words = matrix.width * static_cast<int32_t>(sizeof(T) / 4);
     program_.add(Stage::Output{matrix.data, rows, words, !std::is_same_v<T, float>});
   }
   Tensor tensor(Rows rows, int32_t width) { return constant(rows, output<float>(rows, width)); }

@@ -5,10 +5,12 @@
 namespace hyperclr {
 namespace {
 
-// As many windows as the shortest ones would need to fill a batch.
+// No more tokens than there are, and as many windows as the shortest ones would need to fill them.
 BatchLimits limits_for(std::vector<Window> windows, int32_t tokens) {
   std::ranges::sort(windows, {}, [](const Window& window) { return window.end - window.begin; });
-  return {tokens, pack(windows, {tokens, tokens}).batches.at(1)};
+  const std::vector<int32_t> before = pack(windows, {tokens, tokens}).tokens_before;
+  const auto fitting = std::ranges::upper_bound(before, tokens) - before.begin() - 1;
+  return {std::min(tokens, before.back()), static_cast<int32_t>(fitting)};
 }
 
 }  // namespace

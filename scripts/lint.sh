@@ -13,7 +13,7 @@ fi
 named() { printf '%s\n' "${@:2}" | grep -E "\.($1)\$" || true; }
 
 named 'h|cpp|cu|cuh' "$@" | xargs -r -d '\n' clang-format-22 --dry-run --Werror
-shellcheck --external-sources --source-path=SCRIPTDIR "$root"/scripts/*.sh "$root/.ci/run"
+shellcheck --external-sources --source-path=SCRIPTDIR "$root"/{scripts,tests/*}/*.sh "$root/.ci/run"
 # The .cu files are read as the emulated GPU compiles them, so this needs no CUDA toolkit.
 named 'cpp|cu' "$@" | xargs -r -d '\n' -n 1 -P "$(nproc)" \
   clang-tidy-22 -p "$build" --quiet --extra-arg=-Wno-error

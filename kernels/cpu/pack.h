@@ -104,9 +104,17 @@ struct At {
 };
 
 // The end of a row, less than one vector wide.
-struct AtTail : At<1> {
+struct AtTail {
+  using Value = Pack<1>;
+
+  int column;
   int count;
 
+  INLINE static Value zero() { return 0.F; }
+  template <class Function>
+  INLINE Value make(Function of_column) const {
+    return At<1>{column}.make(of_column);
+  }
   INLINE auto mask() const { return hn::FirstN(Floats{}, count); }
 
   INLINE Value load(const float* row) const {
@@ -119,7 +127,7 @@ struct AtTail : At<1> {
   INLINE void store(float* row, Value value) const {
 #if HWY_MEM_OPS_MIGHT_FAULT
     float values[kLanes];
-    At{0}.store(values, value);
+    At<1>{0}.store(values, value);
     for (int i = 0; i < count; ++i) row[column + i] = values[i];
 #else
     hn::BlendedStore(value.part[0], mask(), Floats{}, row + column);
@@ -140,7 +148,7 @@ INLINE void sweep(int width, Body body, int column = 0) {
   if constexpr (N > 1) {
     sweep<N / 2>(width, body, column);
   } else if constexpr (kLanes > 1) {
-    body(AtTail{{column}, width - column});
+    body(AtTail{column, width - column});
   }
 }
 

@@ -40,6 +40,6 @@ struct BackEnd {
 
 }  // namespace
 
-extern const OpTable kOps = OpTable::of<BackEnd>();
+extern constexpr OpTable kOps = OpTable::of<BackEnd>();
 
 }  // namespace hyperclr::cpu::HYPERCLR_ISA

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <memory>
 #include <stdexcept>
 
 namespace hyperclr::cuda {
@@ -31,8 +30,10 @@ class Library {
   void* handle_;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name, not an expression.
 #define FUNCTION(name) \
   decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.find(#name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Blas {
   Library library{"cublas", CUBLAS_VER_MAJOR};
@@ -108,29 +109,30 @@ auto describe(In dense, int32_t rows) {
 Cublas::Cublas(cudaStream_t stream, Memory memory) : workspace_(memory) {
   constexpr size_t kWorkspace = size_t{32} << 20;  // what Hopper wants
   const auto& api = loaded<Blas>();
-  check(api.cublasCreate_v2(&handle_));
-  check(api.cublasSetStream_v2(handle_, stream));
-  check(api.cublasSetWorkspace_v2(handle_, workspace_.take<std::byte>(kWorkspace), kWorkspace));
+  cublasHandle_t handle = nullptr;
+  check(api.cublasCreate_v2(&handle));
+  handle_.reset(handle, api.cublasDestroy_v2);
+  check(api.cublasSetStream_v2(handle, stream));
+  check(api.cublasSetWorkspace_v2(handle, workspace_.take<std::byte>(kWorkspace), kWorkspace));
 }
-
-Cublas::~Cublas() { loaded<Blas>().cublasDestroy_v2(handle_); }
 
 // cuBLAS is column-major, so it computes cᵀ = bᵀ aᵀ on the same bytes.
 void Cublas::multiply(Sink c, int rows, int depth, Factor a, Factor b) const {
   const auto mode = [](Factor factor) { return factor.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
   const float one = 1;
   const float keep = c.add ? 1 : 0;
-  check(loaded<Blas>().cublasSgemm_v2(handle_, mode(b), mode(a), c.matrix.width, rows, depth, &one,
-                                      b.matrix.data, b.matrix.stride, a.matrix.data,
+  check(loaded<Blas>().cublasSgemm_v2(handle_.get(), mode(b), mode(a), c.matrix.width, rows, depth,
+                                      &one, b.matrix.data, b.matrix.stride, a.matrix.data,
                                       a.matrix.stride, &keep, c.matrix.data, c.matrix.stride));
 }
 
 Cusparse::Cusparse(cudaStream_t stream) {
-  check(loaded<Sparse>().cusparseCreate(&handle_));
-  check(loaded<Sparse>().cusparseSetStream(handle_, stream));
+  const auto& api = loaded<Sparse>();
+  cusparseHandle_t handle = nullptr;
+  check(api.cusparseCreate(&handle));
+  handle_.reset(handle, api.cusparseDestroy);
+  check(api.cusparseSetStream(handle, stream));
 }
-
-Cusparse::~Cusparse() { loaded<Sparse>().cusparseDestroy(handle_); }
 
 void Cusparse::multiply(Sink c, const Csr& a, In b, Arena::Scope& scratch) const {
   const auto sparse = describe(a);
@@ -139,9 +141,9 @@ void Cusparse::multiply(Sink c, const Csr& a, In b, Arena::Scope& scratch) const
   const float one = 1;
   const float keep = c.add ? 1 : 0;
   const auto call = [&](auto function, auto last) {
-    check(function(handle_, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE,
-                   &one, sparse.get(), dense.get(), &keep, result.get(), CUDA_R_32F,
-                   CUSPARSE_SPMM_CSR_ALG2, last));
+    check(function(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE,
+                   CUSPARSE_OPERATION_NON_TRANSPOSE, &one, sparse.get(), dense.get(), &keep,
+                   result.get(), CUDA_R_32F, CUSPARSE_SPMM_CSR_ALG2, last));
   };
   size_t bytes = 0;
   call(loaded<Sparse>().cusparseSpMM_bufferSize, &bytes);

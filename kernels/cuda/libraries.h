@@ -5,6 +5,8 @@
 #include <cuda_runtime.h>
 #include <cusparse.h>
 
+#include <memory>
+
 #include "kernels/common/arena.h"
 
 namespace hyperclr::cuda {
@@ -18,16 +20,13 @@ class Cublas {
   };
 
   Cublas(cudaStream_t stream, Memory memory);
-  ~Cublas();
-  Cublas(const Cublas&) = delete;
-  Cublas& operator=(const Cublas&) = delete;
 
   // c [rows × c.width] = a b, or += a b
   void multiply(Sink c, int rows, int depth, Factor a, Factor b) const;
 
  private:
   Arena workspace_;
-  cublasHandle_t handle_ = nullptr;
+  std::shared_ptr<cublasContext> handle_;
 };
 
 class Cusparse {
@@ -42,15 +41,12 @@ class Cusparse {
   };
 
   explicit Cusparse(cudaStream_t stream);
-  ~Cusparse();
-  Cusparse(const Cusparse&) = delete;
-  Cusparse& operator=(const Cusparse&) = delete;
 
   // c = a b, or += a b. The order of its additions may differ from run to run.
   void multiply(Sink c, const Csr& a, In b, Arena::Scope& scratch) const;
 
  private:
-  cusparseHandle_t handle_ = nullptr;
+  std::shared_ptr<cusparseContext> handle_;
 };
 
 }  // namespace hyperclr::cuda

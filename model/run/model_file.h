@@ -9,9 +9,9 @@
 namespace hyperclr {
 
 std::string encode_model(const Model& model);
-Model decode_model(std::string_view file, const Settings& settings);
+Model decode_model(std::string_view bytes, const Settings& settings);
 
 std::string encode_histories(const Histories& histories);
-Histories decode_histories(std::string_view file);
+Histories decode_histories(std::string_view bytes);
 
 }  // namespace hyperclr
