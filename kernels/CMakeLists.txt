@@ -46,7 +46,7 @@ if(HYPERCLR_CUDA AND CMAKE_CUDA_COMPILER)
   add_library(hyperclr_cuda STATIC ${cuda_sources})
   target_link_libraries(hyperclr_cuda PRIVATE CUDA::cudart_static fmt::fmt ${CMAKE_DL_LIBS})
   target_compile_options(hyperclr_cuda PRIVATE
-    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xptxas=-warn-spills,-warn-lmem-usage>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xfatbin=-compress-all;-Xptxas=-warn-spills,-warn-lmem-usage>")
   set_target_properties(hyperclr_cuda PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 else()
   add_library(hyperclr_cuda STATIC cuda/absent.cpp)

@@ -1,4 +1,4 @@
-// A step allocates nothing. This file replaces operator new, where a CPU's arenas get memory too.
+// A step allocates nothing. This file replaces operator new, which a growing arena calls too.
 #include <atomic>
 #include <cstdlib>
 #include <new>
