@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -37,6 +38,10 @@ int run_command(CLI::App& app, int argc, char** argv, const std::function<void()
     std::cerr << app.get_name() << ": " << message << '\n';
     return status;
   };
+#ifdef M_MMAP_THRESHOLD
+  // By default glibc raises this as large blocks are freed, and then keeps their memory.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
   try {
     app.set_version_flag("--version", "HyperCLR " HYPERCLR_VERSION);
     app.parse(argc, argv);

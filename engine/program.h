@@ -28,11 +28,9 @@ struct Stage {
 
 class Program {
  public:
-  explicit Program(Device& device) : device_(device), arena_(device.memory()) {}
+  explicit Program(Device& device) : device_(device) {}
 
   Device& device() const { return device_; }
-  // Holds the activations and their gradients.
-  Arena& arena() { return arena_; }
   const std::vector<Stage>& stages() const { return stages_; }
 
   void begin_stage(std::string name) { stages_.push_back({std::move(name)}); }
@@ -46,7 +44,6 @@ class Program {
 
  private:
   Device& device_;
-  Arena arena_;
   std::vector<Stage> stages_;
   bool warm_ = false;
   std::function<void()> replay_;

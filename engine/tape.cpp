@@ -17,10 +17,15 @@ void Tape::on_backward(const Tensor& y, std::function<void(Out)> pass) {
   passes_.push_back({program_.stages().back().name + " backward", y, std::move(pass)});
 }
 
+float* Tape::reuse_or_take(size_t count) {
+  const auto smallest = spent_.lower_bound(count);
+  return smallest == spent_.end() ? take<float>(count) : spent_.extract(smallest).mapped();
+}
+
 Sink Tape::sink(const Tensor& x) {
   float*& data = x.gradient->data;
   const bool add = data != nullptr;
-  if (!add) data = program_.arena().matrix(x.rows.capacity, x.width()).data;
+  if (!add) data = reuse_or_take(x.capacity());
   const Out gradient{data, x.width()};
   answer_for(x.rows, gradient);
   return {gradient, add};
@@ -32,6 +37,9 @@ void Tape::backward() {
     if (y.gradient->data == nullptr) continue;
     begin(name);
     record({y.gradient->data, y.width()});
+    // All that reads y, forward or backward, has now been recorded.
+    spent_.emplace(y.capacity(), y.gradient->data);
+    spent_.emplace(y.capacity(), y.value.data);
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "engine/parameters.h"
 #include "engine/program.h"
@@ -23,6 +24,7 @@ struct Tensor {
   Gradient* gradient = nullptr;
 
   int32_t width() const { return value.width; }
+  size_t capacity() const { return static_cast<size_t>(rows.capacity) * width(); }
   // The same numbers and gradient, cut into other rows.
   Tensor reshaped(Rows new_rows, int32_t new_width) const {
     return {tape, new_rows, {value.data, new_width}, gradient};
@@ -44,7 +46,10 @@ class Tape {
     float* gradients = nullptr;
   };
 
-  Tape(Program& program, State state) : program_(program), state_(state) {}
+  // Activations and gradients come from `arena`, which must outlive the program. They mean nothing
+  // between runs, so the next tape on that arena reuses their memory.
+  Tape(Program& program, Arena& arena, State state)
+      : program_(program), memory_(arena), state_(state) {}
 
   bool training() const { return state_.gradients != nullptr; }
   Step* step() const { return state_.step; }
@@ -66,7 +71,7 @@ class Tape {
   // Memory that the current stage uses but does not answer for.
   template <class T>
   T* take(size_t count) {
-    return program_.arena().take<T>(count);
+    return memory_.take<T>(count);
   }
 
   // An output of the current stage.
@@ -103,7 +108,11 @@ class Tape {
     std::function<void(Out)> record;
   };
 
+  float* reuse_or_take(size_t count);
+
   Program& program_;
+  Arena::Scope memory_;
+  std::multimap<size_t, float*> spent_;  // by size: tensors that no later stage reads
   State state_;
   std::deque<Tensor::Gradient> gradients_;
   std::vector<Pass> passes_;

@@ -32,19 +32,26 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
                  {.seed = static_cast<uint64_t>(settings.seed),
                   .learning_rate = static_cast<float>(settings.lr)}),
       fixed_views_(device, {Step{.seed = static_cast<uint64_t>(settings.seed), .number = -1}}),
+      activations_(device.memory()),
       step_(device),
       tabulate_(device) {
-  Tape training(step_, optimizer_.state());
-  const TrainingDraws draws{settings.loss_targets, static_cast<float>(settings.loss_decay),
-                            static_cast<float>(settings.time_dropout)};
-  network_->loss(load_batch(training, log_.source(), draws), graphs_);
-  training.backward();
-  optimizer_.record_update(training, static_cast<float>(settings.ema));
+  record_step();
+  record_tables();
+}
 
-  Tape inference(tabulate_, {fixed_views_.data(), optimizer_.averages().data()});
-  for (const auto& [name, table] : network_->item_tables(inference, graphs_)) {
+void Learner::record_step() {
+  Tape tape(step_, activations_, optimizer_.state());
+  const TrainingDraws draws{settings_.loss_targets, static_cast<float>(settings_.loss_decay),
+                            static_cast<float>(settings_.time_dropout)};
+  network_->loss(load_batch(tape, log_.source(), draws), graphs_);
+  tape.backward();
+  optimizer_.record_update(tape, static_cast<float>(settings_.ema));
+}
+
+void Learner::record_tables() {
+  Tape tape(tabulate_, activations_, {fixed_views_.data(), optimizer_.averages().data()});
+  for (const auto& [name, table] : network_->item_tables(tape, graphs_))
     tables_[name] = table.value;
-  }
 }
 
 int32_t Learner::start_epoch() {

@@ -29,6 +29,9 @@ class Learner {
   Learner(Device& device, const Settings& settings, const Histories& events, Graphs graphs,
           const std::vector<float>& weights);
 
+  void record_step();
+  void record_tables();
+
   Settings settings_;
   std::unique_ptr<Network> network_;
   std::vector<Window> windows_;
@@ -38,6 +41,7 @@ class Learner {
   DeviceLog log_;
   Optimizer optimizer_;
   Buffer<Step> fixed_views_;
+  Arena activations_;
   Program step_;
   Program tabulate_;
   std::map<std::string, In> tables_;

@@ -5,11 +5,10 @@
 namespace hyperclr {
 namespace {
 
-// A batch's scores should stay in the last cache. A CPU's is smaller, and a GPU needs more rows.
+// Enough windows to pay for a pass over the item table, unless their scores would pass 64 MiB.
 BatchLimits limits_for(const Device& device, const Model& model, size_t queries) {
   constexpr int32_t kTokensPerWindow = 12;
-  const int32_t scores = device.is_gpu() ? 1 << 23 : 1 << 21;
-  const int32_t most = std::clamp(scores / model.items(), 48, device.is_gpu() ? 1024 : 192);
+  const int32_t most = std::clamp((1 << 24) / model.items(), 16, device.is_gpu() ? 1024 : 192);
   const auto windows = static_cast<int32_t>(std::clamp<size_t>(queries, 1, most));
   return {std::max<int32_t>(model.settings.max_len, kTokensPerWindow * windows), windows};
 }
@@ -25,8 +24,9 @@ Scorer::Scorer(Device& device, const Model& model, const Histories& log,
       prior_(device, *model.prior),
       weights_(device, model.weights),
       negatives_(device, static_cast<size_t>(limits_.windows) * kNegatives),
+      activations_(device.memory()),
       program_(device) {
-  Tape tape(program_, {nullptr, weights_.data()});
+  Tape tape(program_, activations_, {nullptr, weights_.data()});
   Network::Tables tables;
   for (const auto& [name, table] : model.tables) {
     float* values = tables_.emplace_back(device, table.values).data();

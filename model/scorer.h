@@ -41,6 +41,7 @@ class Scorer {
   Buffer<float> weights_;
   std::vector<Buffer<float>> tables_;
   Buffer<int32_t> negatives_;
+  Arena activations_;
   Program program_;
   In scores_;
   const Rank* ranks_ = nullptr;

@@ -57,8 +57,6 @@ class Arena {
     return {take<float>(static_cast<size_t>(rows) * width), width};
   }
 
-  size_t bytes_held() const;
-
  private:
   struct Block {
     std::byte* data;
@@ -66,6 +64,7 @@ class Arena {
   };
 
   void* take_bytes(size_t bytes);
+  size_t bytes_held() const;
 
   Memory memory_;
   std::vector<Block> blocks_;

@@ -6,44 +6,46 @@ namespace hyperclr::cpu::HYPERCLR_ISA {
 namespace {
 
 constexpr int kPanel = 64;                 // columns of the right factor that stay in cache
-constexpr int kRowBlock = 16 * kTileRows;  // rows of the result in one task
+constexpr int kRowBlock = 16 * kTileRows;  // rows of a weight gradient in one task
+
+// Copies columns p × kPanel and on of the right factor into dense memory.
+In pack_panel(const Product& op, int p, Out memory) {
+  const Out panel = memory.columns(0, lesser(kPanel, op.y.matrix.width - p * kPanel));
+  if (op.transposed) {
+    transpose(op.w.from_row(p * kPanel), panel.width, panel);
+    return panel;
+  }
+  for (int k = 0; k < op.x.width; ++k) {
+    Team::each(panel.width, [&](auto at) { at.store(panel[k], at.load(op.w[k] + p * kPanel)); });
+  }
+  return panel;
+}
 
 }  // namespace
 
-// The right factor is copied into dense panels, then each task does one block of rows.
+// Each thread takes a share of the result's longer side, and packs each panel just before its use.
 void run_tiles(const Product& op, CpuDevice& device) {
-  const int rows = op.rows.size();
+  const int64_t rows = op.rows.size();
+  const int64_t panels = ceil_div(op.y.matrix.width, kPanel);
   const int depth = op.x.width;
-  const int width = op.y.matrix.width;
-  const int panel_count = ceil_div(width, kPanel);
+  const int shares = device.threads();
+  const bool wide = op.y.matrix.width > 4 * rows;
   auto scratch = device.scratch();
-  const Out panels = scratch.matrix(panel_count * depth, kPanel);
-  const auto panel = [&](int p) {
-    return panels.from_row(p * depth).columns(0, lesser(kPanel, width - p * kPanel));
-  };
-#pragma omp parallel num_threads(device.threads())
-  {
-#pragma omp for
-    for (int p = 0; p < panel_count; ++p) {
-      const Out to = panel(p);
-      if (op.transposed) {
-        transpose(op.w.from_row(p * kPanel), to.width, to);
-        continue;
-      }
-      for (int k = 0; k < depth; ++k) {
-        Team::each(to.width, [&](auto at) { at.store(to[k], at.load(op.w[k] + p * kPanel)); });
-      }
-    }
-#pragma omp for collapse(2) nowait
-    for (int row = 0; row < rows; row += kRowBlock) {
-      for (int p = 0; p < panel_count; ++p) {
-        const Sink y{op.y.matrix.from_row(row).columns(p * kPanel, kPanel), op.y.add};
-        const float* bias = op.bias != nullptr ? op.bias + p * kPanel : nullptr;
-        multiply(lesser(kRowBlock, rows - row), depth, as_is(op.x.from_row(row)), panel(p),
-                 [y, bias](auto at, int r, auto value) {
-                   put(at, y[r], bias != nullptr ? value + at.load(bias) : value);
-                 });
-      }
+  const Out memory = scratch.matrix(shares * depth, kPanel);
+#pragma omp parallel for num_threads(shares)
+  for (int share = 0; share < shares; ++share) {
+    const auto part = [&](int64_t count, bool divided, int edge) {
+      return static_cast<int>(divided ? count * (share + edge) / shares : count * edge);
+    };
+    const int top = part(rows, !wide, 0);
+    for (int p = part(panels, wide, 0); p < part(panels, wide, 1); ++p) {
+      const Sink y{op.y.matrix.from_row(top).columns(p * kPanel, kPanel), op.y.add};
+      const float* bias = op.bias != nullptr ? op.bias + p * kPanel : nullptr;
+      multiply(part(rows, !wide, 1) - top, depth, as_is(op.x.from_row(top)),
+               pack_panel(op, p, memory.from_row(share * depth)),
+               [y, bias](auto at, int r, auto value) {
+                 put(at, y[r], bias != nullptr ? value + at.load(bias) : value);
+               });
     }
   }
 }

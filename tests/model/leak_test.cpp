@@ -41,8 +41,9 @@ class NoLeak : public OnDevice {
       }
     });
     const Optimizer optimizer(*device, weights, {});
+    Arena arena(watched.memory());
     Program program(watched);
-    Tape tape(program, optimizer.state());
+    Tape tape(program, arena, optimizer.state());
     make_network(settings, kOddItems)->loss(load_batch(tape, source.source(), {3, 0.3F}), graphs);
     program.run();
     return states;
