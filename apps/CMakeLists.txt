@@ -3,15 +3,17 @@ find_package(CLI11 REQUIRED)
 # The programs only parse arguments and print, and CLI11 is slow to optimise.
 add_compile_options(-O1)
 
-add_library(hyperclr_command STATIC command.cpp log_options.cpp)
+# Each hyperclr_*.cpp is a program. The other files are what the programs share.
+file(GLOB programs CONFIGURE_DEPENDS hyperclr_*.cpp)
+file(GLOB shared CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM shared ${programs})
+
+add_library(hyperclr_command STATIC ${shared})
 target_compile_definitions(hyperclr_command PRIVATE HYPERCLR_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hyperclr_command PUBLIC hyperclr_log CLI11::CLI11 fmt::fmt)
+target_link_libraries(hyperclr_command PUBLIC hyperclr_model hyperclr_cuda CLI11::CLI11 fmt::fmt)
 
-add_executable(hyperclr_data hyperclr_data.cpp)
-target_link_libraries(hyperclr_data PRIVATE hyperclr_command)
-
-add_executable(hyperclr_train hyperclr_train.cpp progress.cpp)
-target_link_libraries(hyperclr_train PRIVATE hyperclr_command hyperclr_model hyperclr_cuda)
-
-add_executable(hyperclr_recommend hyperclr_recommend.cpp)
-target_link_libraries(hyperclr_recommend PRIVATE hyperclr_command hyperclr_model hyperclr_cuda)
+foreach(source IN LISTS programs)
+  cmake_path(GET source STEM program)
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE hyperclr_command)
+endforeach()

@@ -11,3 +11,5 @@ target_compile_options(hyperclr_bench_kernels PRIVATE -march=native -fno-math-er
 # The shared OpenMP comes first, so that oneDNN and the kernels use the same one.
 target_link_libraries(hyperclr_bench_kernels
   PRIVATE gomp hyperclr_kernels hwy::hwy benchmark::benchmark_main ${DNNL_LIBRARY})
+
+add_subdirectory(peers)

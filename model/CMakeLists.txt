@@ -7,15 +7,13 @@ target_link_libraries(hyperclr_io PRIVATE fmt::fmt)
 add_subdirectory(data/log)
 
 # A program also links hyperclr_cuda, for open_cuda().
-add_library(hyperclr_model STATIC
-  auto_settings.cpp device_choice.cpp evaluation.cpp learner.cpp recommend.cpp scorer.cpp
-  settings.cpp trainer.cpp
-  data/graphs.cpp data/split.cpp data/windows.cpp
-  networks/hyperclr.cpp networks/layers.cpp
-  run/folder.cpp run/metrics_file.cpp run/model_file.cpp)
-set_source_files_properties(run/folder.cpp PROPERTIES COMPILE_DEFINITIONS
-  "HYPERCLR_VERSION=\"${PROJECT_VERSION}\";HYPERCLR_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
+file(GLOB sources CONFIGURE_DEPENDS *.cpp data/*.cpp networks/*.cpp run/*.cpp)
+add_library(hyperclr_model STATIC ${sources})
+target_compile_definitions(hyperclr_model PRIVATE HYPERCLR_VERSION="${PROJECT_VERSION}"
+  HYPERCLR_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_include_directories(hyperclr_model SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(hyperclr_model
   PUBLIC hyperclr_engine hyperclr_log nlohmann_json::nlohmann_json
   PRIVATE fmt::fmt ${XXHASH_LIBRARY})
+
+add_subdirectory(serve)

@@ -19,6 +19,9 @@ add_subdirectory(log)
 add_subdirectory(reference)
 add_subdirectory(model)
 add_subdirectory(ops)
+add_subdirectory(protocol)
+add_subdirectory(run)
+add_subdirectory(serve)
 
 if(HYPERCLR_BENCH)
   add_test(NAME pack.runs_in_a_bare_root
