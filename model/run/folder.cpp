@@ -143,9 +143,12 @@ Run load_run(const fs::path& folder) {
   Settings settings;
   apply_json(settings, config.at("settings"));
   const Json ids = Json::parse(read(kIds));
-  return {{ids.at("users"), ids.at("items"), decode_histories(read(kHistories)),
-           config.at("ties") == "shuffle"},
-          decode_model(read(kModel), settings)};
+  return {.log = {ids.at("users"), ids.at("items"), decode_histories(read(kHistories)),
+                  config.at("ties") == "shuffle"},
+          .model = decode_model(read(kModel), settings),
+          .titles = ids.value("titles", std::vector<std::string>{}),
+          .refitted = config.at("refitted"),
+          .id = config.at("checksum")};
 }
 
 }  // namespace hyperclr

@@ -30,9 +30,13 @@ class RunWriter {
 struct Run {
   Log log;
   Model model;
+  std::vector<std::string> titles;  // by item, for display; empty if the run has none
+  ReadOptions reading;              // how the log was read
+  bool refitted = false;            // whether the model has trained on every event of the log
+  std::string id;                   // differs between any two runs that differ
 };
 
-// Throws, naming the file, if one is missing, damaged or of another run.
+// Throws, naming the file, if one is missing, damaged or of another run. Any thread may call it.
 Run load_run(const std::filesystem::path& folder);
 
 }  // namespace hyperclr
