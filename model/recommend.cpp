@@ -6,28 +6,6 @@
 #include "model/scorer.h"
 
 namespace hyperclr {
-namespace {
-
-// Keeps the best so far in a heap with the worst on top. Most scores fail the one comparison.
-void select_best(std::span<const float> scores, size_t k, std::vector<Recommendation>& best) {
-  const auto place = [](Recommendation r) { return std::pair(-r.score, r.item); };
-  best.clear();
-  float bar = kImpossible;
-  for (int32_t item = 0; item < std::ssize(scores); ++item) {
-    if (scores[item] <= bar) continue;
-    if (std::isnan(scores[item])) throw NotFinite("a score is not finite; train the model again");
-    if (best.size() == k) {
-      std::ranges::pop_heap(best, {}, place);
-      best.pop_back();
-    }
-    best.push_back({item, scores[item]});
-    std::ranges::push_heap(best, {}, place);
-    if (best.size() == k) bar = best.front().score;
-  }
-  std::ranges::sort_heap(best, {}, place);
-}
-
-}  // namespace
 
 void recommend(Device& device, const Model& model, const Histories& histories,
                std::span<const int32_t> users, int32_t k, const TakeList& take) {

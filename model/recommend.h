@@ -5,13 +5,9 @@
 
 #include "kernels/device.h"
 #include "model/model.h"
+#include "model/top_k.h"
 
 namespace hyperclr {
-
-struct Recommendation {
-  int32_t item;
-  float score;
-};
 
 using TakeList = std::function<void(int32_t user, std::span<const Recommendation> list)>;
 
