@@ -1,6 +1,7 @@
-// The protocol: a user's last event is the test target, and the one before it the validation
-// target. A user with fewer than three events only trains.
+// Which events of a log train a model, and which score it. docs/evaluation.md has the rules.
 #pragma once
+
+#include <optional>
 
 #include "model/data/log/log.h"
 
@@ -10,16 +11,49 @@ namespace hyperclr {
 struct Query {
   int32_t user;
   int32_t end;
+  bool cold = false;  // the target's item was unknown at training time, so it is a miss
+};
+
+// The values of these two are stored in run folders.
+enum class SplitKind : int8_t { last, time, given };
+// An `input` event is only ever read as history.
+enum class Role : int8_t { training, valid, test, input };
+
+// A time split validates from the first and tests from the second.
+struct Cutoffs {
+  int64_t valid;
+  int64_t test;
+};
+
+// What a run keeps of its split.
+struct SplitRecord {
+  SplitKind kind = SplitKind::last;
+  std::optional<Cutoffs> cutoffs;
+  std::vector<Role> roles;  // one for each event of the log
+  // The keys of events that an earlier run in a chain of warm starts saw, and that the log lacks.
+  std::vector<int64_t> forgotten;
 };
 
 struct Split {
-  Histories training;
+  Histories training;  // has every user of the log, some perhaps with no event
   // In the whole log. The target of each is the event at its end.
   std::vector<Query> valid;
   std::vector<Query> test;
+  SplitRecord record;
 };
 
+// Each held-out event is a target, unless it is its user's first.
+Split make_split(const Histories& log, SplitRecord record);
+
+// Holds out the last two events of each user who has three or more.
 Split split_last(const Histories& log);
+
+// "last", "time" or "given".
+const char* name_of(SplitKind kind);
+
+// The bytes of a safetensors file, and back.
+std::string encode_split(const SplitRecord& record);
+SplitRecord decode_split(std::string_view bytes);
 
 // Whether the query's target is also one of its inputs.
 bool is_repeat(const Histories& log, Query query);
