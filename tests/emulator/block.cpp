@@ -31,6 +31,8 @@ struct Thread {
   unsigned mask;
   int source_lane;
   uint32_t sent, received;
+  WarpInstruction instruction;
+  void* operands;
 };
 
 // Warps run one after another, each as far as it can, and so do the lanes of a warp. Threads thus
@@ -86,7 +88,24 @@ class Scheduler {
     return self.received;
   }
 
+  void meet_warp(WarpInstruction instruction, void* operands) {
+    require(in_thread(), "a warp operation outside a kernel");
+    threads_[current_].instruction = instruction;
+    threads_[current_].operands = operands;
+    meet_lanes(WarpOp::instruction, ~0U, 0, 0, kWarpSize);
+  }
+
  private:
+  static void run_instruction(std::span<const Thread> lanes) {
+    std::array<void*, kWarpSize> operands;
+    for (int lane = 0; lane < kWarpSize; ++lane) {
+      require(lanes[lane].instruction == lanes[0].instruction,
+              "the lanes of a warp are at different matrix instructions");
+      operands[lane] = lanes[lane].operands;
+    }
+    lanes[0].instruction(operands);
+  }
+
   static int source_lane(WarpOp op, int lane, int selector, int width) {
     const int first = lane & -width;
     if (op == WarpOp::shuffle) return first + (selector & (width - 1));
@@ -124,6 +143,7 @@ class Scheduler {
       const Thread& thread = lanes[std::countr_zero(rest)];
       if (thread.op != op || thread.mask != mask) return;
     }
+    if (op == WarpOp::instruction) run_instruction(lanes);
     const size_t start = ready_.size();
     for (unsigned rest = mask; rest != 0; rest &= rest - 1) {
       const int lane = std::countr_zero(rest);
@@ -140,7 +160,7 @@ class Scheduler {
       if (waiting == 0) continue;
       fault(fmt::format(
           "deadlock in warp {} of block ({}, {}, {}): lanes {:#010x} wait, but not all of mask "
-          "{:#010x} came to the same shuffle or __syncwarp",
+          "{:#010x} came to the same warp operation",
           warp, blockIdx.x, blockIdx.y, blockIdx.z, waiting,
           threads_[warp * kWarpSize + std::countr_zero(waiting)].mask));
     }
@@ -230,6 +250,10 @@ void meet_block(std::source_location site) { scheduler.meet_block(site); }
 
 uint32_t meet_lanes(WarpOp op, unsigned mask, uint32_t value, int selector, int width) {
   return scheduler.meet_lanes(op, mask, value, selector, width);
+}
+
+void meet_warp(WarpInstruction instruction, void* operands) {
+  scheduler.meet_warp(instruction, operands);
 }
 
 }  // namespace hyperclr::emulator

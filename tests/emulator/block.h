@@ -25,9 +25,15 @@ std::string running_thread();
 // Waits for every thread of the block that has not exited.
 void meet_block(std::source_location site);
 
-enum class WarpOp { sync, shuffle, shuffle_xor };
+enum class WarpOp { sync, shuffle, shuffle_xor, instruction };
 
 // Waits for every lane in `mask`, and returns the value of the lane that `selector` picks.
 uint32_t meet_lanes(WarpOp op, unsigned mask, uint32_t value, int selector, int width);
+
+using WarpOperands = std::span<void* const, kWarpSize>;
+using WarpInstruction = void (*)(WarpOperands);
+
+// Waits for the whole warp, and runs `instruction` once, on the operands of all its lanes.
+void meet_warp(WarpInstruction instruction, void* operands);
 
 }  // namespace hyperclr::emulator

@@ -13,6 +13,8 @@
 #include <numeric>
 #include <vector>
 
+#include "tests/emulator/architecture.h"
+#include "tests/emulator/async_copy.h"
 #include "tests/emulator/block.h"
 #include "tests/emulator/fault.h"
 #include "tests/emulator/memory.h"
@@ -26,6 +28,8 @@ namespace {
 
 constexpr dim3 kMaxGrid(std::numeric_limits<int>::max(), 65535, 65535);
 constexpr dim3 kMaxBlock(1024, 1024, 64);
+
+std::span<char> shared;  // of the kernel that is running
 
 uint64_t volume(dim3 size) { return uint64_t{size.x} * size.y * size.z; }
 
@@ -72,7 +76,7 @@ std::span<char> shared_segment(const void* kernel) {
 void run_grid(dim3 grid, dim3 block, const void* kernel, const std::function<void()>& body) {
   // The host's own thread-local variables lie in the same segment, so they are put back after.
   static std::vector<char> host_variables;
-  const std::span<char> shared = shared_segment(kernel);
+  shared = shared_segment(kernel);
   host_variables.assign(shared.begin(), shared.end());
 
   std::vector<int> order(volume(grid));
@@ -85,6 +89,7 @@ void run_grid(dim3 grid, dim3 block, const void* kernel, const std::function<voi
     if (shared_was_used) poison(shared.data(), shared.size());
     blockIdx = {id % grid.x, id / grid.x % grid.y, id / grid.x / grid.y};
     shared_was_used = run_block(body);
+    require_no_copy_in_flight();
   }
   std::ranges::copy(host_variables, shared.begin());
 }
@@ -98,6 +103,10 @@ bool is_host_address(uintptr_t word) {
 }
 
 }  // namespace
+
+bool is_shared_address(const void* address) {
+  return std::bit_cast<uintptr_t>(address) - std::bit_cast<uintptr_t>(shared.data()) < shared.size();
+}
 
 void require_no_host_pointer(const void* kernel, std::span<const std::byte> argument) {
   for (size_t at = 0; at < argument.size(); at += sizeof(uintptr_t)) {
@@ -126,6 +135,8 @@ void launch_kernel(const cudaLaunchConfig_t& config, const void* kernel,
 }  // namespace hyperclr::emulator
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
-  *attributes = {.maxThreadsPerBlock = hyperclr::emulator::max_block_threads(kernel)};
+  using namespace hyperclr::emulator;
+  *attributes = {.maxThreadsPerBlock = max_block_threads(kernel),
+                 .ptxVersion = compiled_architecture()};
   return cudaSuccess;
 }

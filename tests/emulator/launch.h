@@ -13,6 +13,9 @@ namespace hyperclr::emulator {
 void launch_kernel(const cudaLaunchConfig_t& config, const void* kernel,
                    std::function<void()> body);
 
+// Whether it lies in the shared memory of the kernel that is running.
+bool is_shared_address(const void* address);
+
 void require_no_host_pointer(const void* kernel, std::span<const std::byte> argument);
 
 // Finds host pointers, also inside structs and lambdas.

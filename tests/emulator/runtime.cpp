@@ -1,11 +1,13 @@
 // The runtime's device queries, allocations and copies. Only what a correct program can meet comes
 // back as an error code: a missing device or a full one. Misuse is a fault.
+#include <cuda_profiler_api.h>
 #include <cuda_runtime_api.h>
 
 #include <cstring>
 #include <utility>
 #include <vector>
 
+#include "tests/emulator/architecture.h"
 #include "tests/emulator/fault.h"
 #include "tests/emulator/memory.h"
 #include "tests/emulator/stream.h"
@@ -44,9 +46,19 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   if (device != 0) return fail(cudaErrorInvalidDevice);
   *properties = {.name = "Emulated GPU",
                  .totalGlobalMem = kDeviceBytes,
-                 .major = 7,
-                 .minor = 5,
+                 .major = kGpuArchitecture / 10,
+                 .minor = kGpuArchitecture % 10,
                  .multiProcessorCount = 2};
+  return cudaSuccess;
+}
+
+cudaError_t cudaProfilerStart() {
+  require_idle("cudaProfilerStart would record earlier work: synchronise first");
+  return cudaSuccess;
+}
+
+cudaError_t cudaProfilerStop() {
+  require_idle("cudaProfilerStop would miss work that has not run: synchronise first");
   return cudaSuccess;
 }
 

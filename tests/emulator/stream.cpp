@@ -87,6 +87,12 @@ void forbid_during_capture(const char* call) {
   if (captured_here != nullptr) fault(fmt::format("{} during capture", call));
 }
 
+void require_idle(const char* message) {
+  const auto lock = lock_device();
+  for (const auto& stream : streams) require(stream->pending.empty(), message);
+  require(default_stream.pending.empty(), message);
+}
+
 void synchronise_device(const char* call) {
   forbid_during_capture(call);
   const auto lock = lock_device();
@@ -137,6 +143,12 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
           "cudaStreamEndCapture: this thread is not capturing the stream");
   *graph = stream->capture.release();
   captured_here = nullptr;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
+  require(graph != nullptr && nodes == nullptr, "cudaGraphGetNodes: only counting is emulated");
+  *count = graph->nodes.size();
   return cudaSuccess;
 }
 

@@ -16,6 +16,9 @@ bool is_capturing(cudaStream_t stream);
 // For calls that allocate or wait: faults if this thread is capturing.
 void forbid_during_capture(const char* call);
 
+// Faults with `message` if any stream has work that has not run.
+void require_idle(const char* message);
+
 // Runs the work of every stream, on behalf of `call`.
 void synchronise_device(const char* call);
 

@@ -54,6 +54,9 @@ T __shfl_xor_sync(unsigned mask, T value, int lane_mask, int width = 32) {
   return std::bit_cast<T>(meet_lanes(WarpOp::shuffle_xor, mask, bits, lane_mask, width));
 }
 
+// Blocks run one at a time, so every write is already visible.
+inline void __threadfence() {}
+
 // Threads take turns only at barriers and shuffles, so a plain update is atomic.
 inline unsigned atomicAdd(unsigned* at, unsigned value) { return std::exchange(*at, *at + value); }
 inline unsigned atomicOr(unsigned* at, unsigned value) { return std::exchange(*at, *at | value); }
