@@ -4,16 +4,22 @@
 #include <cmath>
 
 #include "model/errors.h"
-#include "model/scorer.h"
 
 namespace hyperclr {
 namespace {
 
-std::vector<Rank> finite_ranks(Device& device, const Model& model, const Histories& log,
-                               std::span<const Query> queries, const Scorer::DrawNegatives& draw) {
-  auto ranks = Scorer(device, model, log, queries, Scorer::Targets::held_out).rank_targets(draw);
-  if (std::ranges::count(ranks, Rank::kNotFinite, &Rank::full) > 0) {
-    throw NotFinite("a score is not finite");
+std::vector<Rank> checked_ranks(Device& device, const Model& model, const Histories& log,
+                                std::span<const Query> queries, const Scorer::DrawNegatives& draw,
+                                const Scorer::Visit& visit, const Poll& between_batches) {
+  Scorer scorer(device, model, log, queries, Scorer::Targets::held_out);
+  auto ranks = scorer.rank_targets([&](int32_t user, std::span<int32_t> slots) {
+    if (between_batches) between_batches();
+    if (draw) draw(user, slots);
+  });
+  if (visit) scorer.for_each_query(visit);
+  for (size_t q = 0; q < ranks.size(); ++q) {
+    if (ranks[q].full == Rank::kNotFinite) throw NotFinite("a score is not finite");
+    if (queries[q].cold) ranks[q] = {Rank::kMiss, Rank::kMiss};
   }
   return ranks;
 }
@@ -23,15 +29,16 @@ std::vector<Rank> finite_ranks(Device& device, const Model& model, const Histori
 void Metrics::add(int32_t rank) {
   ++users_;
   if (rank == Rank::kMiss) return;
-  if (rank <= kCutoffs.back()) ++users_at_rank_[rank - 1];
+  if (rank > std::ssize(users_at_rank_)) users_at_rank_.resize(rank);
+  ++users_at_rank_[rank - 1];
   reciprocal_ranks_ += 1. / rank;
 }
 
 template <class Gain>
 double Metrics::mean(int32_t k, Gain gain) const {
   double total = 0;
-  for (int32_t rank = 1; rank <= k; ++rank) {
-    total += static_cast<double>(users_at_rank_.at(rank - 1)) * gain(rank);
+  for (int32_t rank = 1; rank <= std::min<int64_t>(k, std::ssize(users_at_rank_)); ++rank) {
+    total += static_cast<double>(users_at_rank_[rank - 1]) * gain(rank);
   }
   return total / static_cast<double>(users_);
 }
@@ -67,23 +74,37 @@ void NegativeSampler::operator()(int32_t user, std::span<int32_t> slots) {
   for (const int32_t item : drawn) excluded_[item] = false;
 }
 
-Evaluation evaluate(Device& device, const Model& model, const Log& log,
-                    std::span<const Query> queries) {
-  const auto ranks = finite_ranks(device, model, log.histories, queries, NegativeSampler(log));
+std::vector<Rank> rank_queries(Device& device, const Model& model, const Log& log,
+                               std::span<const Query> queries, const Poll& between_batches,
+                               const Scorer::Visit& visit) {
+  return checked_ranks(device, model, log.histories, queries, NegativeSampler(log), visit,
+                       between_batches);
+}
+
+Evaluation summarize(const Histories& log, std::span<const Query> queries,
+                     std::span<const Rank> ranks) {
   Evaluation result;
   for (size_t q = 0; q < queries.size(); ++q) {
     result.full.add(ranks[q].full);
     result.sampled.add(ranks[q].sampled);
-    (is_repeat(log.histories, queries[q]) ? result.repeated_targets : result.new_targets)
-        .add(ranks[q].full);
+    (is_repeat(log, queries[q]) ? result.repeated_targets : result.new_targets).add(ranks[q].full);
+    if (q == 0 || queries[q].user != queries[q - 1].user) ++result.users;
   }
   return result;
 }
 
+Evaluation evaluate(Device& device, const Model& model, const Log& log,
+                    std::span<const Query> queries, const Poll& between_batches) {
+  return summarize(log.histories, queries,
+                   rank_queries(device, model, log, queries, between_batches));
+}
+
 double quality(Device& device, const Model& model, const Histories& log,
-               std::span<const Query> queries) {
+               std::span<const Query> queries, const Poll& between_batches) {
   Metrics metrics;
-  for (const Rank rank : finite_ranks(device, model, log, queries, {})) metrics.add(rank.full);
+  for (const Rank rank : checked_ranks(device, model, log, queries, {}, {}, between_batches)) {
+    metrics.add(rank.full);
+  }
   return metrics.ndcg(10);
 }
 

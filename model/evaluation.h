@@ -3,13 +3,12 @@
 
 #include <array>
 
-#include "kernels/device.h"
 #include "model/data/split.h"
-#include "model/model.h"
+#include "model/scorer.h"
 
 namespace hyperclr {
 
-// Means over users, from the rank of each one's target.
+// Means over targets, from the rank of each.
 class Metrics {
  public:
   static constexpr std::array kCutoffs{1, 5, 10, 20};
@@ -27,7 +26,7 @@ class Metrics {
   double mean(int32_t k, Gain gain) const;
 
   int64_t users_ = 0;
-  std::array<int64_t, kCutoffs.back()> users_at_rank_{};
+  std::vector<int64_t> users_at_rank_;
   double reciprocal_ranks_ = 0;
 };
 
@@ -37,14 +36,27 @@ struct Evaluation {
   // `full` again, in two parts: by whether the target was already in the history.
   Metrics new_targets;
   Metrics repeated_targets;
+  int64_t users = 0;  // who have a target
 };
 
+// Called between batches. It may throw to cancel.
+using Poll = std::function<void()>;
+
+// The rank of each query's target. `visit`, if given, also gets each query's scores.
+std::vector<Rank> rank_queries(Device& device, const Model& model, const Log& log,
+                               std::span<const Query> queries, const Poll& between_batches = {},
+                               const Scorer::Visit& visit = {});
+
+// The queries of one user stand together.
+Evaluation summarize(const Histories& log, std::span<const Query> queries,
+                     std::span<const Rank> ranks);
+
 Evaluation evaluate(Device& device, const Model& model, const Log& log,
-                    std::span<const Query> queries);
+                    std::span<const Query> queries, const Poll& between_batches = {});
 
 // Full NDCG@10 alone: the figure by which everything is chosen.
 double quality(Device& device, const Model& model, const Histories& log,
-               std::span<const Query> queries);
+               std::span<const Query> queries, const Poll& between_batches = {});
 
 // Draws distinct items that a user never touched, uniformly. The draw follows from the user's id,
 // not from a run's seed, so every model meets the same negatives.

@@ -6,6 +6,17 @@
 #include "engine/safetensors.h"
 
 namespace hyperclr {
+namespace {
+
+void mark_cold_targets(const Histories& log, Split& split) {
+  std::vector<bool> trained(std::ranges::max(log.items) + 1);
+  for (const int32_t item : split.training.items) trained[item] = true;
+  for (auto* queries : {&split.valid, &split.test}) {
+    for (Query& query : *queries) query.cold = !trained[log.items[query.end]];
+  }
+}
+
+}  // namespace
 
 Split make_split(const Histories& log, SplitRecord record) {
   Split split{.record = std::move(record)};
@@ -23,15 +34,40 @@ Split make_split(const Histories& log, SplitRecord record) {
     }
     training.offsets.push_back(std::ssize(training.items));
   }
+  if (is_chronological(log, split.record)) mark_cold_targets(log, split);
   return split;
 }
 
-Split split_last(const Histories& log) {
+bool is_chronological(const Histories& log, const SplitRecord& record) {
+  if (record.kind == SplitKind::last || log.times.empty()) return false;
+  int64_t newest_training = INT64_MIN;
+  int64_t oldest_held_out = INT64_MAX;
+  for (size_t event = 0; event < log.times.size(); ++event) {
+    if (record.roles[event] == Role::training) {
+      newest_training = std::max(newest_training, log.times[event]);
+    } else {
+      oldest_held_out = std::min(oldest_held_out, log.times[event]);
+    }
+  }
+  return newest_training < oldest_held_out;
+}
+
+Split split_last(const Histories& log, SeenCounts seen) {
+  // Most users have one new event a night. They take turns, so that each part gets some.
+  constexpr std::array kTurns{Role::valid, Role::test, Role::training};
+  size_t turn = 0;
   SplitRecord record{.roles = std::vector(log.items.size(), Role::training)};
   for (int32_t user = 0; user < log.users(); ++user) {
-    if (log.of(user).size() < 3) continue;
-    record.roles[log.offsets[user + 1] - 2] = Role::valid;
-    record.roles[log.offsets[user + 1] - 1] = Role::test;
+    const int64_t events = std::ssize(log.of(user));
+    const int64_t unseen = events - (seen.empty() ? 0 : seen[user]);
+    const int64_t last = log.offsets[user + 1] - 1;
+    if (events < 3 || unseen == 0) continue;
+    if (unseen == 1) {
+      record.roles[last] = kTurns[turn++ % kTurns.size()];
+    } else {
+      record.roles[last - 1] = Role::valid;
+      record.roles[last] = Role::test;
+    }
   }
   return make_split(log, std::move(record));
 }

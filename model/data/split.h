@@ -45,8 +45,14 @@ struct Split {
 // Each held-out event is a target, unless it is its user's first.
 Split make_split(const Histories& log, SplitRecord record);
 
-// Holds out the last two events of each user who has three or more.
-Split split_last(const Histories& log);
+// Whether the split stands for one moment, at which the items of later events were not yet known.
+bool is_chronological(const Histories& log, const SplitRecord& record);
+
+// For each user, how many of their oldest events an earlier run saw. Empty if there is none.
+using SeenCounts = std::span<const int32_t>;
+
+// Holds out the last two events of each user who has three or more, unless they were seen.
+Split split_last(const Histories& log, SeenCounts seen = {});
 
 // "last", "time" or "given".
 const char* name_of(SplitKind kind);

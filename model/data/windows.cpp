@@ -20,7 +20,9 @@ std::vector<Window> query_windows(const Histories& histories, std::span<const Qu
                                   int32_t max_len) {
   std::vector<Window> windows;
   windows.reserve(queries.size());
-  for (const auto [user, end] : queries) {
+  for (const Query& query : queries) {
+    const int32_t user = query.user;
+    const int32_t end = query.end;
     const auto first = static_cast<int32_t>(histories.offsets[user]);
     windows.push_back({user, first, std::max(first, end - max_len), end, end});
   }
