@@ -71,8 +71,8 @@ struct StepBench {
     Settings settings;
     for (const std::string& assignment : assignments) apply_assignment(settings, assignment);
     check(settings);
-    settings = choose_settings(settings, log.histories, split);
     const auto device = open_device(hardware.kind, hardware.threads, print_note);
+    settings = choose_settings(settings, log.histories, split, device->fastest_precision());
     Learner learner(*device, settings, split.training, static_cast<int32_t>(log.item_ids.size()));
 
     std::vector<double> times;

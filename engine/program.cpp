@@ -8,19 +8,21 @@
 namespace hyperclr {
 namespace {
 
-bool agree(const std::vector<int32_t>& expected, const std::vector<int32_t>& actual) {
+bool agree(const std::vector<int32_t>& expected, const std::vector<int32_t>& actual, Precision) {
   return expected == actual;
 }
 
-bool agree(const std::vector<float>& expected, const std::vector<float>& actual) {
-  constexpr float kShareOfLargest = 5e-4F;
+bool agree(const std::vector<float>& expected, const std::vector<float>& actual,
+           Precision precision) {
+  // Back ends round the softmax weights to bf16 at different scales.
+  const float share_of_largest = precision == Precision::bf16 ? 2e-2F : 5e-4F;
   constexpr float kNoise = 1e-7F;
   float largest = 0;
   for (const float value : expected) {
     if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
   }
   return std::ranges::equal(expected, actual, [&](float a, float b) {
-    return a == b || std::abs(a - b) <= kShareOfLargest * largest + kNoise;
+    return a == b || std::abs(a - b) <= share_of_largest * largest + kNoise;
   });
 }
 
@@ -34,9 +36,9 @@ std::vector<T> read(Device& device, const Stage::Output& output) {
 
 template <class T>
 bool check_and_copy(Device& trusted, const Stage::Output& from, Device& tested,
-                    const Stage::Output& to) {
+                    const Stage::Output& to, Precision precision) {
   const std::vector<T> expected = read<T>(trusted, from);
-  if (!agree(expected, read<T>(tested, to))) return false;
+  if (!agree(expected, read<T>(tested, to), precision)) return false;
   tested.upload(to.data, expected.data(), expected.size() * sizeof(T));
   return true;
 }
@@ -55,7 +57,7 @@ void Program::run() {
   };
   if (warm_ && !replay_) replay_ = device_.capture(launch_all);
   warm_ ? replay_() : launch_all();
-  warm_ = true;
+  warm_ = replays_;
 }
 
 std::optional<std::string> first_difference(const Program& trusted, const Program& tested) {
@@ -67,7 +69,8 @@ std::optional<std::string> first_difference(const Program& trusted, const Progra
     for (size_t o = 0; o < expected.outputs.size(); ++o) {
       const auto check =
           expected.outputs[o].integers ? check_and_copy<int32_t> : check_and_copy<float>;
-      if (!check(trusted.device(), expected.outputs[o], tested.device(), actual.outputs.at(o))) {
+      if (!check(trusted.device(), expected.outputs[o], tested.device(), actual.outputs.at(o),
+                 expected.precision)) {
         return expected.name;
       }
     }

@@ -22,18 +22,22 @@ struct Stage {
   };
 
   std::string name;
+  Precision precision;
   std::vector<std::function<void()>> launches;
   std::vector<Output> outputs;
 };
 
 class Program {
  public:
-  explicit Program(Device& device) : device_(device) {}
+  // Without `replay`, every run launches each op, so that a profiler sees their ranges.
+  explicit Program(Device& device, bool replay = true) : device_(device), replays_(replay) {}
 
   Device& device() const { return device_; }
   const std::vector<Stage>& stages() const { return stages_; }
 
-  void begin_stage(std::string name) { stages_.push_back({std::move(name)}); }
+  void begin_stage(std::string name, Precision precision) {
+    stages_.push_back({std::move(name), precision});
+  }
   void add(std::function<void()> launch) { stages_.back().launches.push_back(std::move(launch)); }
   void add(Stage::Output output) { stages_.back().outputs.push_back(output); }
 
@@ -45,6 +49,7 @@ class Program {
  private:
   Device& device_;
   std::vector<Stage> stages_;
+  bool replays_;
   bool warm_ = false;
   std::function<void()> replay_;
 };

@@ -60,7 +60,9 @@ class Tape {
 
   // The rest is for those who write ops.
 
-  void begin(std::string name) { program_.begin_stage(std::move(name)); }
+  void begin(std::string name, Precision precision = Precision::fp32) {
+    program_.begin_stage(std::move(name), precision);
+  }
 
   template <class Op>
   void run(const Op& op) {

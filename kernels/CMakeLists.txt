@@ -12,7 +12,7 @@ target_link_libraries(hyperclr_kernels PUBLIC OpenMP::OpenMP_CXX PRIVATE hwy::hw
 # The CPU kernels are compiled once for each instruction set, in a namespace of that name.
 function(add_instruction_set name)
   add_library(hyperclr_cpu_${name} OBJECT
-    cpu/table.cpp attention/cpu.cpp loss/cpu.cpp product/cpu.cpp segments/cpu.cpp)
+    cpu/table.cpp attention/cpu.cpp loss/cpu.cpp product/cpu.cpp ranking/cpu.cpp segments/cpu.cpp)
   target_compile_definitions(hyperclr_cpu_${name} PRIVATE HYPERCLR_ISA=${name} HWY_COMPILE_ONLY_STATIC)
   target_compile_options(hyperclr_cpu_${name} PRIVATE
     -O3 -ffp-contract=fast -fno-math-errno -fno-trapping-math ${ARGN})
@@ -30,15 +30,16 @@ add_instruction_set(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(sse4 -msse4.2 -maes -mpclmul)
   set(avx2 ${sse4} -mavx2 -mfma -mf16c -mbmi -mbmi2)
+  set(avx512 ${avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw -mprefer-vector-width=512)
   add_instruction_set(sse4 ${sse4})
   add_instruction_set(avx2 ${avx2})
-  add_instruction_set(avx512 ${avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw
-                      -mprefer-vector-width=512)
+  add_instruction_set(avx512 ${avx512})
+  add_instruction_set(avx512bf16 ${avx512} -mavx512bf16)
 endif()
 
 # open_cuda() comes from hyperclr_cuda. The tests link the same sources, emulated, in its place.
 set(cuda_sources cuda/device.cpp cuda/libraries.cpp cuda/table.cu attention/cuda.cu
-                 hypergraph/cuda.cu loss/cuda.cu product/cuda.cu segments/cuda.cu)
+                 hypergraph/cuda.cu loss/cuda.cu product/cuda.cu ranking/cuda.cu segments/cuda.cu)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(HYPERCLR_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 

@@ -17,6 +17,9 @@ class Device {
   virtual ~Device() = default;
 
   virtual bool is_gpu() const = 0;
+  // Whether bf16 products are faster here than fp32 ones.
+  virtual bool has_bf16() const { return false; }
+  Precision fastest_precision() const { return has_bf16() ? Precision::bf16 : Precision::fp32; }
   virtual std::string description() const = 0;
 
   Memory memory() const { return memory_; }
@@ -43,6 +46,11 @@ class Device {
 
   // Returns the quickest way to repeat `launches`, which has run once and will not change.
   virtual std::function<void()> capture(std::function<void()> launches) { return launches; }
+  // The nodes of the graph that was captured last, or 0 if there is none.
+  virtual size_t graph_nodes() const { return 0; }
+
+  // Calls `work` between the start and the stop of an attached profiler's capture.
+  virtual void profiled(const std::function<void()>& work) { work(); }
 
  protected:
   Device(const OpTable& ops, Memory memory) : ops_(ops), memory_(memory), scratch_(memory) {}

@@ -63,7 +63,7 @@ using OpTable = Table<
     LogSumExp, SubtractTargets, AddMean, HideInputs,
     LayerNorm, LayerNormBackward, Normalize, NormalizeBackward,
     Product, WeightGradient,
-    FinalScores, RankTargets,
+    PackCandidates, ScoreCandidates, FinalScores, RankTargets,
     RunningMean, RunningMeanBackward, Readout, ReadoutBackward, Gate, GateBackward,
     Gather, Group, SumChunks, FinishSegments, SumBlocks>;
 // clang-format on

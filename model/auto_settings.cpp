@@ -23,7 +23,11 @@ int32_t batch_size(int64_t tokens) {
 
 }  // namespace
 
-Settings choose_settings(Settings settings, const Histories& log, const Split& split) {
+Settings choose_settings(Settings settings, const Histories& log, const Split& split,
+                         Precision fastest) {
+  if (settings.precision == "auto")
+    settings.precision = fastest == Precision::bf16 ? "bf16" : "fp32";
+
   std::vector<int64_t> inputs(split.training.users());
   int64_t tokens = 0;
   for (int32_t user = 0; user < split.training.users(); ++user) {

@@ -7,6 +7,7 @@ namespace hyperclr {
 
 // Chooses the automatic settings, from training and validation events alone. It leaves
 // prior.weight, which needs a trained model.
-Settings choose_settings(Settings settings, const Histories& log, const Split& split);
+Settings choose_settings(Settings settings, const Histories& log, const Split& split,
+                         Precision fastest = Precision::fp32);
 
 }  // namespace hyperclr

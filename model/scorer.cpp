@@ -22,6 +22,8 @@ Scorer::Scorer(Device& device, const Model& model, const Histories& log,
       limits_(limits_for(device, model, queries.size())),
       log_(device, log, queries.size(), limits_),
       prior_(device, *model.prior),
+      catalogue_(device, model.tables.at(Network::kCandidates).values, model.settings.dim,
+                 precision_of(model.settings)),
       weights_(device, model.weights),
       negatives_(device, static_cast<size_t>(limits_.windows) * kNegatives),
       activations_(device.memory()),
@@ -29,6 +31,7 @@ Scorer::Scorer(Device& device, const Model& model, const Histories& log,
   Tape tape(program_, activations_, {nullptr, weights_.data()});
   Network::Tables tables;
   for (const auto& [name, table] : model.tables) {
+    if (name == Network::kCandidates) continue;
     float* values = tables_.emplace_back(device, table.values).data();
     tables[name] = tape.constant({items_}, {values, table.width});
   }
@@ -36,7 +39,7 @@ Scorer::Scorer(Device& device, const Model& model, const Histories& log,
   const int32_t* events = log_.source().items;
   const Batch batch = load_batch(tape, log_.source());
   const Tensor scores = score_items(
-      make_network(settings, items_)->encode(batch, tables), tables.at(Network::kCandidates), batch,
+      make_network(settings, items_)->encode(batch, tables), catalogue_, batch,
       {events, settings.filter_seen, prior_.graph(), static_cast<float>(settings.prior_weight)});
   scores_ = scores.value;
   if (targets == Targets::held_out) {

@@ -38,6 +38,7 @@ class Scorer {
   BatchLimits limits_;
   DeviceLog log_;
   DeviceSparse prior_;
+  Catalogue catalogue_;
   Buffer<float> weights_;
   std::vector<Buffer<float>> tables_;
   Buffer<int32_t> negatives_;

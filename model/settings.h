@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "kernels/common/precision.h"
+
 namespace hyperclr {
 
 // A setting that the run chooses, unless the user has.
@@ -30,7 +32,8 @@ struct Settings {
   Auto<int32_t> batch_tokens;
   double lr = 0.003;
   Auto<double> ema;
-  std::string precision = "fp32";
+  std::string precision = "auto";
+  bool cuda_graph = true;
 
   int32_t dim = 64;
   int32_t layers = 2;
@@ -59,6 +62,10 @@ struct Settings {
   Auto<double> prior_weight;
   Auto<bool> filter_seen;
 };
+
+inline Precision precision_of(const Settings& settings) {
+  return settings.precision == "bf16" ? Precision::bf16 : Precision::fp32;
+}
 
 // These throw a UsageError that names the setting and what it accepts.
 

@@ -4,19 +4,19 @@ namespace hyperclr {
 namespace {
 
 void cross_entropy(const Tensor& queries, const Tensor& candidates, const Targets& targets,
-                   Matrix<const Word> hidden, float weight) {
+                   Matrix<const Word> hidden, float weight, Precision precision) {
   Tape& tape = *queries.tape;
   float* loss = &tape.step()->loss;
   tape.answer_for({1}, Out{loss, 1});
-  const Logits logits{queries.rows,     queries.value, candidates.rows,
-                      candidates.value, nullptr,       hidden};
+  const Logits logits{queries.rows, queries.value, candidates.rows, candidates.value,
+                      nullptr,      hidden,        precision};
   tape.run(CrossEntropy{logits, targets, weight, loss, tape.sink(queries), tape.sink(candidates)});
 }
 
 }  // namespace
 
 void next_item_loss(const Tensor& queries, const Tensor& items, const Batch& batch,
-                    bool hide_inputs) {
+                    bool hide_inputs, Precision precision) {
   Tape& tape = *queries.tape;
   Matrix<Word> hidden;
   if (hide_inputs) {
@@ -27,13 +27,13 @@ void next_item_loss(const Tensor& queries, const Tensor& items, const Batch& bat
     tape.run(HideInputs{queries.rows, batch.packing, batch.items.data, batch.targets.candidates,
                         hidden});
   }
-  tape.begin("catalogue cross-entropy");
-  cross_entropy(queries, items, batch.targets, hidden, 1);
+  tape.begin("catalogue cross-entropy", precision);
+  cross_entropy(queries, items, batch.targets, hidden, 1, precision);
 }
 
 void contrastive_loss(const Tensor& a, const Tensor& b, float weight) {
   a.tape->begin("contrast");
-  cross_entropy(a, b, {}, {}, weight);
+  cross_entropy(a, b, {}, {}, weight, Precision::fp32);
 }
 
 }  // namespace hyperclr

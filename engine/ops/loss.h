@@ -8,7 +8,7 @@ namespace hyperclr {
 // Each token against all `items`, with the batch's targets. `hide_inputs` leaves a token's inputs
 // so far out of its softmax.
 void next_item_loss(const Tensor& queries, const Tensor& items, const Batch& batch,
-                    bool hide_inputs);
+                    bool hide_inputs, Precision precision);
 
 // InfoNCE: row i of a against all rows of b, with row i as its target.
 void contrastive_loss(const Tensor& a, const Tensor& b, float weight);

@@ -2,18 +2,24 @@
 
 namespace hyperclr {
 
-Tensor score_items(const Tensor& queries, const Tensor& items, const Batch& batch,
+Catalogue::Catalogue(Device& device, const std::vector<float>& table, int32_t dim,
+                     Precision precision)
+    : packed_{static_cast<int32_t>(table.size() / dim), dim, precision},
+      memory_(device, packed_.size()) {
+  packed_.data = memory_.data();
+  const Buffer<float> rows(device, table);
+  device.run(PackCandidates{{rows.data(), dim}, packed_});
+  device.wait();
+}
+
+Tensor score_items(const Tensor& queries, const Catalogue& items, const Batch& batch,
                    const ScoringRules& rules) {
   constexpr int32_t kCacheLine = 16;
   Tape& tape = *queries.tape;
-  tape.begin("score items");
-  const int32_t count = items.rows.capacity;
+  tape.begin("score items", items.packed().precision);
+  const int32_t count = items.packed().count;
   const Tensor scores = tape.tensor(queries.rows, round_up(count, kCacheLine));
-  tape.run(Product{.rows = queries.rows,
-                   .x = queries.value,
-                   .w = items.value,
-                   .y = {scores.value.columns(0, count)},
-                   .transposed = true});
+  tape.run(ScoreCandidates{queries.rows, queries.value, items.packed(), scores.value});
   tape.run(FinalScores{scores.rows, batch.windows, rules.log_items, count, rules.filter_seen,
                        rules.prior, rules.prior_weight, scores.value});
   return scores;

@@ -1,9 +1,22 @@
 // The ops that end a program for inference.
 #pragma once
 
+#include "engine/buffer.h"
 #include "engine/ops/batch.h"
 
 namespace hyperclr {
+
+// The items to score, packed once for every program that runs on this kind of device.
+class Catalogue {
+ public:
+  Catalogue(Device& device, const std::vector<float>& table, int32_t dim, Precision precision);
+
+  const PackedCandidates& packed() const { return packed_; }
+
+ private:
+  PackedCandidates packed_;
+  Buffer<float> memory_;
+};
 
 struct ScoringRules {
   const int32_t* log_items;
@@ -13,7 +26,7 @@ struct ScoringRules {
 };
 
 // A row of final scores for each window. Columns past the items only pad it, and are impossible.
-Tensor score_items(const Tensor& queries, const Tensor& items, const Batch& batch,
+Tensor score_items(const Tensor& queries, const Catalogue& items, const Batch& batch,
                    const ScoringRules& rules);
 
 // The rank of the event that follows each window.

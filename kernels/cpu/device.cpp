@@ -16,6 +16,7 @@ namespace hyperclr {
 namespace cpu {
 
 // clang-format off
+namespace avx512bf16 { extern const OpTable kOps; }
 namespace avx512 { extern const OpTable kOps; }
 namespace avx2 { extern const OpTable kOps; }
 namespace sse4 { extern const OpTable kOps; }
@@ -24,14 +25,17 @@ namespace baseline { extern const OpTable kOps; }
 
 namespace {
 
+constexpr std::string_view kBf16Set = "avx512bf16";
+
 struct InstructionSet {
-  const char* name;
+  std::string_view name;
   int64_t highway_target;  // 0 if it runs everywhere
   const OpTable* ops;
 };
 
 constexpr InstructionSet kInstructionSets[] = {
 #if HWY_ARCH_X86_64
+    {kBf16Set, HWY_AVX3, &avx512bf16::kOps},
     {"avx512", HWY_AVX3, &avx512::kOps},
     {"avx2", HWY_AVX2, &avx2::kOps},
     {"sse4", HWY_SSE4, &sse4::kOps},
@@ -41,6 +45,11 @@ constexpr InstructionSet kInstructionSets[] = {
 
 // Highway asks the operating system as well as the processor.
 bool usable(const InstructionSet& set) {
+#if HWY_ARCH_X86_64
+  // Intel's cores have these instructions too, but are reported to run them slower than fp32.
+  const bool quick_bf16 = __builtin_cpu_supports("avx512bf16") && __builtin_cpu_is("amd");
+  if (set.name == kBf16Set && !quick_bf16) return false;
+#endif
   return (hwy::SupportedTargets() & set.highway_target) == set.highway_target;
 }
 
@@ -75,6 +84,8 @@ CpuDevice::CpuDevice(const OpTable& ops, std::string instruction_set, int thread
 
 bool CpuDevice::is_gpu() const { return false; }
 
+bool CpuDevice::has_bf16() const { return instruction_set_ == kBf16Set; }
+
 std::string CpuDevice::description() const {
   return fmt::format("{}, {} thread{}", instruction_set_, threads_, threads_ == 1 ? "" : "s");
 }
@@ -106,7 +117,7 @@ std::vector<std::string> cpu_instruction_sets() {
 std::unique_ptr<Device> open_cpu(int threads, const std::string& instruction_set) {
   for (const auto& set : cpu::kInstructionSets) {
     if (cpu::usable(set) && (instruction_set.empty() || instruction_set == set.name)) {
-      return std::make_unique<cpu::CpuDevice>(*set.ops, set.name,
+      return std::make_unique<cpu::CpuDevice>(*set.ops, std::string(set.name),
                                               threads > 0 ? threads : cpu::permitted_cores());
     }
   }

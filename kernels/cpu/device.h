@@ -9,6 +9,7 @@ class CpuDevice final : public Device {
   CpuDevice(const OpTable& ops, std::string instruction_set, int threads);
 
   bool is_gpu() const override;
+  bool has_bf16() const override;
   std::string description() const override;
   void upload(void* device, const void* host, size_t bytes) override;
   void download(void* host, const void* device, size_t bytes) override;
@@ -34,7 +35,9 @@ void run_tiles(const Attention& op, CpuDevice& device);
 void run_tiles(const AttentionGradients& op, CpuDevice& device);
 void run_tiles(const Group& op, CpuDevice& device);
 void run_tiles(const LogSumExp& op, CpuDevice& device);
+void run_tiles(const PackCandidates& op, CpuDevice& device);
 void run_tiles(const Product& op, CpuDevice& device);
+void run_tiles(const ScoreCandidates& op, CpuDevice& device);
 void run_tiles(const WeightGradient& op, CpuDevice& device);
 
 }  // namespace HYPERCLR_ISA

@@ -2,8 +2,7 @@
 // are still in registers, which is how biases, masks and sums are fused in.
 #pragma once
 
-#include "kernels/common/matrix.h"
-#include "kernels/cpu/pack.h"
+#include "kernels/cpu/formats.h"
 
 namespace hyperclr::cpu::HYPERCLR_ISA {
 
@@ -22,7 +21,7 @@ struct Left {
 INLINE Left as_is(In matrix) { return {matrix.data, matrix.stride, 1}; }
 INLINE Left transposed(In matrix) { return {matrix.data, 1, matrix.stride}; }
 
-template <int Height, class At, class Finish>
+template <class Format, int Height, class At, class Finish>
 INLINE void multiply_tile(At at, int row, Left a, In b, int depth, Finish finish) {
   typename At::Value sums[Height];
 #pragma GCC unroll 6
@@ -32,29 +31,36 @@ INLINE void multiply_tile(At at, int row, Left a, In b, int depth, Finish finish
   for (int k = 0; k < depth; ++k, left += a.depth_step, right += b.stride) {
     const auto factor = at.load(right);
 #pragma GCC unroll 6
-    for (int i = 0; i < Height; ++i) sums[i] = multiply_add(left[i * a.row_step], factor, sums[i]);
+    for (int i = 0; i < Height; ++i) {
+      const Vector word = hn::Set(Floats{}, left[i * a.row_step]);
+      sums[i] = At::Value::of(
+          [&](int v) { return Format::multiply_add(word, factor.part[v], sums[i].part[v]); });
+    }
   }
 #pragma GCC unroll 6
   for (int i = 0; i < Height; ++i) finish(at, row + i, sums[i]);
 }
 
 // Calls finish(at, row, value) for each pack of a [rows × depth] times b [depth × b.width].
-template <class Finish>
+// The depth is in words.
+template <class Format = Fp32, class Finish>
 __attribute__((noinline, flatten)) void multiply(int rows, int depth, Left a, In b, Finish finish) {
   sweep<kTileVectors>(b.width, [&](auto at) {
     int row = 0;
     for (; row + kTileRows <= rows; row += kTileRows) {
-      multiply_tile<kTileRows>(at, row, a, b, depth, finish);
+      multiply_tile<Format, kTileRows>(at, row, a, b, depth, finish);
     }
-    if (row + 4 <= rows) multiply_tile<4>(at, row, a, b, depth, finish), row += 4;
-    if (row + 2 <= rows) multiply_tile<2>(at, row, a, b, depth, finish), row += 2;
-    if (row < rows) multiply_tile<1>(at, row, a, b, depth, finish);
+    if (row + 4 <= rows) multiply_tile<Format, 4>(at, row, a, b, depth, finish), row += 4;
+    if (row + 2 <= rows) multiply_tile<Format, 2>(at, row, a, b, depth, finish), row += 2;
+    if (row < rows) multiply_tile<Format, 1>(at, row, a, b, depth, finish);
   });
 }
 
 // The plain case: c = a b, or c += a b.
+template <class Format = Fp32>
 INLINE void multiply_into(Sink c, int rows, int depth, Left a, In b) {
-  multiply(rows, depth, a, b, [c](auto at, int row, auto value) { put(at, c[row], value); });
+  multiply<Format>(rows, depth, a, b,
+                   [c](auto at, int row, auto value) { put(at, c[row], value); });
 }
 
 // to = the transpose of `rows` rows of `from`

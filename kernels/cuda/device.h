@@ -43,7 +43,9 @@ void run_tiles(const AttentionGradients& op, CudaDevice& device);
 void run_tiles(const Group& op, CudaDevice& device);
 void run_tiles(const LibrarySegmentSum& op, CudaDevice& device);
 void run_tiles(const LogSumExp& op, CudaDevice& device);
+void run_tiles(const PackCandidates& op, CudaDevice& device);
 void run_tiles(const Product& op, CudaDevice& device);
+void run_tiles(const ScoreCandidates& op, CudaDevice& device);
 void run_tiles(const WeightGradient& op, CudaDevice& device);
 
 }  // namespace hyperclr::cuda

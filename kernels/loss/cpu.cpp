@@ -1,152 +1,253 @@
-// One tile of queries at a time keeps its logits, so the loss and both gradients take three
-// products. The logits lie with a query in each lane, so no softmax needs a sum across lanes.
+// A group of queries keeps its softmax weights, so the loss and both gradients take three products.
+// The logits lie with a query in each lane, so no softmax needs a sum across lanes.
+//
+// The first pass scores a block of candidates, and while that is in the cache adds its weights to
+// the totals and to the queries' gradient. Once the totals are known, the second pass turns the
+// kept weights into the candidates' gradient.
 #include <omp.h>
 
 #include "kernels/cpu/device.h"
 #include "kernels/cpu/multiply.h"
-#include "kernels/cpu/team.h"
 
 namespace hyperclr::cpu::HYPERCLR_ISA {
 namespace {
 
-constexpr int kBlock = 8 * kTileRows;  // candidates whose logits share the first-level cache
-constexpr int kMostSlices = 32;        // runs of blocks; a slice is one thread's task
+constexpr int kTile = kQueryTile;
+constexpr int kBlock = 16 * kTileRows;  // candidates whose logits share the first-level cache
+constexpr int kMostSlices = 32;         // runs of blocks; a slice and a tile are one task
+// Weights are exp(s - shift), and a shift starts at 0. A group whose largest logit for some query
+// lies further than this from its shift is scored again. Scaled cosines never are.
+constexpr float kReach = 30;
 
-// Memory that the threads share. Each block's exponentials are relative to its own maximum.
-struct Shared {
-  Out weights;   // [candidates × tile] exp(s - top)
-  Out tops;      // [blocks × tile]
-  Out totals;    // [blocks × tile] Σ weights
-  Out dqueries;  // [slices × tile × dim]
-};
+template <class Format>
+class Softmax {
+  static constexpr int kPerWord = Format::kPerWord;
+  static constexpr int kTileWords = kTile / kPerWord;
+  // More tiles pay for a pass over the candidates' gradient, and take more memory.
+  static constexpr int kTiles = 2 * kPerWord;
+  static constexpr int kGroup = kTiles * kTile;
 
-// One thread's part in one tile of queries.
-class QueryTile {
  public:
-  QueryTile(const LogSumExp& op, const Shared& shared, int first, Out columns)
+  Softmax(const LogSumExp& op, Arena::Scope& scratch)
       : op_(op),
-        shared_(shared),
-        first_(first),
-        count_(lesser(kQueryTile, op.logits.query_rows.size() - first)),
+        dim_(op.logits.queries.width),
+        queries_(op.logits.query_rows.size()),
         candidates_(op.logits.candidate_rows.size()),
-        columns_(columns) {
-    const In queries = op.logits.queries.from_row(first);
-    for (int k = 0; k < queries.width; ++k) {
-      for (int q = 0; q < kQueryTile; ++q) columns[k][q] = q < count_ ? queries[q][k] : 0;
+        blocks_(ceil_div(candidates_, kBlock)),
+        slices_(lesser(ceil_div(blocks_, 4), kMostSlices)),
+        room_(round_up(op.logits.candidate_rows.capacity, kBlock)),
+        along_(scratch.matrix(kPerWord > 1 ? room_ : 0, dim_ / kPerWord)),
+        down_(scratch.matrix(kPerWord > 1 ? room_ / kPerWord : 0, dim_)),
+        columns_(scratch.matrix(kTiles * dim_ / kPerWord, kTile)),
+        scaled_(scratch.matrix(kTiles * kTileWords, dim_)),
+        weights_(scratch.matrix(kTiles * room_, kTileWords)),
+        tops_(scratch.matrix(kMostSlices, kGroup)),
+        totals_(scratch.matrix(kMostSlices, kGroup)),
+        sums_(scratch.matrix(kMostSlices * kGroup, dim_)) {}
+
+  // Every thread of a parallel region calls this.
+  void run() {
+    if constexpr (kPerWord > 1) pack_candidates();
+    for (int first = 0; first < queries_; first += kGroup) {
+      const int tiles = lesser(kTiles, ceil_div(queries_ - first, kTile));
+      float shifts[kGroup] = {};
+#pragma omp for
+      for (int t = 0; t < tiles; ++t) {
+        const int top = first + t * kTile;
+        pack_transposed<Format>(op_.logits.queries.from_row(top), queries_ - top, columns(t));
+      }
+      score_group(first, tiles, shifts);
+      if (move_shifts(tiles, shifts)) {
+#pragma omp barrier
+        score_group(first, tiles, shifts);
+      }
+#pragma omp for
+      for (int row = 0; row < tiles * kTileWords; ++row) finish_queries(first, row, shifts);
+#pragma omp for schedule(static) nowait
+      for (int block = 0; block < blocks_; ++block) pull_candidates(first, tiles, block * kBlock);
     }
-  }
-
-  int count() const { return count_; }
-
-  __attribute__((flatten)) void exponentiate(int block) const {
-    const Logits& logits = op_.logits;
-    const int begin = block * kBlock;
-    const int size = lesser(kBlock, candidates_ - begin);
-    const Out s = shared_.weights.from_row(begin);
-    multiply(size, logits.queries.width, as_is(logits.candidates.from_row(begin)), columns_,
-             [s, logits, begin](auto at, int c, auto value) {
-               at.store(s[c], value + logits.offset(begin + c));
-             });
-    for (int c = 0; logits.hidden && c < size; ++c) {
-      for (Word bits = logits.hidden[first_ / kQueryTile][begin + c]; bits != 0; bits &= bits - 1) {
-        s[c][__builtin_ctzll(bits)] = kImpossible;
-      }
-    }
-    Team::each(kQueryTile, [&](auto at) {
-      auto top = at.zero() + kLowest;
-      for (int c = 0; c < size; ++c) top = max(top, at.load(s[c]));
-      auto total = at.zero();
-      for (int c = 0; c < size; ++c) {
-        const auto weight = exp(at.load(s[c]) - top);
-        at.store(s[c], weight);
-        total = total + weight;
-      }
-      at.store(shared_.tops[block], top);
-      at.store(shared_.totals[block], total);
-    });
-  }
-
-  __attribute__((flatten)) void join_blocks(int blocks) {
-    Team::each(kQueryTile, [&](auto at) {
-      auto top = at.zero() + kLowest;
-      for (int b = 0; b < blocks; ++b) top = max(top, at.load(shared_.tops[b]));
-      auto total = at.zero();
-      for (int b = 0; b < blocks; ++b) {
-        total = total + exp(at.load(shared_.tops[b]) - top) * at.load(shared_.totals[b]);
-      }
-      at.store(top_, top);
-      at.store(total_, total);
-    });
-  }
-
-  __attribute__((flatten)) void add_gradients(int block, Sink dqueries) const {
-    const Logits& logits = op_.logits;
-    const int begin = block * kBlock;
-    const int size = lesser(kBlock, candidates_ - begin);
-    const Out p = shared_.weights.from_row(begin);
-    const float weight = op_.weight / static_cast<float>(logits.query_rows.size());
-    Team::each(kQueryTile, [&](auto at) {
-      const auto scale =
-          weight * exp(at.load(shared_.tops[block]) - at.load(top_)) / at.load(total_);
-      for (int c = 0; c < size; ++c) at.store(p[c], scale * at.load(p[c]));
-    });
-    multiply_into({op_.dcandidates.matrix.from_row(begin), op_.dcandidates.add || first_ > 0}, size,
-                  count_, as_is(p), logits.queries.from_row(first_));
-    multiply_into(dqueries, count_, size, transposed(p), logits.candidates.from_row(begin));
-  }
-
-  void finish(int q, int slices) const {
-    op_.log_totals[first_ + q] = top_[q] + logf(total_[q]);
-    Team::each(op_.logits.queries.width, [&](auto at) {
-      auto sum = at.zero();
-      for (int s = 0; s < slices; ++s) sum = sum + at.load(shared_.dqueries[s * kQueryTile + q]);
-      put(at, op_.dqueries[first_ + q], sum);
-    });
   }
 
  private:
+  Out columns(int t) const { return columns_.from_row(t * dim_ / kPerWord); }
+  Out weights(int t, int c) const { return weights_.from_row(int64_t{t} * room_ + c); }
+  // The candidates from c on, as the left factor of the logits and the right one of dqueries.
+  In along(int c) const { return (kPerWord > 1 ? along_ : op_.logits.candidates).from_row(c); }
+  In down(int c) const {
+    return (kPerWord > 1 ? down_ : op_.logits.candidates).from_row(c / kPerWord);
+  }
+
+  __attribute__((flatten)) void pack_candidates() const {
+#pragma omp for schedule(static) nowait
+    for (int begin = 0; begin < candidates_; begin += kBlock) {
+      const In block = op_.logits.candidates.from_row(begin);
+      const int size = lesser(kBlock, candidates_ - begin);
+      for (int c = 0; c < size; ++c) pack_row<Format>(block[c], along_.width, along_[begin + c]);
+      pack_columns<Format>(block, size, down_.from_row(begin / kPerWord));
+    }
+  }
+
+  void score_group(int first, int tiles, const float* shifts) const {
+#pragma omp for collapse(2) schedule(static)
+    for (int slice = 0; slice < slices_; ++slice) {
+      for (int t = 0; t < tiles; ++t) score_slice(first + t * kTile, t, slice, shifts + t * kTile);
+    }
+  }
+
+  __attribute__((flatten)) void score_slice(int top, int t, int64_t slice,
+                                            const float* shifts) const {
+    alignas(64) float memory[kBlock * kTile];
+    const Out s{memory, kTile};
+    float* tops = tops_[slice] + t * kTile;
+    float* totals = totals_[slice] + t * kTile;
+    Team::each(kTile, [&](auto at) {
+      at.store(tops, at.zero() + kLowest);
+      at.store(totals, at.zero());
+    });
+    const auto start = static_cast<int>(slice * blocks_ / slices_) * kBlock;
+    const int end = lesser(candidates_, static_cast<int>((slice + 1) * blocks_ / slices_) * kBlock);
+    for (int begin = start; begin < end; begin += kBlock) {
+      const int size = lesser(kBlock, end - begin);
+      score_block(top, t, begin, size, s);
+      exponentiate(s, size, shifts, tops, totals, weights(t, begin));
+      multiply_into<Format>({sums_.from_row(slice * kGroup + t * kTile), begin > start},
+                            lesser(kTile, queries_ - top), ceil_div(size, kPerWord), transposed(s),
+                            down(begin));
+    }
+  }
+
+  void score_block(int top, int t, int begin, int size, Out s) const {
+    const Logits& logits = op_.logits;
+    multiply_into<Format>({s}, size, dim_ / kPerWord, as_is(along(begin)), columns(t));
+    for (int c = 0; logits.offsets != nullptr && c < size; ++c) {
+      Team::each(kTile,
+                 [&](auto at) { at.store(s[c], at.load(s[c]) + logits.offsets[begin + c]); });
+    }
+    for (int c = 0; logits.hidden && c < size; ++c) {
+      for (Word bits = logits.hidden[top / kTile][begin + c]; bits != 0; bits &= bits - 1) {
+        s[c][__builtin_ctzll(bits)] = kImpossible;
+      }
+    }
+    if (size % kPerWord != 0) {
+      Team::each(kTile, [&](auto at) { at.store(s[size], at.zero() + kImpossible); });
+    }
+  }
+
+  // Leaves the weights in s, packed down its columns, and in `kept`, packed along its rows.
+  static void exponentiate(Out s, int size, const float* shifts, float* tops, float* totals,
+                           Out kept) {
+    sweep<2 / kPerWord>(kTileWords, [&](auto at) {
+      using Value = typename decltype(at)::Value;
+      Value top[kPerWord];
+      Value total[kPerWord];
+      Value shift[kPerWord];
+      for (int j = 0; j < kPerWord; ++j) {
+        top[j] = at.load(tops + j * kTileWords);
+        total[j] = at.zero();
+        shift[j] = at.load(shifts + j * kTileWords);
+      }
+      for (int c = 0; c < size; c += kPerWord) {
+        Value weight[kPerWord][kPerWord];
+        for (int i = 0; i < kPerWord; ++i) {
+          for (int j = 0; j < kPerWord; ++j) {
+            const Value logit = at.load(s[c + i] + j * kTileWords);
+            top[j] = max(top[j], logit);
+            weight[i][j] = exp(logit - shift[j]);
+            total[j] = total[j] + weight[i][j];
+          }
+        }
+        for (int i = 0; i < kPerWord; ++i) {
+          at.store(kept[c + i], Format::join([&](int j) { return weight[i][j]; }));
+          at.store(s[c / kPerWord] + i * kTileWords,
+                   Format::join([&](int j) { return weight[j][i]; }));
+        }
+      }
+      for (int j = 0; j < kPerWord; ++j) {
+        at.store(tops + j * kTileWords, top[j]);
+        at.store(totals + j * kTileWords, at.load(totals + j * kTileWords) + total[j]);
+      }
+    });
+  }
+
+  // Every thread works this out for itself, with the same result.
+  __attribute__((flatten)) bool move_shifts(int tiles, float* shifts) const {
+    float tops[kGroup];
+    Team::each(tiles * kTile, [&](auto at) {
+      auto top = at.load(tops_[0]);
+      for (int slice = 1; slice < slices_; ++slice) top = max(top, at.load(tops_[slice]));
+      at.store(tops, top);
+    });
+    bool moved = false;
+    for (int q = 0; q < tiles * kTile; ++q) {
+      if (fabsf(tops[q]) > kReach) shifts[q] = tops[q], moved = true;
+    }
+    return moved;
+  }
+
+  // Finishes the queries that share a word of the kept weights, and scales them for the second
+  // pass.
+  __attribute__((flatten)) void finish_queries(int first, int row, const float* shifts) const {
+    const auto query = [&](int part) {
+      return row / kTileWords * kTile + row % kTileWords + part * kTileWords;
+    };
+    float scales[kPerWord] = {};
+    for (int part = 0; part < kPerWord && first + query(part) < queries_; ++part) {
+      const int q = query(part);
+      float total = 0;
+      for (int slice = 0; slice < slices_; ++slice) total += totals_[slice][q];
+      op_.log_totals[first + q] = shifts[q] + logf(total);
+      scales[part] = op_.weight / static_cast<float>(queries_) / total;
+      Team::each(dim_, [&](auto at) {
+        auto sum = at.zero();
+        for (int slice = 0; slice < slices_; ++slice) {
+          sum = sum + at.load(sums_[slice * kGroup + q]);
+        }
+        put(at, op_.dqueries[first + q], scales[part] * sum);
+      });
+    }
+    Team::each(dim_, [&](auto at) {
+      at.store(scaled_[row], Format::join([&](int part) {
+                 const int q = first + query(part);
+                 return q < queries_ ? scales[part] * at.load(op_.logits.queries[q]) : at.zero();
+               }));
+    });
+  }
+
+  void pull_candidates(int first, int tiles, int begin) const {
+    const Sink& sink = op_.dcandidates;
+    for (int t = 0; t < tiles; ++t) {
+      multiply_into<Format>({sink.matrix.from_row(begin), sink.add || first + t > 0},
+                            lesser(kBlock, candidates_ - begin), kTileWords,
+                            as_is(weights(t, begin)), scaled_.from_row(t * kTileWords));
+    }
+  }
+
   const LogSumExp& op_;
-  const Shared& shared_;
-  int first_;
-  int count_;
+  int dim_;
+  int queries_;
   int candidates_;
-  In columns_;  // the queries, transposed
-  float top_[kQueryTile] = {};
-  float total_[kQueryTile] = {};
+  int blocks_;
+  int slices_;
+  int room_;
+  Out along_;    // the candidates, packed along their rows
+  Out down_;     // and down their columns
+  Out columns_;  // each tile's queries, transposed
+  Out scaled_;   // each tile's queries, times weight / total
+  Out weights_;  // [tiles × candidates × tile]
+  Out tops_;     // [slices × group] the largest logit
+  Out totals_;   // [slices × group] Σ weights
+  Out sums_;     // [slices × group × dim] Σ weight × candidate
 };
 
 }  // namespace
 
 void run_tiles(const LogSumExp& op, CpuDevice& device) {
-  const int dim = op.logits.queries.width;
-  const int capacity = op.logits.candidate_rows.capacity;
-  const int blocks = ceil_div(op.logits.candidate_rows.size(), kBlock);
-  const int slices = lesser(blocks, kMostSlices);
-  const auto first_block = [&](int64_t slice) { return static_cast<int>(slice * blocks / slices); };
-  auto scratch = device.scratch();
-  const Shared shared{scratch.matrix(capacity, kQueryTile),
-                      scratch.matrix(ceil_div(capacity, kBlock), kQueryTile),
-                      scratch.matrix(ceil_div(capacity, kBlock), kQueryTile),
-                      scratch.matrix(kMostSlices * kQueryTile, dim)};
-  const Out columns = scratch.matrix(device.threads() * dim, kQueryTile);
+  with_format(op.logits.precision, [&]<class Format>(Format) {
+    auto scratch = device.scratch();
+    Softmax<Format> softmax(op, scratch);
 #pragma omp parallel num_threads(device.threads())
-  for (int first = 0; first < op.logits.query_rows.size(); first += kQueryTile) {
-    QueryTile tile(op, shared, first, columns.from_row(omp_get_thread_num() * dim));
-#pragma omp for schedule(static)
-    for (int slice = 0; slice < slices; ++slice) {
-      for (int b = first_block(slice); b < first_block(slice + 1); ++b) tile.exponentiate(b);
-    }
-    tile.join_blocks(blocks);
-#pragma omp for schedule(static)
-    for (int slice = 0; slice < slices; ++slice) {
-      for (int b = first_block(slice); b < first_block(slice + 1); ++b) {
-        tile.add_gradients(b,
-                           {shared.dqueries.from_row(slice * kQueryTile), b > first_block(slice)});
-      }
-    }
-#pragma omp for schedule(static) nowait
-    for (int q = 0; q < tile.count(); ++q) tile.finish(q, slices);
-  }
+    softmax.run();
+  });
 }
 
 }  // namespace hyperclr::cpu::HYPERCLR_ISA

@@ -5,6 +5,7 @@
 
 #include "kernels/batch/batch.h"
 #include "kernels/common/atomic.h"
+#include "kernels/common/precision.h"
 #include "kernels/segments/segments.h"
 
 namespace hyperclr {
@@ -21,11 +22,13 @@ struct Logits {
   In candidates;
   const float* offsets = nullptr;  // optional
   Matrix<const Word> hidden = {};  // optional
+  // For the logits, and for the products of the softmax weights that give the gradients.
+  Precision precision = Precision::fp32;
 
   HD float offset(int32_t c) const { return offsets != nullptr ? offsets[c] : 0.F; }
 };
 
-// A tile op that stores no more than one tile of logits: see cpu.cpp and cuda.cu.
+// A tile op that never stores all the logits: see cpu.cpp and cuda.cu.
 //   log_totals[q] = log Σ_c exp s_qc
 // and the gradients of `weight` times the mean of log_totals.
 struct LogSumExp {

@@ -1,10 +1,38 @@
-// From one row of logits a history to final scores, and from those to ranks.
+// From a history's encoding to its logits, to final scores, and to ranks.
 #pragma once
 
 #include "kernels/batch/batch.h"
+#include "kernels/common/precision.h"
 #include "kernels/graph_attention/sampling.h"
 
 namespace hyperclr {
+
+// A table of candidates, in the layout that the back end multiplies fastest.
+struct PackedCandidates {
+  static constexpr int32_t kRowUnit = 64;
+
+  int32_t count;
+  int32_t dim;
+  Precision precision;
+  float* data = nullptr;  // size() words
+
+  size_t size() const { return static_cast<size_t>(round_up(count, kRowUnit)) * round_up(dim, 16); }
+};
+
+// A tile op, run once for a model.
+struct PackCandidates {
+  In table;
+  PackedCandidates packed;
+};
+
+// A tile op: logits[r][c] = queries[r]·candidates[c]. A row's bits do not depend on the other rows.
+// Rows past the count may be overwritten.
+struct ScoreCandidates {
+  Rows rows;
+  In queries;
+  PackedCandidates candidates;
+  Out logits;
+};
 
 // In place: score = softmax(logits) + prior_weight Σ_age 0.4 × 0.6^age × prior[item of that age].
 // With the filter on, the items of the whole history are left out of the softmax and score

@@ -58,7 +58,8 @@ class HyperClr final : public Network {
     const Tensor views = views_of(tape, graphs, batch.items);
     const Tensor states = transform(gather(items, batch.items), views, batch);
     const Tensor queries = as_queries(states);
-    next_item_loss(queries, normalize(items), batch, settings_.filter_seen);
+    next_item_loss(queries, normalize(items), batch, settings_.filter_seen,
+                   precision_of(settings_));
     if (settings_.contrast_weight > 0) contrast(views, batch);
   }
 

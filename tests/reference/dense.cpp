@@ -1,5 +1,6 @@
 #include "tests/reference/dense.h"
 
+#include <cmath>
 #include <stdexcept>
 
 namespace hyperclr::reference {
@@ -68,6 +69,12 @@ Dense gather(const Dense& table, const Integers& index) {
   for (const int row : index) require(0 <= row && row < table.rows);
   return tabulate(static_cast<int>(index.size()), table.width,
                   [&](int r, int c) { return table[index[r]][c]; });
+}
+
+double nearest_bf16(double x) {
+  int exponent = 0;
+  const double fraction = std::frexp(x, &exponent);
+  return std::ldexp(std::nearbyint(std::ldexp(fraction, 8)), exponent - 8);
 }
 
 double sum(const Dense& x) {

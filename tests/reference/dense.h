@@ -52,6 +52,9 @@ Dense columns(const Dense& x, int first, int count);
 Dense side_by_side(const Dense& left, const Dense& right);
 Dense gather(const Dense& table, const Integers& index);
 
+// The nearest number with 8 significant bits.
+double nearest_bf16(double x);
+
 double sum(const Dense& x);
 double dot(const double* a, const double* b, int width);
 

@@ -14,6 +14,7 @@ struct LossShape {
   Extras extras = kNone;
   double bound = 1;
   int slots = 3;  // with none, each query's target is its own number
+  Precision precision = Precision::fp32;
 };
 
 // Bit q % 64 of [q / 64][c] is set where the logit is ruled out.
@@ -52,6 +53,11 @@ void cross_entropy(Trial& t, const LossShape& shape) {
   const bool has_offsets = (shape.extras & kOffsets) != 0, hides = (shape.extras & kHidden) != 0;
   Tensor queries = t.input(n, shape.dim, shape.bound);
   Tensor candidates = t.input(m, shape.dim, shape.bound);
+  // The softmax weights are rounded too, and each back end rounds them at a scale of its own.
+  if (shape.precision == Precision::bf16) {
+    t.tolerance = 1e-2;
+    for (Tensor* x : {&queries, &candidates}) t.overwrite(*x, map(*x, reference::nearest_bf16));
+  }
   const Tensor offsets = t.input(1, m, has_offsets ? 3 : 0);
   Dense shares(n, m);
   const Targets targets = draw_targets(t, shape.slots, shares);
@@ -61,6 +67,7 @@ void cross_entropy(Trial& t, const LossShape& shape) {
   });
 
   Logits logits{t.rows(n), queries, t.rows(m), candidates};
+  logits.precision = shape.precision;
   if (has_offsets) logits.offsets = offsets.data();
   if (hides) logits.hidden = t.list(as_bits(mask), m);
   Tensor loss = t.total(1, 1);
@@ -74,6 +81,28 @@ void cross_entropy(Trial& t, const LossShape& shape) {
   };
   t.expect(loss, formula());
   t.expect_gradients(formula, Dense(1, 1, 1), {{queries, dqueries}, {candidates, dcandidates}});
+}
+
+void cross_entropy_bf16(Trial& t, const LossShape& shape) {
+  LossShape narrow = shape;
+  narrow.precision = Precision::bf16;
+  cross_entropy(t, narrow);
+}
+
+// The logits come from rounded inputs, and their totals keep the accuracy of fp32.
+void totals_bf16(Trial& t, const LossShape& shape) {
+  const int n = shape.queries, m = shape.candidates;
+  const Tensor queries = t.input(n, shape.dim), candidates = t.input(m, shape.dim);
+  const Tensor totals = t.output(1, n);
+  const Logits logits{t.rows(n), queries, t.rows(m), candidates, nullptr, {}, Precision::bf16};
+  t.run(LogSumExp{logits, 1, totals.data(), t.sink(n, shape.dim), t.sink(m, shape.dim)});
+  const Dense scores = product(map(queries, reference::nearest_bf16),
+                               transpose(map(candidates, reference::nearest_bf16)));
+  t.expect(totals, reference::tabulate(1, n, [&](int, int q) {
+             double total = 0;
+             for (int c = 0; c < m; ++c) total += std::exp(scores[q][c]);
+             return std::log(total);
+           }));
 }
 
 void contrast(Trial& t, const Size& size) {
@@ -125,6 +154,14 @@ Cases loss_cases() {
       {"cross_entropy/dim_136", cross_entropy, {7, 67, 136}},
       {"cross_entropy/dim_512", cross_entropy, {3, 7, 512}},
       {"cross_entropy/large_logits", cross_entropy, {11, 131, 24, kHidden, 8}},
+      {"cross_entropy_bf16/one_query", cross_entropy_bf16, {1, 5, 16}},
+      {"cross_entropy_bf16/many_queries", cross_entropy_bf16, {4 * kQueryTile + 41, 21, 24}},
+      {"cross_entropy_bf16/many_candidates", cross_entropy_bf16, {3, 1701, 64}},
+      {"cross_entropy_bf16/hidden", cross_entropy_bf16, {67, 150, 128, kBoth, 0.5}},
+      {"cross_entropy_bf16/dim_136", cross_entropy_bf16, {7, 67, 136, kOffsets, 0.5}},
+      {"cross_entropy_bf16/dim_512", cross_entropy_bf16, {3, 7, 512, kNone, 0.3}},
+      {"cross_entropy_bf16/large_logits", cross_entropy_bf16, {11, 131, 24, kHidden, 8}},
+      {"cross_entropy_bf16/totals", totals_bf16, {37, 203, 40}},
       {"contrast/one_pair", contrast, {1, 16}},
       {"contrast/two_tiles", contrast, {69, 24}},
       {"hide_inputs/one_event", hide_inputs, {{1}, 50}},

@@ -33,6 +33,33 @@ Dense padded(const Dense& x, double filler) {
   return side_by_side(x, Dense(x.rows, round_up(x.width, 4) - x.width, filler));
 }
 
+struct CatalogueShape {
+  int queries;
+  int items;
+  int dim;
+  Precision precision;
+};
+
+void score_candidates(Trial& t, const CatalogueShape& shape) {
+  const auto [n, items, dim, precision] = shape;
+  const Tensor queries = t.input(n, dim), table = t.input(items, dim);
+  PackedCandidates packed{items, dim, precision};
+  packed.data = t.list(std::vector<float>(packed.size()));
+  const Tensor logits = t.output(n, items), last = t.output(1, items);
+  t.give_up_spare_rows(logits);
+  t.run(PackCandidates{table, packed});
+  t.run(ScoreCandidates{t.rows(n), queries, packed, logits});
+  t.run(ScoreCandidates{{1}, queries.matrix.from_row(n - 1), packed, last});
+
+  const auto as_input = [&](const Dense& x) {
+    return shape.precision == Precision::bf16 ? map(x, reference::nearest_bf16) : x;
+  };
+  t.expect(logits, product(as_input(queries), transpose(as_input(table))));
+  const Dense together = t.read(logits), alone = t.read(last);
+  Trial::require(std::equal(alone.values.begin(), alone.values.end(), &together[n - 1][0]),
+                 "a query scores the same alone as in a batch");
+}
+
 struct ScoreShape {
   int items;
   bool filter_seen;
@@ -139,6 +166,11 @@ void special_ranks(Trial& t) {
 
 Cases ranking_cases() {
   return {
+      {"score_candidates/one_item", score_candidates, {3, 1, 16, Precision::fp32}},
+      {"score_candidates/odd_sizes", score_candidates, {11, 203, 72, Precision::fp32}},
+      {"score_candidates/bf16", score_candidates, {71, 203, 64, Precision::bf16}},
+      {"score_candidates/bf16_dim_24", score_candidates, {1, 64, 24, Precision::bf16}},
+      {"score_candidates/bf16_dim_512", score_candidates, {7, 67, 512, Precision::bf16}},
       {"final_scores/one_item",
        final_scores,
        {.items = 1, .filter_seen = false, .prior_weight = 0.4F}},

@@ -1,0 +1,43 @@
+// The candidates are packed in panels, each the right factor of a product that stays in the cache.
+#include "kernels/cpu/device.h"
+#include "kernels/cpu/multiply.h"
+
+namespace hyperclr::cpu::HYPERCLR_ISA {
+namespace {
+
+constexpr int kPanel = PackedCandidates::kRowUnit;
+
+template <class Format>
+Out panel(const PackedCandidates& packed, int64_t first) {
+  return {packed.data + first * (packed.dim / Format::kPerWord), kPanel};
+}
+
+}  // namespace
+
+void run_tiles(const PackCandidates& op, CpuDevice& device) {
+  with_format(op.packed.precision, [&]<class Format>(Format) {
+#pragma omp parallel for num_threads(device.threads())
+    for (int first = 0; first < op.packed.count; first += kPanel) {
+      pack_transposed<Format>(op.table.from_row(first), op.packed.count - first,
+                              panel<Format>(op.packed, first));
+    }
+  });
+}
+
+void run_tiles(const ScoreCandidates& op, CpuDevice& device) {
+  const PackedCandidates& packed = op.candidates;
+  const int rows = op.rows.size();
+  with_format(packed.precision, [&]<class Format>(Format) {
+    auto scratch = device.scratch();
+    const Out queries = scratch.matrix(op.rows.capacity, packed.dim / Format::kPerWord);
+    for (int r = 0; r < rows; ++r) pack_row<Format>(op.queries[r], queries.width, queries[r]);
+#pragma omp parallel for num_threads(device.threads())
+    for (int first = 0; first < packed.count; first += kPanel) {
+      const int width = lesser(kPanel, packed.count - first);
+      multiply_into<Format>({op.logits.columns(first, width)}, rows, queries.width, as_is(queries),
+                            panel<Format>(packed, first).columns(0, width));
+    }
+  });
+}
+
+}  // namespace hyperclr::cpu::HYPERCLR_ISA
