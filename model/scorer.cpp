@@ -1,50 +1,77 @@
 #include "model/scorer.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace hyperclr {
 namespace {
 
 // Enough windows to pay for a pass over the item table, unless their scores would pass 64 MiB.
-BatchLimits limits_for(const Device& device, const Model& model, size_t queries) {
+BatchLimits limits_for(const Device& device, const DeviceModel& model, size_t queries) {
   constexpr int32_t kTokensPerWindow = 12;
-  const int32_t most = std::clamp((1 << 24) / model.items(), 16, device.is_gpu() ? 1024 : 192);
+  const int32_t most = std::clamp((1 << 24) / model.items, 16, device.is_gpu() ? 1024 : 192);
   const auto windows = static_cast<int32_t>(std::clamp<size_t>(queries, 1, most));
   return {std::max<int32_t>(model.settings.max_len, kTokensPerWindow * windows), windows};
 }
 
 }  // namespace
 
-Scorer::Scorer(Device& device, const Model& model, const Histories& log,
-               std::span<const Query> queries, Targets targets)
-    : items_(model.items()),
-      windows_(query_windows(log, queries, model.settings.max_len)),
-      limits_(limits_for(device, model, queries.size())),
-      log_(device, log, queries.size(), limits_),
-      prior_(device, *model.prior),
-      catalogue_(device, model.tables.at(Network::kCandidates).values, model.settings.dim,
-                 precision_of(model.settings)),
-      weights_(device, model.weights),
+DeviceModel::DeviceModel(Device& device, const Model& model)
+    : settings(model.settings),
+      items(model.items()),
+      weights(device, model.weights),
+      catalogue(device, model.tables.at(Network::kCandidates).values, settings.dim,
+                precision_of(settings)),
+      prior(device, *model.prior) {
+  for (const auto& [name, table] : model.tables) {
+    if (name == Network::kCandidates) continue;
+    tables.emplace(name, Table{table.width, {device, table.values}});
+  }
+}
+
+Scorer::Scorer(Device& device, std::shared_ptr<const DeviceModel> model, LogRoom room,
+               bool filter_seen, Targets targets)
+    : model_(std::move(model)),
+      room_(room),
+      limits_(limits_for(device, *model_, room.windows)),
+      log_(device, room, limits_),
       negatives_(device, static_cast<size_t>(limits_.windows) * kNegatives),
       activations_(device.memory()),
       program_(device) {
-  Tape tape(program_, activations_, {nullptr, weights_.data()});
+  const auto& [settings, items, weights, stored_tables, catalogue, prior] = *model_;
+  Tape tape(program_, activations_, {nullptr, weights.data()});
   Network::Tables tables;
-  for (const auto& [name, table] : model.tables) {
-    if (name == Network::kCandidates) continue;
-    float* values = tables_.emplace_back(device, table.values).data();
-    tables[name] = tape.constant({items_}, {values, table.width});
+  for (const auto& [name, table] : stored_tables) {
+    tables[name] = tape.constant({items}, {table.values.data(), table.width});
   }
-  const Settings& settings = model.settings;
   const int32_t* events = log_.source().items;
   const Batch batch = load_batch(tape, log_.source());
-  const Tensor scores = score_items(
-      make_network(settings, items_)->encode(batch, tables), catalogue_, batch,
-      {events, settings.filter_seen, prior_.graph(), static_cast<float>(settings.prior_weight)});
+  const Tensor scores =
+      score_items(make_network(settings, items)->encode(batch, tables), catalogue, batch,
+                  {events, filter_seen, prior.graph(), static_cast<float>(settings.prior_weight)});
   scores_ = scores.value;
   if (targets == Targets::held_out) {
     ranks_ = hyperclr::rank_targets(scores, batch, events, {negatives_.data(), kNegatives});
   }
+}
+
+Scorer::Scorer(Device& device, const Model& model, const Histories& log,
+               std::span<const Query> queries, Targets targets)
+    : Scorer(device, std::make_shared<DeviceModel>(device, model), room_for(log, queries.size()),
+             model.settings.filter_seen, targets) {
+  load(log, queries);
+}
+
+bool Scorer::has_room(const Histories& log, std::span<const Query> queries) const {
+  const LogRoom needed = room_for(log, queries.size());
+  return needed.events <= room_.events && needed.windows <= room_.windows &&
+         needed.timed == room_.timed;
+}
+
+void Scorer::load(const Histories& log, std::span<const Query> queries) {
+  if (!has_room(log, queries)) throw std::length_error("the scorer has no room for these queries");
+  windows_ = query_windows(log, queries, model_->settings.max_len);
+  log_.write(log);
   log_.start_pass(windows_);
 }
 
@@ -56,10 +83,12 @@ void Scorer::for_each_batch(Body body) {
   }
 }
 
-std::vector<Rank> Scorer::rank_targets(const DrawNegatives& draw) {
+std::vector<Rank> Scorer::rank_targets(const DrawNegatives& draw, const Visit& visit,
+                                       const std::function<void()>& between_batches) {
   std::vector<Rank> ranks(windows_.size());
   std::vector<int32_t> negatives(negatives_.size());
   for_each_batch([&](size_t first, size_t count) {
+    if (between_batches) between_batches();
     if (draw) {
       for (size_t w = 0; w < count; ++w) {
         draw(windows_[first + w].user, std::span(negatives).subspan(w * kNegatives, kNegatives));
@@ -68,19 +97,27 @@ std::vector<Rank> Scorer::rank_targets(const DrawNegatives& draw) {
     }
     program_.run();
     program_.device().download(&ranks[first], ranks_, count * sizeof(Rank));
+    if (visit) visit_batch(first, count, visit);
   });
   return ranks;
 }
 
 void Scorer::for_each_query(const Visit& visit) {
-  const size_t width = scores_.width;
-  std::vector<float> scores(limits_.windows * width);
   for_each_batch([&](size_t first, size_t count) {
     program_.run();
-    program_.device().download(scores.data(), scores_.data, count * width * sizeof(float));
-    for (size_t w = 0; w < count; ++w)
-      visit(first + w, std::span(scores).subspan(w * width, items_));
+    visit_batch(first, count, visit);
   });
+}
+
+void Scorer::visit_batch(size_t first, size_t count, const Visit& visit) {
+  const size_t width = scores_.width;
+  std::span scores(scores_.data, count * width);
+  if (Device& device = program_.device(); device.is_gpu()) {
+    downloaded_.resize(scores.size());
+    device.download(downloaded_.data(), scores.data(), scores.size_bytes());
+    scores = downloaded_;
+  }
+  for (size_t w = 0; w < count; ++w) visit(first + w, scores.subspan(w * width, model_->items));
 }
 
 }  // namespace hyperclr

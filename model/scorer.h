@@ -7,6 +7,25 @@
 
 namespace hyperclr {
 
+// A model in device memory. It is only read, so scorers on any number of CPU threads can share it.
+struct DeviceModel {
+  struct Table {
+    int32_t width;
+    Buffer<float> values;
+  };
+
+  DeviceModel(Device& device, const Model& model);
+
+  Settings settings;
+  int32_t items;
+  Buffer<float> weights;
+  std::map<std::string, Table> tables;  // all but the candidates
+  Catalogue catalogue;
+  DeviceSparse prior;
+};
+
+// Is recorded once, and then scores any histories that it has room for. A history's scores do not
+// depend on the others in its batch.
 class Scorer {
  public:
   static constexpr int32_t kNegatives = 99;
@@ -19,11 +38,20 @@ class Scorer {
   // Whether the log holds an event at the end of each query.
   enum class Targets { held_out, none };
 
+  Scorer(Device& device, std::shared_ptr<const DeviceModel> model, LogRoom room, bool filter_seen,
+         Targets targets);
+  // With these queries loaded, and a copy of the model to itself.
   Scorer(Device& device, const Model& model, const Histories& log, std::span<const Query> queries,
          Targets targets);
 
+  bool has_room(const Histories& log, std::span<const Query> queries) const;
+  // Replaces the queries, and the log that they point into.
+  void load(const Histories& log, std::span<const Query> queries);
+
   // The rank of each held-out target. Without negatives, the sampled ranks mean nothing.
-  std::vector<Rank> rank_targets(const DrawNegatives& draw = {});
+  // `visit` gets the scores in the same pass, and `between_batches` may throw to cancel it.
+  std::vector<Rank> rank_targets(const DrawNegatives& draw = {}, const Visit& visit = {},
+                                 const std::function<void()>& between_batches = {});
   void for_each_query(const Visit& visit);
 
   // Ready for the first batch, until either of the above is called.
@@ -32,19 +60,18 @@ class Scorer {
  private:
   template <class Body>
   void for_each_batch(Body body);
+  void visit_batch(size_t first, size_t count, const Visit& visit);
 
-  int32_t items_;
-  std::vector<Window> windows_;
+  std::shared_ptr<const DeviceModel> model_;
+  LogRoom room_;
   BatchLimits limits_;
   DeviceLog log_;
-  DeviceSparse prior_;
-  Catalogue catalogue_;
-  Buffer<float> weights_;
-  std::vector<Buffer<float>> tables_;
+  std::vector<Window> windows_;
   Buffer<int32_t> negatives_;
   Arena activations_;
   Program program_;
   In scores_;
+  std::vector<float> downloaded_;  // a GPU's scores
   const Rank* ranks_ = nullptr;
 };
 

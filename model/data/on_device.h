@@ -44,17 +44,37 @@ class DeviceGraphs {
   DeviceSparse ifdg_;
 };
 
+struct LogRoom {
+  size_t events;
+  bool timed;
+  size_t windows;
+};
+
+inline LogRoom room_for(const Histories& histories, size_t windows) {
+  return {histories.items.size(), !histories.times.empty(), windows};
+}
+
 // A log's events, and the plan of one pass over some windows of it.
 class DeviceLog {
  public:
-  DeviceLog(Device& device, const Histories& histories, size_t window_count, BatchLimits limits)
+  DeviceLog(Device& device, LogRoom room, BatchLimits limits)
       : limits_(limits),
-        items_(device, histories.items),
-        times_(device, histories.times),
-        windows_(device, window_count),
-        tokens_before_(device, window_count + 1),
-        batches_(device, window_count + 1),
+        items_(device, room.events),
+        times_(device, room.timed ? room.events : 0),
+        windows_(device, room.windows),
+        tokens_before_(device, room.windows + 1),
+        batches_(device, room.windows + 1),
         counts_(device, 1) {}
+  DeviceLog(Device& device, const Histories& histories, size_t window_count, BatchLimits limits)
+      : DeviceLog(device, room_for(histories, window_count), limits) {
+    write(histories);
+  }
+
+  // Replaces the events. There must be room for them.
+  void write(const Histories& histories) {
+    items_.write(histories.items);
+    times_.write(histories.times);
+  }
 
   BatchSource source() const {
     return {
