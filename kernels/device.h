@@ -64,6 +64,9 @@ class Device {
 // The instruction sets that this processor and system can run, best first.
 std::vector<std::string> cpu_instruction_sets();
 
+// As the affinity mask, OMP_NUM_THREADS and a container's quota allow.
+int permitted_cores();
+
 // Zero threads means all permitted cores; no instruction set means the best one.
 std::unique_ptr<Device> open_cpu(int threads = 0, const std::string& instruction_set = {});
 

@@ -53,17 +53,6 @@ bool usable(const InstructionSet& set) {
   return (hwy::SupportedTargets() & set.highway_target) == set.highway_target;
 }
 
-// OpenMP knows the affinity mask and OMP_NUM_THREADS, but not a container's quota.
-int permitted_cores() {
-  int64_t cores = omp_get_max_threads();
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period) {
-    cores = std::min(cores, ceil_div(quota, period));
-  }
-  return static_cast<int>(cores);
-}
-
 // Gathers from large tables miss the address cache far less often on huge pages.
 void* allocate(size_t bytes) {
   constexpr size_t kHugePage = size_t{2} << 20;
@@ -106,6 +95,17 @@ void CpuDevice::run_without_library(const LibrarySegmentSum& op) { run(op.sum); 
 
 }  // namespace cpu
 
+// OpenMP knows the affinity mask and OMP_NUM_THREADS, but not a container's quota.
+int permitted_cores() {
+  int64_t cores = omp_get_max_threads();
+  int64_t quota = 0;
+  int64_t period = 0;
+  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period) {
+    cores = std::min(cores, ceil_div(quota, period));
+  }
+  return static_cast<int>(cores);
+}
+
 std::vector<std::string> cpu_instruction_sets() {
   std::vector<std::string> names;
   for (const auto& set : cpu::kInstructionSets) {
@@ -118,7 +118,7 @@ std::unique_ptr<Device> open_cpu(int threads, const std::string& instruction_set
   for (const auto& set : cpu::kInstructionSets) {
     if (cpu::usable(set) && (instruction_set.empty() || instruction_set == set.name)) {
       return std::make_unique<cpu::CpuDevice>(*set.ops, std::string(set.name),
-                                              threads > 0 ? threads : cpu::permitted_cores());
+                                              threads > 0 ? threads : permitted_cores());
     }
   }
   throw std::runtime_error(fmt::format("this processor cannot run {}", instruction_set));
