@@ -1,0 +1,36 @@
+// Training steps and nothing else, for a stopwatch or a profiler.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/data/split.h"
+#include "model/settings.h"
+
+namespace hyperclr {
+
+class Device;
+
+struct StepProfile {
+  // All the stages of one name.
+  struct Op {
+    std::string name;
+    double seconds;
+  };
+
+  int32_t steps = 0;
+  double median_seconds = 0;
+  double least_seconds = 0;
+  size_t graph_nodes = 0;  // 0 unless a GPU replayed the steps
+  std::vector<Op> ops;     // medians for a step, slowest first
+};
+
+// After a warm-up, times `steps` steps between a profiler's start and stop. With `by_op`, it then
+// runs as many again, and waits for each op in turn.
+StepProfile profile_steps(Device& device, const Log& log, const Split& split, Settings settings,
+                          int32_t steps, bool by_op);
+
+// A table for people to read.
+std::string describe(const StepProfile& profile);
+
+}  // namespace hyperclr
