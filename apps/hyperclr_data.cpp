@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <functional>
 #include <iostream>
 #include <vector>
 
 #include "apps/command.h"
 #include "apps/log_options.h"
 #include "model/data/log/read.h"
+#include "model/data/log/stats.h"
 #include "model/data/log/synth.h"
 #include "model/data/log/write.h"
 #include "model/errors.h"
@@ -16,20 +18,24 @@
 namespace hyperclr {
 namespace {
 
-struct SequencesCommand {
+// Reads a log, and prints it in some way.
+struct PrintCommand {
+  const char* name;
+  const char* purpose;
+  void (*print)(const Log&, std::ostream&);
   std::vector<std::string> logs;
   ReadOptions options;
 
   CLI::App* add_to(CLI::App& app) {
-    auto* command = app.add_subcommand("sequences", "Print each user's items, oldest first");
-    command->add_option("LOG", logs, "Log files, plain or gzip")->required();
+    auto* command = app.add_subcommand(name, purpose);
+    command->add_option("LOG", logs, "Log files, or - for standard input")->required();
     add_log_options(*command, options);
     return command;
   }
 
   void run() const {
     const std::vector<std::filesystem::path> files(logs.begin(), logs.end());
-    write_sequences(read_log(files, options, print_note), std::cout);
+    print(read_log(files, options, print_note), std::cout);
   }
 };
 
@@ -58,21 +64,21 @@ struct SynthCommand {
 };
 
 struct DataCommand {
-  SequencesCommand sequences;
+  PrintCommand stats{"stats", "Show what a log holds and how it is understood", write_stats};
+  PrintCommand sequences{"sequences", "Print each user's items, oldest first", write_sequences};
   SynthCommand synth;
-  const CLI::App* sequences_call = nullptr;
-  const CLI::App* synth_call = nullptr;
+  std::function<void()> run = [] {
+    throw UsageError("no command was given; choose stats, sequences or synth");
+  };
 
   void add_to(CLI::App& app) {
     app.require_subcommand(0, 1);
-    sequences_call = sequences.add_to(app);
-    synth_call = synth.add_to(app);
-  }
-
-  void run() const {
-    if (sequences_call->parsed()) return sequences.run();
-    if (synth_call->parsed()) return synth.run();
-    throw UsageError("no command was given; choose sequences or synth");
+    const auto offer = [&](auto& command) {
+      command.add_to(app)->callback([this, &command] { run = [&command] { command.run(); }; });
+    };
+    offer(stats);
+    offer(sequences);
+    offer(synth);
   }
 };
 

@@ -9,7 +9,10 @@ class App;
 
 namespace hyperclr {
 
-// Adds --format, --columns, --ties and --date-order. Parsing fills `options`.
+// Adds the options of the layout, the ties and the filters. Parsing fills `options`.
 void add_log_options(CLI::App& app, ReadOptions& options);
+
+// Lays the options that the command line really held over those that a run remembers.
+ReadOptions over_remembered(const CLI::App& app, const ReadOptions& given, ReadOptions remembered);
 
 }  // namespace hyperclr

@@ -29,11 +29,12 @@ Character take_character(std::string_view& text) {
 
 bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
 
-std::string_view trimmed(std::string_view text) {
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
+void split_words(std::string_view text, std::vector<std::string_view>& words) {
+  words.clear();
+  for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size()))) {
+    const auto end = std::ranges::find_if(text, [](char c) { return c == ' ' || c == '\t'; });
+    words.emplace_back(text.begin(), end);
+  }
 }
 
 bool is_printable(std::string_view text) {
@@ -63,6 +64,21 @@ std::string excerpt(std::string_view text) {
   while (!rest.empty() && text.size() - rest.size() < kExcerptBytes) take_character(rest);
   text.remove_suffix(rest.size());
   return fmt::format("'{}{}'", escaped(text), rest.empty() ? "" : "...");
+}
+
+std::string as_argument(std::string_view text) {
+  const auto is_safe = [](char c) {
+    return is_letter(c) || is_digit(c) ||
+           std::string_view("_-.:").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_safe)) return std::string(text);
+  std::string quoted = "'";
+  for (const char c : escaped(text)) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
+}
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace hyperclr

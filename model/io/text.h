@@ -1,8 +1,10 @@
 // Small operations on UTF-8 text.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hyperclr {
 
@@ -13,7 +15,15 @@ constexpr bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= '
 bool has_digit(std::string_view text);
 
 // Without the spaces and tabs around it.
-std::string_view trimmed(std::string_view text);
+constexpr std::string_view trimmed(std::string_view text) {
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+// Replaces `words` by the pieces of the text between spaces and tabs.
+void split_words(std::string_view text, std::vector<std::string_view>& words);
 
 // Whether the text is valid UTF-8 and holds no control character.
 bool is_printable(std::string_view text);
@@ -23,5 +33,11 @@ std::string escaped(std::string_view text);
 
 // Text from a file, for a message: shortened, escaped and in quotes.
 std::string excerpt(std::string_view text);
+
+// Text from a file, for an option that a message suggests: a shell would take it as one word.
+std::string as_argument(std::string_view text);
+
+// "1 row" or "2 rows".
+std::string counted(int64_t count, std::string_view noun);
 
 }  // namespace hyperclr

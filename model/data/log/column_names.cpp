@@ -24,9 +24,22 @@ constexpr std::string_view kTimeNames[] = {
 constexpr std::string_view kTimeEndings[] = {"",   "s",  "sec", "seconds", "ms",
                                              "us", "ns", "utc", "millis",  "micros"};
 
+// Each may be followed by "type" or "name".
+constexpr std::string_view kEventNames[] = {"event",     "action",      "act",     "behavior",
+                                            "behaviour", "interaction", "activity"};
+constexpr std::string_view kEventTypes[] = {
+    "view",   "pageview",    "pv",    "click",    "impression",
+    "cart",   "addtocart",   "fav",   "wishlist", "purchase",
+    "buy",    "transaction", "order", "viewitem", "removefromcart",
+    "return", "refund"};
+
+constexpr std::string_view kPlaceholders[] = {
+    "guest", "anonymous", "anon", "unknown", "undefined", "null",   "none",
+    "nil",   "na",        "nan",  "notset",  "default",   "deleted"};
+
 // In lower case, without punctuation or a RecBole type: "User_ID:token" becomes "userid".
 std::string plain(std::string_view name) {
-  for (const std::string_view type : {":token", ":float"}) {
+  for (const std::string_view type : {":token", ":float", ":token_seq"}) {
     if (name.ends_with(type)) name.remove_suffix(type.size());
   }
   std::string letters;
@@ -76,14 +89,15 @@ bool hints_at_time(std::string_view name) {
   return borders("time") || borders("date") || borders("timestamp") || name.ends_with("_at");
 }
 
-std::vector<size_t> find_columns(std::span<const std::string> header, Role role,
-                                 std::string_view wanted) {
-  if (!wanted.empty()) {
-    auto exact = columns_where(header, [&](std::string_view name) { return name == wanted; });
-    const std::string letters = plain(wanted);
-    if (!exact.empty() || letters.empty()) return exact;
-    return columns_where(header, [&](std::string_view name) { return plain(name) == letters; });
-  }
+std::vector<size_t> columns_called(std::span<const std::string> header, std::string_view wanted) {
+  if (wanted.empty()) return {};
+  auto exact = columns_where(header, [&](std::string_view name) { return name == wanted; });
+  const std::string letters = plain(wanted);
+  if (!exact.empty() || letters.empty()) return exact;
+  return columns_where(header, [&](std::string_view name) { return plain(name) == letters; });
+}
+
+std::vector<size_t> usual_columns(std::span<const std::string> header, Role role) {
   auto usual =
       columns_where(header, [&](std::string_view name) { return is_name_for(role, name); });
   // Beside product_id, product is a title.
@@ -94,6 +108,22 @@ std::vector<size_t> find_columns(std::span<const std::string> header, Role role,
     if (second == first + "id") return {usual[1]};
   }
   return usual;
+}
+
+bool is_name_for_event_type(std::string_view name) {
+  static constexpr std::string_view kEndings[] = {"", "type", "name"};
+  const std::string letters = plain(name);
+  return is_among(letters, kEventNames, kEndings) || letters == "actid";  // not event_id, a key
+}
+
+bool is_event_type(std::string_view value) {
+  return std::ranges::count(kEventTypes, plain(value)) > 0;
+}
+
+bool is_placeholder_user(std::string_view id) {
+  static constexpr std::string_view kEndings[] = {"", "user", "customer"};
+  if (id == "-1" || id == "-" || id == "?" || id == "\\N") return true;
+  return !has_digit(id) && is_among(plain(id), kPlaceholders, kEndings);
 }
 
 }  // namespace hyperclr

@@ -1,4 +1,4 @@
-// What the names in a header mean.
+// What the names in a header, and some values below them, mean.
 #pragma once
 
 #include <span>
@@ -19,8 +19,17 @@ bool is_name_for(Role role, std::string_view name);
 // Whether the name hints at a time that need not be the event's, as ship_date does.
 bool hints_at_time(std::string_view name);
 
-// The columns that are called `wanted` or, if that is empty, have a usual name for the role.
-std::vector<size_t> find_columns(std::span<const std::string> header, Role role,
-                                 std::string_view wanted);
+// The columns with just this name or, failing that, with it apart from case and punctuation.
+std::vector<size_t> columns_called(std::span<const std::string> header, std::string_view wanted);
+
+// The columns with a usual name for the role.
+std::vector<size_t> usual_columns(std::span<const std::string> header, Role role);
+
+// Such as "event_type", and below it "view" or "purchase".
+bool is_name_for_event_type(std::string_view name);
+bool is_event_type(std::string_view value);
+
+// What shops write for a user they do not know, such as "guest".
+bool is_placeholder_user(std::string_view id);
 
 }  // namespace hyperclr

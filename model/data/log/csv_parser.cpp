@@ -5,19 +5,40 @@
 #include <new>
 
 #include "model/data/log/limits.h"
-#include "model/data/log/text_file.h"
+#include "model/data/log/origin.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 
-CsvParser::CsvParser(char separator) {
+namespace {
+
+void check_width(size_t cells) {
+  if (cells <= kMaxColumns) return;
+  throw BadRow(fmt::format("the row has more than the limit of {} columns; export fewer of them",
+                           kMaxColumns));
+}
+
+}  // namespace
+
+CsvParser::CsvParser(std::string_view separator) : separator_(separator) {
   csv_init(&parser_, 0);
-  csv_set_delim(&parser_, separator);
+  csv_set_delim(&parser_, separator.front());
   csv_set_blk_size(&parser_, 1 << 16);
 }
 
 CsvParser::~CsvParser() { csv_free(&parser_); }
 
+void CsvParser::reset() {
+  csv_set_opts(&parser_, 0);
+  csv_fini(&parser_, nullptr, nullptr, nullptr);
+  complete_ = true;
+}
+
 bool CsvParser::feed(std::string_view line) {
+  if (complete_ && (separator_.size() > 1 || line.find('"') == std::string_view::npos)) {
+    split(line);
+    return true;
+  }
   // A stray quote, as in 12" vinyl, is harmless within a line. Across lines it swallows rows.
   csv_set_opts(&parser_, CSV_REPALL_NL | (complete_ ? 0 : CSV_STRICT));
   if (complete_) {
@@ -33,10 +54,7 @@ bool CsvParser::feed(std::string_view line) {
   }
   parse(line);
   parse("\n");
-  if (ends_.size() > kMaxColumns) {
-    throw BadRow(fmt::format("the row has more than the limit of {} columns; export fewer of them",
-                             kMaxColumns));
-  }
+  check_width(ends_.size());
   if (!complete_) return false;
 
   cells_.clear();
@@ -46,6 +64,18 @@ bool CsvParser::feed(std::string_view line) {
     begin = end;
   }
   return true;
+}
+
+// Most rows have no quotes, and need neither libcsv's state machine nor its copies.
+void CsvParser::split(std::string_view line) {
+  cells_.clear();
+  if (line.empty()) return;
+  for (size_t end = 0; end != std::string_view::npos;) {
+    end = separator_.size() == 1 ? line.find(separator_.front()) : line.find(separator_);
+    cells_.push_back(trimmed(line.substr(0, end)));
+    check_width(cells_.size());
+    if (end != std::string_view::npos) line.remove_prefix(end + separator_.size());
+  }
 }
 
 void CsvParser::parse(std::string_view bytes) {

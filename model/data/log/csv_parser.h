@@ -6,13 +6,14 @@
 #include <string_view>
 #include <vector>
 
-namespace hyperclr {
+#include "model/data/log/table.h"
 
-using Cells = std::vector<std::string_view>;
+namespace hyperclr {
 
 class CsvParser {
  public:
-  explicit CsvParser(char separator);
+  // The separator is one character, or "::", which knows no quotes. It must outlive the parser.
+  explicit CsvParser(std::string_view separator);
   CsvParser(const CsvParser&) = delete;
   CsvParser& operator=(const CsvParser&) = delete;
   ~CsvParser();
@@ -22,12 +23,17 @@ class CsvParser {
 
   bool inside_quotes() const { return !complete_; }
 
+  // Forgets the row so far, after a fault.
+  void reset();
+
   // The row just completed, without quotes or the spaces outside them. Valid until the next feed.
   const Cells& cells() const { return cells_; }
 
  private:
+  void split(std::string_view line);
   void parse(std::string_view bytes);
 
+  std::string_view separator_;
   csv_parser parser_{};
   bool complete_ = true;
   size_t row_bytes_ = 0;

@@ -3,6 +3,7 @@
 #include "model/data/log/dates.h"
 
 #include <date/date.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 #include <span>
@@ -117,9 +118,7 @@ WrittenDate evident(int year, int month, int day) {
 WrittenDate scan_date(Scanner& text) {
   if (text.name(kWeekdays) != 0) text.skip("., ");
   const DatePart a = scan_part(text);
-  if (a.digits == 8 && a.value >= 1000'00'00) {
-    return evident(a.value / 10000, a.value / 100 % 100, a.value % 100);
-  }
+  if (a.digits == 8 && a.value >= 1000'00'00) return date_of_digits(a.value);
   const auto next_part = [&] {
     for (const std::string_view ordinal : {"st", "nd", "rd", "th"}) text.take(ordinal);
     text.skip("-/., ");
@@ -188,6 +187,23 @@ std::optional<int64_t> scan_time_of_day(Scanner& text) {
 
 int64_t WrittenDate::start(DateOrder order) const {
   return date::sys_days(calendar_date(numbers, order)).time_since_epoch().count() * (24 * kHour);
+}
+
+WrittenDate date_of_digits(int number) {
+  return evident(number / 10000, number / 100 % 100, number % 100);
+}
+
+std::string format_time(int64_t time) {
+  const date::sys_time<std::chrono::microseconds> moment{std::chrono::microseconds(time)};
+  const auto midnight = date::floor<date::days>(moment);
+  const date::year_month_day day(midnight);
+  const int64_t rest = (moment - midnight).count();
+  std::string text =
+      fmt::format(FMT_COMPILE("{:04}-{:02}-{:02} {:02}:{:02}:{:02}"), static_cast<int>(day.year()),
+                  static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()),
+                  rest / kHour, rest / kMinute % 60, rest / kSecond % 60);
+  if (rest % kSecond != 0) text += fmt::format(FMT_COMPILE(".{:06}"), rest % kSecond);
+  return text;
 }
 
 std::optional<WrittenTime> parse_date_time(std::string_view text) {

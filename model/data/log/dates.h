@@ -4,9 +4,10 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
-#include "model/data/log/read.h"
+#include "model/data/log/options.h"
 
 namespace hyperclr {
 
@@ -35,6 +36,12 @@ struct WrittenTime {
 // 2024-03-12, 20240312, 12/03/2024, 3.12.24, 12-Mar-24 or "Tuesday, March 12th, 2024", then
 // perhaps a time of day.
 std::optional<WrittenTime> parse_date_time(std::string_view text);
+
+// The date YYYYMMDD, which has no order if there is no such day.
+WrittenDate date_of_digits(int number);
+
+// "2024-03-12 15:50:00", in UTC, with a fraction of a second if there is one.
+std::string format_time(int64_t time);
 
 // 15:50, "3:50:07 PM" or 15:50:07.25+01:00, as time since midnight, UTC.
 std::optional<int64_t> parse_time_of_day(std::string_view text);

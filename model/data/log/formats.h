@@ -1,18 +1,23 @@
-// One reader for each format. Each adds the events of a file, or fails at its first broken row.
+// One reader for each format. Each adds the events of a file, and the layout that it found.
 #pragma once
 
-#include "model/data/log/events.h"
-#include "model/data/log/read.h"
+#include "model/data/log/reading.h"
+#include "model/data/log/table.h"
 #include "model/data/log/text_file.h"
 
 namespace hyperclr {
 
 // "user item item ...", a user on each line.
-void read_lines(TextFile& file, Events& events);
+void read_lines(TextFile& file, Reading& reading);
 
 // "user item", an event on each line.
-void read_pairs(TextFile& file, Events& events);
+void read_pairs(TextFile& file, Reading& reading);
 
-void read_csv(TextFile& file, const ReadOptions& options, Events& events, const Note& note);
+void read_csv(TextFile& file, const LogTable& table, Reading& reading);
+void read_jsonl(TextFile& file, Reading& reading);
+void read_parquet(RawFile& file, Reading& reading);
+
+// Chooses among them, by the options or by what the file holds.
+void read_any_format(const std::filesystem::path& path, Reading& reading);
 
 }  // namespace hyperclr

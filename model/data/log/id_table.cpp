@@ -1,8 +1,8 @@
 #include "model/data/log/id_table.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <algorithm>
 #include <utility>
 
 namespace hyperclr {
@@ -12,9 +12,8 @@ uint64_t hash_id(std::string_view id) {
   return XXH3_64bits_withSeed(id.data(), id.size(), kSeed);
 }
 
-int32_t IdTable::number(std::string_view id) {
+int32_t IdTable::number(std::string_view id, uint32_t hash) {
   if (2 * ids_.size() >= slots_.size()) grow();
-  const auto hash = static_cast<uint32_t>(hash_id(id));
   for (size_t at = hash;; ++at) {
     Slot& slot = slots_[at & (slots_.size() - 1)];
     if (slot.number < 0) {
@@ -29,7 +28,7 @@ int32_t IdTable::number(std::string_view id) {
 std::vector<std::string> IdTable::release() { return std::exchange(*this, {}).ids_; }
 
 void IdTable::grow() {
-  std::vector<Slot> grown(std::max<size_t>(1024, 2 * slots_.size()));
+  std::vector<Slot> grown(2 * slots_.size());
   const size_t mask = grown.size() - 1;
   for (const Slot& slot : slots_) {
     if (slot.number < 0) continue;
@@ -38,6 +37,46 @@ void IdTable::grow() {
     grown[at] = slot;
   }
   slots_ = std::move(grown);
+}
+
+void IdColumn::add(std::string_view id) {
+  constexpr size_t kBatch = 64;
+  const auto hash = static_cast<uint32_t>(hash_id(id));
+  __builtin_prefetch(&table_.first_slot(hash));
+  waiting_.push_back({hash, static_cast<uint32_t>(id.size())});
+  waiting_text_ += id;
+  if (waiting_.size() == kBatch) numbers();
+}
+
+void IdColumn::add_apart(std::string_view id, size_t count) {
+  numbers();
+  numbers_.resize(size() + count, table_.size());
+  table_.ids_.emplace_back(id);
+}
+
+std::vector<int32_t>& IdColumn::numbers() {
+  // First the strings, and then the text that the long ones point to.
+  for (const bool text : {false, true}) {
+    for (const Waiting& id : waiting_) {
+      const int32_t likely = table_.first_slot(id.hash).number;
+      if (likely < 0) continue;
+      const std::string& known = table_.id(likely);
+      __builtin_prefetch(text ? static_cast<const void*>(known.data()) : &known);
+    }
+  }
+  std::string_view text = waiting_text_;
+  for (const auto [hash, size] : waiting_) {
+    numbers_.push_back(table_.number(text.substr(0, size), hash));
+    text.remove_prefix(size);
+  }
+  waiting_.clear();
+  waiting_text_.clear();
+  return numbers_;
+}
+
+std::vector<std::string> IdColumn::release_ids() {
+  numbers();
+  return table_.release();
 }
 
 }  // namespace hyperclr

@@ -15,23 +15,53 @@ uint64_t hash_id(std::string_view id);
 class IdTable {
  public:
   // The id's number, and a new one if it had none.
-  int32_t number(std::string_view id);
+  int32_t number(std::string_view id) { return number(id, hash_id(id)); }
 
+  const std::string& id(int32_t number) const { return ids_[number]; }
   int32_t size() const { return static_cast<int32_t>(ids_.size()); }
 
   // The ids by number. The table is left empty.
   std::vector<std::string> release();
 
  private:
+  friend class IdColumn;
+
   struct Slot {
     uint32_t hash = 0;
     int32_t number = -1;  // -1 while free
   };
 
+  int32_t number(std::string_view id, uint32_t hash);
+  const Slot& first_slot(uint32_t hash) const { return slots_[hash & (slots_.size() - 1)]; }
   void grow();
 
   std::vector<std::string> ids_;
-  std::vector<Slot> slots_;  // a power of two, at most half of them taken
+  std::vector<Slot> slots_ = std::vector<Slot>(1024);  // a power of two, at most half taken
+};
+
+// The numbers of a long run of ids. It looks them up in batches, so that the waits for memory
+// overlap.
+class IdColumn {
+ public:
+  void add(std::string_view id);
+
+  // Adds the id `count` times, under a number that no other call shares.
+  void add_apart(std::string_view id, size_t count);
+
+  size_t size() const { return numbers_.size() + waiting_.size(); }
+  std::vector<int32_t>& numbers();
+  std::vector<std::string> release_ids();
+
+ private:
+  struct Waiting {
+    uint32_t hash;
+    uint32_t size;
+  };
+
+  IdTable table_;
+  std::vector<int32_t> numbers_;
+  std::vector<Waiting> waiting_;
+  std::string waiting_text_;
 };
 
 }  // namespace hyperclr

@@ -14,4 +14,12 @@ constexpr size_t kMaxEvents = 2'000'000'000;  // so that 32 bits number users, i
 constexpr size_t kOpeningLines = 100;
 constexpr size_t kOpeningBytes = size_t{1} << 20;
 
+// Logs pack to between a third and a fiftieth. Decompression bombs reach a thousandth or less.
+constexpr size_t kMaxExpansion = 500;
+constexpr size_t kFreeExpansionBytes = size_t{64} << 20;
+
+constexpr bool is_bomb(size_t packed_bytes, size_t unpacked_bytes) {
+  return unpacked_bytes > kFreeExpansionBytes + kMaxExpansion * packed_bytes;
+}
+
 }  // namespace hyperclr

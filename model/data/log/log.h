@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "model/data/log/options.h"
+
 namespace hyperclr {
 
 // Every user's events, oldest first, end to end.
@@ -25,6 +27,8 @@ struct Log {
   std::vector<std::string> item_ids;  // in order of a seeded hash, which says nothing of the log
   Histories histories;
   bool ties_shuffled = false;
+  bool whole_histories = false;  // each is one row's list and target, so user ids may repeat
+  ReadOptions reading;           // reads the same files again, or later ones alike
 };
 
 }  // namespace hyperclr

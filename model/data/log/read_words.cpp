@@ -3,10 +3,13 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "model/data/log/bad_rows.h"
 #include "model/data/log/column_names.h"
 #include "model/data/log/formats.h"
+#include "model/errors.h"
 #include "model/io/text.h"
 
 namespace hyperclr {
@@ -14,77 +17,82 @@ namespace {
 
 using Words = std::span<const std::string_view>;
 
-void split_words(std::string_view line, std::vector<std::string_view>& words) {
-  words.clear();
-  for (line = trimmed(line); !line.empty(); line = trimmed(line.substr(words.back().size()))) {
-    const auto end = std::ranges::find_if(line, [](char c) { return c == ' ' || c == '\t'; });
-    words.emplace_back(line.begin(), end);
-  }
-}
-
-bool is_header(Words words) {
+bool is_header(const TextFile& file, Words words) {
   if (words.size() < 2) return false;
   if (is_name_for(Role::item, words[0]) && is_name_for(Role::user, words[1])) {
-    throw BadRow("the header puts the item before the user; swap the columns, or use --format csv");
+    file.fail(file.line(),
+              "the header puts the item before the user; swap the columns, or use --format csv");
   }
   return is_name_for(Role::user, words[0]) && is_name_for(Role::item, words[1]);
 }
 
 // Calls add(words, line) for every line but empty ones, comments and a header.
 template <class Add>
-void for_each_row(TextFile& file, Add add) {
+void for_each_row(TextFile& file, Format format, Reading& reading, Add add) {
+  for (const Where& where : reading.options.filters.where) {
+    if (!where.remembered) {
+      throw UsageError("--where does not apply to lines or pairs; drop it, or give --format csv");
+    }
+  }
+  BadRows bad_rows(file, reading.options.skip_bad_rows);
   std::vector<std::string_view> words;
   bool first = true;
+  bool any_whole = false;
   while (const auto line = file.next_line()) {
     split_words(*line, words);
     if (words.empty() || words.front() == "#") continue;
+    if (std::exchange(first, false) && is_header(file, words)) continue;
     try {
       // "7,12,2024-03-12 15:50" would pass for a pair.
       if (words.front().find_first_of(",;") != std::string_view::npos) {
         throw BadRow(fmt::format("{} looks like CSV; give --format csv", excerpt(*line)));
       }
-      if (!first || !is_header(words)) add(words, *line);
+      check_id("user", words.front());
+      for (const std::string_view item : Words(words).subspan(1)) check_id("item", item);
+      add(words, *line);
+      any_whole = true;
     } catch (const BadRow& fault) {
-      file.fail(file.line(), fault.what());
+      bad_rows.add(file.line(), fault.what());
     }
-    first = false;
   }
+  bad_rows.report(any_whole, reading.note);
+  reading.layouts.push_back({.format = format});
 }
 
 }  // namespace
 
-void read_lines(TextFile& file, Events& events) {
+void read_lines(TextFile& file, Reading& reading) {
   std::vector<bool> has_line;
-  for_each_row(file, [&](Words words, std::string_view line) {
+  for_each_row(file, Format::lines, reading, [&](Words words, std::string_view line) {
     if (words.size() < 2) {
       throw BadRow(fmt::format(
           "{} is not 'user item item ...', parted by spaces; correct it, or check --format",
           excerpt(line)));
     }
-    size_t user = 0;
-    for (const std::string_view item : words.subspan(1)) user = events.add(words.front(), item);
+    for (const std::string_view item : words.subspan(1)) reading.events.add(words.front(), item);
 
     // Otherwise a table of "user item time" would pass, with its times for items.
+    const size_t user = reading.events.last_user();
     has_line.resize(std::max(has_line.size(), user + 1));
     if (has_line[user]) {
-      throw BadRow(
-          fmt::format("user {} has a line already; if each line is one event, give --format pairs "
-                      "or --format csv",
-                      excerpt(words.front())));
+      file.fail(file.line(),
+                fmt::format("user {} has a line already; if each line is one event, give --format "
+                            "pairs or --format csv",
+                            excerpt(words.front())));
     }
     has_line[user] = true;
   });
 }
 
-void read_pairs(TextFile& file, Events& events) {
-  for_each_row(file, [&](Words words, std::string_view line) {
+void read_pairs(TextFile& file, Reading& reading) {
+  for_each_row(file, Format::pairs, reading, [&](Words words, std::string_view line) {
     if (words.size() != 2) {
       throw BadRow(
           fmt::format("{} is not 'user item', parted by a space; correct it, or give --format "
                       "lines for a user on each line, or --format csv for a table",
                       excerpt(line)));
     }
-    events.add(words[0], words[1]);
+    reading.events.add(words[0], words[1]);
   });
 }
 

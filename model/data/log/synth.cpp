@@ -172,7 +172,7 @@ Log synthesize(const SynthOptions& options) {
     }
   }
   events.add_times(draw_times(offsets, random.with(kTimes)));
-  return std::move(events).into_log();
+  return std::move(events).into_log(/*note=*/{});
 }
 
 }  // namespace hyperclr

@@ -1,11 +1,9 @@
 #include "model/data/log/text_file.h"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
+#include <cstring>
 #include <utility>
 
 #include "model/data/log/limits.h"
@@ -17,16 +15,9 @@ namespace {
 constexpr unsigned kBlockBytes = 1 << 17;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
-std::string system_failure() {
-  return fmt::format("cannot read it: {}; check the path", std::generic_category().message(errno));
-}
-
 }  // namespace
 
-// zlib passes plain files through and, unlike libarchive, verifies gzip's checksum.
-TextFile::TextFile(const std::filesystem::path& path)
-    : name_(escaped(path.string())), file_(gzopen(path.c_str(), "rb"), gzclose) {
-  if (!file_) fail(system_failure());
+TextFile::TextFile(RawFile& file) : Origin(file.origin()), input_(unpack(file)) {
   for (size_t bytes = 0; bytes < kOpeningBytes && opening_.size() < kOpeningLines;) {
     const auto text = read_line();
     if (!text) break;
@@ -41,12 +32,11 @@ std::optional<std::string_view> TextFile::next_line() {
   return text;
 }
 
-void TextFile::fail(std::string_view problem) const {
-  throw std::runtime_error(fmt::format("{}: {}", name_, problem));
-}
-
-void TextFile::fail(int64_t line, std::string_view problem) const {
-  throw std::runtime_error(fmt::format("{}, line {}: {}", name_, line, problem));
+std::string_view TextFile::first_text() const {
+  for (const std::string& text : opening_) {
+    if (!trimmed(text).empty()) return trimmed(text);
+  }
+  return {};
 }
 
 std::optional<std::string_view> TextFile::read_line() {
@@ -57,11 +47,9 @@ std::optional<std::string_view> TextFile::read_line() {
   }
   ++lines_read_;
 
-  const auto ends_line = [](char c) { return c == '\n' || c == '\r' || c == '\0'; };
   size_t length = 0;
   do {
-    const std::string_view rest = std::string_view(buffer_).substr(consumed_);
-    length = std::find_if(rest.begin() + length, rest.end(), ends_line) - rest.begin();
+    length += std::strcspn(buffer_.c_str() + consumed_ + length, "\r\n");  // or to a zero byte
     if (length > kMaxLineBytes) {
       fail(lines_read_, fmt::format("the line is longer than the limit of {} MiB; check that this "
                                     "is a log, with an event or a user on each line",
@@ -75,8 +63,8 @@ std::optional<std::string_view> TextFile::read_line() {
     const char end = buffer_[consumed_++];
     if (end == '\0') {
       fail(lines_read_,
-           "a zero byte shows that this is not UTF-8 text; save the log as UTF-8 (not UTF-16, a "
-           "workbook or Parquet), plain or gzip");
+           "a zero byte shows that this is not UTF-8 text; save the log as UTF-8 (not UTF-16 or a "
+           "workbook), plain or in one gzip, zstd or zip archive");
     }
     after_cr_ = end == '\r';
   }
@@ -90,15 +78,7 @@ bool TextFile::read_block() {
   buffer_.erase(0, std::exchange(consumed_, 0));
   const size_t kept = buffer_.size();
   buffer_.resize(kept + kBlockBytes);
-  const int count = gzread(file_.get(), buffer_.data() + kept, kBlockBytes);
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_ERRNO) fail(system_failure());
-  if (status == Z_MEM_ERROR) throw std::bad_alloc();
-  if (status != Z_OK) {
-    fail(fmt::format("the gzip archive is {}; download or copy it again",
-                     status == Z_BUF_ERROR ? "cut off" : "damaged"));
-  }
+  const size_t count = input_->read(std::span(buffer_).subspan(kept));
   buffer_.resize(kept + count);
   return count > 0;
 }

@@ -96,7 +96,8 @@ void shuffle_ties(Log& log) {
 
 }  // namespace
 
-void order_ties(Log& log, Ties rule, const Note& note) {
+void order_ties(Log& log, const ReadOptions& options, const Note& note) {
+  const Ties rule = options.ties;
   if (rule == Ties::file) return;
   if (log.histories.times.empty()) {
     if (rule == Ties::shuffle) note("The log has no times, so it has no ties to shuffle.");
@@ -104,6 +105,10 @@ void order_ties(Log& log, Ties rule, const Note& note) {
   }
   if (rule == Ties::automatic) {
     const auto [pairs, percent] = weigh(sorted_sightings(log.histories));
+    if (pairs < kMinRecurringPairs && options.precedent.ties_shuffled) {
+      note("Shuffled the events that share a time, as in the earlier log. --ties file keeps them.");
+      return shuffle_ties(log);
+    }
     if (pairs < kMinRecurringPairs || percent < kMinPercentOneWay) return;
     note(fmt::format(
         "Shuffled the events that share a time, as the log lists them in a fixed item order, which "

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/data/log/log.h"
-#include "model/data/log/read.h"
+#include "model/data/log/origin.h"
 
 namespace hyperclr {
 
@@ -10,6 +10,7 @@ namespace hyperclr {
 //
 // Many files list a user's rows by item id, so that "the next item" among tied events is just the
 // next id. A model learns that false pattern and its scores rise.
-void order_ties(Log& log, Ties rule, const Note& note);
+// A log too small to show the pattern follows the precedent.
+void order_ties(Log& log, const ReadOptions& options, const Note& note);
 
 }  // namespace hyperclr

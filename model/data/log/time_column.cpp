@@ -7,6 +7,8 @@
 #include <charconv>
 #include <optional>
 
+#include "model/data/log/events.h"
+#include "model/errors.h"
 #include "model/io/text.h"
 
 namespace hyperclr {
@@ -16,7 +18,11 @@ constexpr DateOrders kAnyOrder =
     only(DateOrder::day_first) | only(DateOrder::month_first) | only(DateOrder::year_first);
 
 // Each unit takes over at 1e11 of the one before: the year 5138 there, and 1973 here.
-constexpr int64_t kSmallestEpoch = 100'000'000;
+constexpr int64_t kSmallestEpoch = kEarliestEpoch / kSecond;
+
+constexpr std::string_view kKindNames[] = {"a date",        "a date, YYYYMMDD", "a small number",
+                                           "in seconds",    "in milliseconds",  "in microseconds",
+                                           "in nanoseconds"};
 
 struct Number {
   int64_t whole = 0;
@@ -40,28 +46,43 @@ std::optional<Number> parse_number(std::string_view text) {
   return number;
 }
 
-struct Epoch {
-  int64_t time;
-  std::string_view unit;
-};
-
-Epoch as_epoch(int64_t whole, int64_t millionths) {
-  if (whole < kSmallestEpoch * 1000) return {whole * kSecond + millionths, "seconds"};
-  if (whole < kSmallestEpoch * 1'000'000) return {whole * 1000 + millionths / 1000, "milliseconds"};
-  if (whole < kSmallestEpoch * 1'000'000'000) return {whole, "microseconds"};
-  return {whole / 1000, "nanoseconds"};
-}
-
 // The start of the day YYYYMMDD.
 std::optional<int64_t> as_day(int64_t number) {
   if (number < 1900'01'01 || number > 2099'12'31) return std::nullopt;
-  const auto time = parse_date_time(std::to_string(number));
-  if (!time) return std::nullopt;
-  return time->date.start(DateOrder::year_first);
+  const WrittenDate date = date_of_digits(static_cast<int>(number));
+  if (date.orders == 0) return std::nullopt;
+  return date.start(DateOrder::year_first);
+}
+
+// A day counts as seconds here, until the column shows that it is one.
+std::pair<int64_t, TimeColumn::Kind> as_time(Number number) {
+  const auto [whole, millionths] = number;
+  if (whole < kSmallestEpoch * 1000) {
+    const auto kind = whole >= kSmallestEpoch            ? TimeColumn::seconds
+                      : millionths == 0 && as_day(whole) ? TimeColumn::day
+                                                         : TimeColumn::counter;
+    return {whole * kSecond + millionths, kind};
+  }
+  if (whole < kSmallestEpoch * 1'000'000) {
+    return {whole * 1000 + millionths / 1000, TimeColumn::milliseconds};
+  }
+  if (whole < kSmallestEpoch * 1'000'000'000) return {whole, TimeColumn::microseconds};
+  return {whole / 1000, TimeColumn::nanoseconds};
 }
 
 // YYYYMMDDhhmmss. As milliseconds, these would lie centuries ahead.
 bool is_packed_date_time(int64_t number) { return as_day(number / 1'000'000).has_value(); }
+
+std::optional<Number> parse_plain_number(std::string_view text) {
+  const auto number = parse_number(text);
+  return number && is_packed_date_time(number->whole) ? std::nullopt : number;
+}
+
+std::string unreadable(std::string_view text) {
+  return fmt::format(
+      "cannot read the time {}; write it like 2024-03-12 15:50:00+01:00 or 1710255000",
+      excerpt(text));
+}
 
 DateOrder first_of(DateOrders orders) { return static_cast<DateOrder>(std::countr_zero(orders)); }
 
@@ -80,74 +101,74 @@ bool looks_like_time(std::string_view text) {
   if (!number) return parse_date_time(text).has_value();
   constexpr int64_t k1990 = 631'152'000 * kSecond;
   constexpr int64_t k2050 = 2'524'608'000 * kSecond;
-  const int64_t time = as_epoch(number->whole, 0).time;
+  const int64_t time = as_time(*number).first;
   return (time >= k1990 && time < k2050) || as_day(number->whole) ||
          is_packed_date_time(number->whole);
+}
+
+int64_t parse_time(std::string_view text, DateOrder order) {
+  text = trimmed(text);
+  if (const auto number = parse_plain_number(text)) {
+    const auto [time, kind] = as_time(*number);
+    return kind == TimeColumn::day ? as_day(number->whole).value_or(time) : time;
+  }
+  const auto time = parse_date_time(text);
+  if (!time) throw UsageError(unreadable(text));
+  DateOrders orders = time->date.orders;
+  if (order != DateOrder::automatic && (orders & only(order)) != 0) orders = only(order);
+  if (!readings_agree(time->date, orders)) {
+    throw UsageError(
+        fmt::format("the date {} does not show which part is the day; write it like 2024-03-12",
+                    excerpt(text)));
+  }
+  return time->date.start(first_of(orders)) + time->since_midnight;
 }
 
 void TimeColumn::Example::keep_first(std::string_view value, int64_t at) {
   if (line == 0) *this = {at, excerpt(value)};
 }
 
-TimeColumn::TimeColumn(const TextFile& file, DateOrder order)
-    : file_(file), orders_(order == DateOrder::automatic ? kAnyOrder : only(order)) {}
+TimeColumn::TimeColumn(const Origin& origin, DateOrder order, DateOrder fallback)
+    : origin_(origin),
+      orders_(order == DateOrder::automatic ? kAnyOrder : only(order)),
+      fallback_(fallback) {}
 
 void TimeColumn::add(std::string_view text, int64_t line) {
   text = trimmed(text);
-  if (const auto number = parse_number(text); number && !is_packed_date_time(number->whole)) {
-    add_number(number->whole, number->millionths, text, line);
-  } else if (const auto time = parse_date_time(text)) {
-    add_date(*time, text, line);
-  } else if (text.empty()) {
-    throw BadRow("the time is empty; fill or remove the row");
-  } else {
-    throw BadRow(
-        fmt::format("cannot read the time {}; write it like 2024-03-12 15:50:00+01:00 or "
-                    "1710255000, or choose another column with --columns time=NAME",
-                    excerpt(text)));
+  if (const auto number = parse_plain_number(text)) {
+    const auto [time, kind] = as_time(*number);
+    return add(kind, time, text, line);
   }
+  if (text.empty()) throw BadRow("the time is empty; fill or remove the row");
+  const auto time = parse_date_time(text);
+  if (!time) throw BadRow(unreadable(text) + ", or choose another column with --columns time=NAME");
+  if (!time->date.evident) return add_open_date(*time, text, line);
+  add(date, time->date.start(DateOrder::year_first) + time->since_midnight, text, line);
 }
 
-void TimeColumn::add_number(int64_t whole, int64_t millionths, std::string_view text,
-                            int64_t line) {
-  const auto [time, unit] = as_epoch(whole, millionths);
-  if (number_ && unit != unit_) {
-    throw BadRow(
-        fmt::format("by its size the time {} is in {}, but {} on line {} is in {}; use one unit",
-                    excerpt(text), unit, number_.text, number_.line, unit_));
-  }
-  unit_ = unit;
-  number_.keep_first(text, line);
-  if (whole < kSmallestEpoch) small_number_.keep_first(text, line);
-  if (millionths == 0 && as_day(whole)) {
-    ++day_numbers_;
-  } else {
-    not_a_day_.keep_first(text, line);
-  }
+void TimeColumn::add(Kind kind, int64_t time, std::string_view text, int64_t line) {
+  if (counts_[kind]++ == 0) examples_[kind].keep_first(text, line);
+  kinds_.push_back(kind);
   times_.push_back(time);
 }
 
-void TimeColumn::add_date(const WrittenTime& time, std::string_view text, int64_t line) {
-  date_.keep_first(text, line);
-  if (time.date.evident) {
-    times_.push_back(time.date.start(DateOrder::year_first) + time.since_midnight);
-    return;
-  }
+void TimeColumn::add_open_date(const WrittenTime& time, std::string_view text, int64_t line) {
   const DateOrders fitting = orders_ & time.date.orders;
   if (fitting == 0 && !narrowing_) {
     throw BadRow(fmt::format("the date {} does not fit --date-order; correct one or the other",
                              excerpt(text)));
   }
+  // Either date may be the wrong one, so neither can be skipped.
   if (fitting == 0) {
-    throw BadRow(
-        fmt::format("the date {} has its day and month in another order than {} on line {}; write "
-                    "all dates one way",
-                    excerpt(text), narrowing_.text, narrowing_.line));
+    origin_.fail(line, fmt::format("the date {} has its day and month in another order than {} on "
+                                   "{}; write all dates one way, or give --date-order",
+                                   excerpt(text), narrowing_.text, origin_.place(narrowing_.line)));
   }
   if (fitting != orders_) narrowing_ = {line, excerpt(text)};
   orders_ = fitting;
+  needs_order_ = true;
   open_dates_.push_back({static_cast<uint32_t>(times_.size()), time.date});
-  times_.push_back(time.since_midnight);
+  add(date, time.since_midnight, text, line);
   if (std::has_single_bit(orders_)) {
     close_dates();
   } else if (!ambiguous_ && !readings_agree(time.date, orders_)) {
@@ -156,41 +177,74 @@ void TimeColumn::add_date(const WrittenTime& time, std::string_view text, int64_
 }
 
 void TimeColumn::close_dates() {
-  for (const auto& [index, date] : open_dates_) times_[index] += date.start(first_of(orders_));
+  for (const auto& [index, written] : open_dates_)
+    times_[index] += written.start(first_of(orders_));
   open_dates_.clear();
 }
 
-// Few counters stay within the valid days, so among mostly days the rest are mistakes.
-void TimeColumn::reread_as_dates() {
-  if (not_a_day_) {
-    file_.fail(not_a_day_.line,
-               fmt::format("the time {} is not a date like the others, YYYYMMDD; correct it",
-                           not_a_day_.text));
-  }
-  for (int64_t& time : times_) time = as_day(time / kSecond).value_or(time);
-}
-
-std::vector<int64_t> TimeColumn::finish(const Note& note) && {
-  if (ambiguous_ && !std::has_single_bit(orders_)) {
-    file_.fail(ambiguous_.line,
-               fmt::format("no date in the file shows which part of {} is the day; give "
-                           "--date-order dmy, mdy or ymd",
-                           ambiguous_.text));
+DateOrder TimeColumn::settle_order() {
+  if ((orders_ & only(fallback_)) != 0) orders_ = only(fallback_);
+  const bool settled = std::has_single_bit(orders_);
+  if (ambiguous_ && !settled) {
+    origin_.fail(ambiguous_.line,
+                 fmt::format("no date in the file shows which part of {} is the day; give "
+                             "--date-order dmy, mdy or ymd",
+                             ambiguous_.text));
   }
   close_dates();
+  return needs_order_ && settled ? first_of(orders_) : DateOrder::automatic;
+}
 
-  if (small_number_ && date_) {
-    file_.fail(small_number_.line,
-               fmt::format("the time {} is not a date like {} on line {}; write all times one way",
-                           small_number_.text, date_.text, date_.line));
+// The commonest way to write a time is the right one, wherever the first mistake stands.
+std::array<bool, TimeColumn::kKinds> TimeColumn::fitting_kinds() const {
+  std::array<bool, kKinds> fits{};
+  // Few counters stay within the valid days, so among mostly days other numbers are mistakes.
+  if (2 * counts_[day] > std::ssize(times_) - counts_[date]) {
+    fits[date] = fits[day] = true;
+    return fits;
   }
-  if (2 * day_numbers_ > times_.size()) {
-    reread_as_dates();
-  } else if (small_number_) {
+  const auto weight = [&](Kind kind) { return std::pair(counts_[kind], -examples_[kind].line); };
+  const Kind unit =
+      std::ranges::max({seconds, milliseconds, microseconds, nanoseconds}, {}, weight);
+  if (counts_[counter] + counts_[day] > counts_[date] + counts_[unit]) {
+    fits[counter] = fits[day] = fits[seconds] = true;
+  } else {
+    fits[date] = fits[unit] = true;
+    // Seconds have no gap between counters and dates, but a 0 beside dates is a missing one.
+    fits[counter] = fits[day] = unit == seconds && counts_[date] == 0;
+  }
+  return fits;
+}
+
+TimeColumn::Result TimeColumn::finish(BadRows& bad_rows, const Note& note) && {
+  const DateOrder order = settle_order();
+  const auto fits = fitting_kinds();
+  size_t usual = 0;
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    if (fits[kind] && (!fits[usual] || counts_[kind] > counts_[usual])) usual = kind;
+  }
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    if (fits[kind] || counts_[kind] == 0) continue;
+    bad_rows.add(examples_[kind].line,
+                 fmt::format("the time {} is {}, but {} on {} is {}; use one unit and one spelling",
+                             examples_[kind].text, kKindNames[kind], examples_[usual].text,
+                             origin_.place(examples_[usual].line), kKindNames[usual]),
+                 counts_[kind]);
+  }
+
+  const bool counts = fits[counter];  // then a day is just another number
+  for (size_t i = 0; i < times_.size(); ++i) {
+    if (!fits[kinds_[i]]) {
+      times_[i] = kNoTime;
+    } else if (kinds_[i] == day && !counts) {
+      times_[i] = as_day(times_[i] / kSecond).value_or(kNoTime);
+    }
+  }
+  if (counts && examples_[counter]) {
     note(fmt::format("{}: times such as {} are too small to be dates, and count as seconds.",
-                     file_.name(), small_number_.text));
+                     origin_.name, examples_[counter].text));
   }
-  return std::move(times_);
+  return {std::move(times_), order};
 }
 
 }  // namespace hyperclr

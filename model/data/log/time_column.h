@@ -1,31 +1,47 @@
 // Reads one file's times. What a single value leaves open, the whole column decides.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "model/data/log/bad_rows.h"
 #include "model/data/log/dates.h"
-#include "model/data/log/read.h"
-#include "model/data/log/text_file.h"
 
 namespace hyperclr {
+
+// March 1973. A number of seconds below this is a counter, and no date.
+constexpr int64_t kEarliestEpoch = 100'000'000 * kSecond;
 
 // Whether the text is a date, or a number that as an epoch time falls in 1990 to 2049.
 bool looks_like_time(std::string_view text);
 
+// One time in any spelling that a log may use, in microseconds since 1970. Throws UsageError.
+int64_t parse_time(std::string_view text, DateOrder order = DateOrder::automatic);
+
 class TimeColumn {
  public:
-  TimeColumn(const TextFile& file, DateOrder order);
+  // `fallback` is the order if the dates fit it and show no other.
+  TimeColumn(const Origin& origin, DateOrder order, DateOrder fallback);
 
-  // Throws BadRow if the text is no time, or contradicts the earlier ones.
+  // Throws BadRow if the text is no time, and then adds nothing.
   void add(std::string_view text, int64_t line);
 
-  // Microseconds since 1970, one for each value added.
-  std::vector<int64_t> finish(const Note& note) &&;
+  struct Result {
+    std::vector<int64_t> times;  // one for each value added; kNoTime if it is unlike the others
+    DateOrder order;             // `automatic` if no date needed one
+  };
+
+  Result finish(BadRows& bad_rows, const Note& note) &&;
+
+  // How a time is written. A day is a number that is valid as YYYYMMDD.
+  enum Kind : uint8_t { date, day, counter, seconds, milliseconds, microseconds, nanoseconds };
 
  private:
+  static constexpr size_t kKinds = nanoseconds + 1;
+
   // The first value of some kind, to show in a message.
   struct Example {
     int64_t line = 0;
@@ -41,22 +57,21 @@ class TimeColumn {
     WrittenDate date;
   };
 
-  void add_number(int64_t whole, int64_t millionths, std::string_view text, int64_t line);
-  void add_date(const WrittenTime& time, std::string_view text, int64_t line);
+  void add(Kind kind, int64_t time, std::string_view text, int64_t line);
+  void add_open_date(const WrittenTime& time, std::string_view text, int64_t line);
   void close_dates();
-  void reread_as_dates();
+  DateOrder settle_order();
+  std::array<bool, kKinds> fitting_kinds() const;
 
-  const TextFile& file_;
+  const Origin& origin_;
   std::vector<int64_t> times_;
-
-  std::string_view unit_;
-  Example number_;
-  Example small_number_;    // too small for an epoch time
-  size_t day_numbers_ = 0;  // numbers that are valid as YYYYMMDD
-  Example not_a_day_;       // one that is not
+  std::vector<Kind> kinds_;
+  std::array<int64_t, kKinds> counts_{};
+  std::array<Example, kKinds> examples_;
 
   DateOrders orders_;  // those that fit every date so far
-  Example date_;
+  DateOrder fallback_;
+  bool needs_order_ = false;
   Example narrowing_;  // the last date to rule an order out
   Example ambiguous_;
   std::vector<OpenDate> open_dates_;

@@ -3,14 +3,12 @@
 
 #include <optional>
 
-#include "model/data/log/csv_table.h"
-#include "model/data/log/read.h"
-#include "model/data/log/text_file.h"
+#include "model/data/log/origin.h"
+#include "model/data/log/table.h"
 
 namespace hyperclr {
 
-// Counted from 0.
-struct CsvColumns {
+struct ChosenColumns {
   size_t user = 0;
   size_t item = 0;
   std::optional<size_t> time;
@@ -18,7 +16,7 @@ struct CsvColumns {
 };
 
 // Never guesses: where the table leaves doubt, this fails and names the option to give.
-CsvColumns choose_columns(const TextFile& file, const CsvTable& table, const Columns& wanted,
-                          const Note& note);
+ChosenColumns choose_columns(const Origin& origin, const LogTable& table, const Columns& wanted,
+                             const Note& note);
 
 }  // namespace hyperclr

@@ -1,22 +1,19 @@
-#include "model/data/log/csv_columns.h"
+#include "model/data/log/columns.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
-#include <span>
 #include <vector>
 
 #include "model/data/log/column_names.h"
 #include "model/data/log/dates.h"
+#include "model/data/log/layouts.h"
 #include "model/data/log/time_column.h"
 #include "model/errors.h"
 #include "model/io/text.h"
 
 namespace hyperclr {
 namespace {
-
-constexpr size_t kMaxListed = 12;
 
 bool is_time_of_day(std::string_view text) {
   return parse_time_of_day(text) && !parse_date_time(text);
@@ -28,14 +25,11 @@ bool is_bare_date(std::string_view text) {
 
 class Chooser {
  public:
-  Chooser(const TextFile& file, const CsvTable& table)
-      : file_(file), table_(table), all_(table.width()) {
-    std::iota(all_.begin(), all_.end(), 0);
-  }
+  Chooser(const Origin& origin, const LogTable& table) : origin_(origin), table_(table) {}
 
-  CsvColumns choose(const Columns& wanted, const Note& note) const {
-    CsvColumns chosen{.user = id_column(Role::user, wanted.user),
-                      .item = id_column(Role::item, wanted.item)};
+  ChosenColumns choose(const Columns& wanted, const Note& note) const {
+    ChosenColumns chosen{.user = id_column(Role::user, wanted.user),
+                         .item = id_column(Role::item, wanted.item)};
     if (wanted.time.empty()) {
       find_time(chosen, note);
     } else if (wanted.time != "none") {
@@ -44,7 +38,7 @@ class Chooser {
     if (chosen.user == chosen.item || chosen.time == chosen.user || chosen.time == chosen.item) {
       throw UsageError(
           fmt::format("{}: the user, the item and the time need a column each; correct --columns",
-                      file_.name()));
+                      origin_.name));
     }
     return chosen;
   }
@@ -52,23 +46,22 @@ class Chooser {
  private:
   size_t id_column(Role role, std::string_view wanted) const {
     if (!wanted.empty()) return given_column(role, wanted);
-    const auto found = find_columns(table_.header, role, "");
+    const auto found = usual_columns(table_.header, role);
     if (found.empty()) {
-      file_.fail(table_.first_line,
-                 fmt::format("none of the columns {0} has a usual name for the {1}; give --columns "
-                             "{1}=NAME_OR_NUMBER",
-                             listed(all_), key_of(role)));
+      origin_.fail(
+          table_.first_line,
+          fmt::format("none of the columns {0} has a usual name for the {1}; give --columns "
+                      "{1}=NAME_OR_NUMBER",
+                      table_.listed(), key_of(role)));
     }
     return sole(role, found);
   }
 
   size_t given_column(Role role, std::string_view wanted) const {
-    const auto number = column_number(wanted);
-    if (number && *number < table_.width()) return *number;
-    const auto found = find_columns(table_.header, role, wanted);
-    if (wanted.empty() || found.empty()) {
+    const auto found = table_.find(wanted);
+    if (found.empty()) {
       throw UsageError(fmt::format("{}: it has no column {}; give --columns {}= one of {}",
-                                   file_.name(), excerpt(wanted), key_of(role), listed(all_)));
+                                   origin_.name, excerpt(wanted), key_of(role), table_.listed()));
     }
     return sole(role, found);
   }
@@ -79,10 +72,14 @@ class Chooser {
   }
 
   [[noreturn]] void fail_between(Role role, const std::vector<size_t>& columns) const {
-    file_.fail(table_.first_line,
-               fmt::format("each of the columns {0} could be the {1}; choose with --columns "
-                           "{1}=NAME_OR_NUMBER",
-                           listed(columns), key_of(role)));
+    std::string choices;
+    for (const size_t column : std::span(columns).first(std::min<size_t>(columns.size(), 4))) {
+      choices += fmt::format("{}--columns {}={}", choices.empty() ? "" : " or ", key_of(role),
+                             as_argument(table_.label(column)));
+    }
+    origin_.fail(table_.first_line,
+                 fmt::format("each of the columns {} could be the {}; choose with {}{}",
+                             listed(columns), key_of(role), choices, layout_advice(table_)));
   }
 
   // The columns that might order the events.
@@ -92,22 +89,22 @@ class Chooser {
     std::vector<size_t> suspects;  // by their values or their name
   };
 
-  TimeCandidates time_candidates(const CsvColumns& chosen) const {
+  TimeCandidates time_candidates(const ChosenColumns& chosen) const {
     TimeCandidates found;
-    for (const size_t column : all_) {
+    for (size_t column = 0; column < table_.width(); ++column) {
       if (column == chosen.user || column == chosen.item) continue;
-      if (mostly(column, is_time_of_day)) {
+      if (table_.mostly(column, is_time_of_day)) {
         found.clocks.push_back(column);
-      } else if (is_name_for(Role::time, name(column))) {
+      } else if (is_name_for(Role::time, table_.name(column))) {
         found.named.push_back(column);
-      } else if (mostly(column, looks_like_time) || hints_at_time(name(column))) {
+      } else if (table_.mostly(column, looks_like_time) || hints_at_time(table_.name(column))) {
         found.suspects.push_back(column);
       }
     }
     return found;
   }
 
-  void take_given_time(CsvColumns& chosen, std::string_view wanted, const Note& note) const {
+  void take_given_time(ChosenColumns& chosen, std::string_view wanted, const Note& note) const {
     const size_t plus = wanted.find('+');
     if (plus != std::string_view::npos && std::ranges::count(table_.header, wanted) == 0) {
       chosen.time = given_column(Role::time, wanted.substr(0, plus));
@@ -116,87 +113,67 @@ class Chooser {
     }
     chosen.time = given_column(Role::time, wanted);
     const auto clocks = time_candidates(chosen).clocks;
-    if (!clocks.empty() && mostly(*chosen.time, is_bare_date)) {
+    if (!clocks.empty() && table_.mostly(*chosen.time, is_bare_date)) {
       note(fmt::format("{}: the time of day in column {} is unused. --columns time={}+{} adds it.",
-                       file_.name(), listed({clocks.front()}), *chosen.time + 1,
+                       origin_.name, listed({clocks.front()}), *chosen.time + 1,
                        clocks.front() + 1));
     }
   }
 
-  void find_time(CsvColumns& chosen, const Note& note) const {
+  void find_time(ChosenColumns& chosen, const Note& note) const {
     auto [named, clocks, suspects] = time_candidates(chosen);
     if (!named.empty()) {
       chosen.time = sole(Role::time, named);
-      if (mostly(*chosen.time, is_bare_date)) {
+      if (table_.mostly(*chosen.time, is_bare_date)) {
         chosen.time_of_day = time_within_day(*chosen.time, clocks, suspects);
       }
       if (!suspects.empty()) {
         note(fmt::format("{}: the time is column {}, not {}. --columns time=NAME chooses another.",
-                         file_.name(), listed(named), listed(suspects)));
+                         origin_.name, listed(named), listed(suspects)));
       }
       return;
     }
     suspects.insert(suspects.end(), clocks.begin(), clocks.end());
     if (!suspects.empty()) {
-      file_.fail(
+      origin_.fail(
           fmt::format("the time may be in column {}; give --columns time=NAME_OR_NUMBER, or "
                       "time=none to keep the order of the file",
                       listed(suspects)));
     }
     note(fmt::format("{}: found no time column, so events keep the order of the file.",
-                     file_.name()));
+                     origin_.name));
   }
 
   // A bare date ties a whole day's events, so a column that could order them is never passed over.
   std::optional<size_t> time_within_day(size_t date, const std::vector<size_t>& clocks,
                                         const std::vector<size_t>& suspects) const {
-    if (clocks.size() == 1 && is_name_for(Role::time, name(clocks.front()))) return clocks.front();
+    if (clocks.size() == 1 && is_name_for(Role::time, table_.name(clocks.front())))
+      return clocks.front();
     if (!clocks.empty()) {
-      file_.fail(
+      origin_.fail(
           fmt::format("column {0} may hold the time of day; give --columns time={1}+{2} to add it "
                       "to the date, or time={1}",
                       listed({clocks.front()}), date + 1, clocks.front() + 1));
     }
     for (const size_t column : suspects) {
-      if (mostly(column, looks_like_time) && !mostly(column, is_bare_date)) {
+      if (table_.mostly(column, looks_like_time) && !table_.mostly(column, is_bare_date)) {
         fail_between(Role::time, {date, column});
       }
     }
     return std::nullopt;
   }
 
-  // Whether more than half of the column's filled cells in the sample pass.
-  bool mostly(size_t column, bool (*test)(std::string_view)) const {
-    int balance = 0;
-    for (const auto& row : table_.sample) {
-      if (column < row.size() && !row[column].empty()) balance += test(row[column]) ? 1 : -1;
-    }
-    return balance > 0;
-  }
+  std::string listed(const std::vector<size_t>& columns) const { return table_.listed(columns); }
 
-  std::string_view name(size_t column) const {
-    return table_.header.empty() ? std::string_view() : table_.header[column];
-  }
-
-  std::string listed(const std::vector<size_t>& columns) const {
-    std::string list;
-    for (const size_t column : std::span(columns).first(std::min(columns.size(), kMaxListed))) {
-      if (!list.empty()) list += ", ";
-      list += name(column).empty() ? std::to_string(column + 1) : excerpt(name(column));
-    }
-    return columns.size() > kMaxListed ? list + ", ..." : list;
-  }
-
-  const TextFile& file_;
-  const CsvTable& table_;
-  std::vector<size_t> all_;
+  const Origin& origin_;
+  const LogTable& table_;
 };
 
 }  // namespace
 
-CsvColumns choose_columns(const TextFile& file, const CsvTable& table, const Columns& wanted,
-                          const Note& note) {
-  return Chooser(file, table).choose(wanted, note);
+ChosenColumns choose_columns(const Origin& origin, const LogTable& table, const Columns& wanted,
+                             const Note& note) {
+  return Chooser(origin, table).choose(wanted, note);
 }
 
 }  // namespace hyperclr
