@@ -12,6 +12,9 @@ enum class DeviceKind { automatic, cpu, cuda };
 // `automatic` takes a GPU if one works. The note says which device it took, and why.
 std::unique_ptr<Device> open_device(DeviceKind kind, int threads, const Note& note);
 
+// Some weights start at zero, which would leave the ops behind them without a gradient to check.
+std::vector<float> noisy_weights(const Settings& settings, int32_t items);
+
 // Runs a training step, the item tables and a ranking of a small generated log on both devices,
 // with the network that `settings` describe. Throws, naming the op, if they differ.
 void compare_devices(Device& trusted, Device& tested, const Settings& settings);

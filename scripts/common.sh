@@ -31,7 +31,8 @@ install_build_packages() {
 
 # Configures the programs, tests and benchmarks, with warnings as errors.
 configure_everything() {
-  install_build_packages libbenchmark-dev libboost-context-dev libdnnl-dev libgmock-dev libgtest-dev
+  install_build_packages libbenchmark-dev libboost-context-dev libdnnl-dev libgmock-dev \
+    libgtest-dev python3
   cmake -S "$root" -B "$build" -DHYPERCLR_TESTS=ON -DHYPERCLR_BENCH=ON \
     -DCMAKE_COMPILE_WARNING_AS_ERROR=ON >&2
 }

@@ -27,6 +27,11 @@ if(HYPERCLR_BENCH)
   add_test(NAME pack.runs_in_a_bare_root
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pack/bare_root.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   set_tests_properties(pack.runs_in_a_bare_root PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
+
+  add_test(NAME peers.libtorch_agrees WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND python3 -m bench.compare --check only --contenders libtorch
+            --worker $<TARGET_FILE:hyperclr_bench_worker> --peers ${PROJECT_BINARY_DIR}/peers)
+  set_tests_properties(peers.libtorch_agrees PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)

@@ -1,0 +1,197 @@
+// Our side of scripts/bench.sh. It writes the peers' inputs, or answers the requests that
+// workers.py describes.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <future>
+#include <iostream>
+
+#include "apps/command.h"
+#include "apps/device_options.h"
+#include "apps/log_options.h"
+#include "bench/compare/workload.h"
+#include "bench/peak.h"
+#include "model/auto_settings.h"
+#include "model/data/log/synth.h"
+#include "model/evaluation.h"
+#include "model/learner.h"
+#include "model/stopwatch.h"
+
+namespace hyperclr {
+namespace {
+
+using Numbers = std::vector<double>;
+
+void answer(const Numbers& numbers) {
+  fmt::print("{}\n", fmt::join(numbers, " "));
+  std::fflush(stdout);
+}
+
+// Measured on all threads at once, since two may share a core.
+double total_peak(int32_t threads, Precision precision) {
+  std::vector<std::future<double>> rates(threads);
+  for (auto& rate : rates) rate = std::async(std::launch::async, peak_arithmetic, precision);
+  double total = 0;
+  for (auto& rate : rates) total += rate.get();
+  return total;
+}
+
+class Contender {
+ public:
+  Contender(Device& device, const Workload& workload)
+      : device_(device),
+        workload_(workload),
+        learner_(device, workload.settings, workload.training, workload.items) {}
+
+  Numbers serve(const std::string& request, int32_t count) {
+    if (request == "step") return {mean_seconds(count, [&] { step(); })};
+    if (request == "parts") return parts(count);
+    if (request == "rank") return {rank(count)};
+    if (request == "graphs") {
+      return {mean_seconds(
+          count, [&] { build_graphs(workload_.training, workload_.items, workload_.settings); })};
+    }
+    throw std::runtime_error("unknown request: " + request);
+  }
+
+ private:
+  // Neighbouring stages that are all in the catalogue loss, or all outside it.
+  struct Part {
+    bool is_loss;
+    std::function<void()> run;
+  };
+
+  double mean_seconds(int32_t count, const std::function<void()>& work) {
+    const Stopwatch watch;
+    for (int32_t i = 0; i < count; ++i) work();
+    device_.wait();
+    return watch.seconds() / count;
+  }
+
+  // An epoch's last two batches are short, so they are left out.
+  void take_batch() {
+    if (batches_left_ == 0) batches_left_ = std::max(1, learner_.start_epoch() - 2);
+    --batches_left_;
+  }
+
+  void step() {
+    take_batch();
+    learner_.step();
+  }
+
+  void cut_step_into_parts() {
+    const auto is_loss = [](const Stage& stage) {
+      return stage.name == "catalogue cross-entropy" || stage.name == "hide inputs";
+    };
+    const Program& program = learner_.step_program();
+    for (std::span<const Stage> left = program.stages(); !left.empty();) {
+      const bool loss = is_loss(left[0]);
+      const std::span stages(left.begin(), std::ranges::find(left, !loss, is_loss));
+      parts_.push_back({loss, device_.capture([&program, stages] {
+                          for (const Stage& stage : stages) program.run(stage);
+                        })});
+      left = left.subspan(stages.size());
+    }
+    if (parts_.size() < 3) throw std::logic_error("no stage is named as the catalogue loss");
+  }
+
+  Numbers parts(int32_t count) {
+    if (parts_.empty()) cut_step_into_parts();
+    Numbers seconds(2);
+    for (int32_t i = 0; i < count; ++i) {
+      take_batch();
+      for (const Part& part : parts_) {
+        seconds[part.is_loss ? 0 : 1] += mean_seconds(1, part.run) / count;
+      }
+    }
+    return seconds;
+  }
+
+  double rank(int32_t count) {
+    if (!model_) model_ = learner_.snapshot();
+    return mean_seconds(count,
+                        [&] { quality(device_, *model_, workload_.log, workload_.queries); });
+  }
+
+  Device& device_;
+  const Workload& workload_;
+  Learner learner_;
+  int32_t batches_left_ = 0;
+  std::vector<Part> parts_;
+  std::optional<Model> model_;
+};
+
+struct Worker {
+  std::filesystem::path file;
+  std::optional<std::array<int32_t, 3>> shape;
+  std::vector<std::string> assignments;
+  std::filesystem::path inputs;
+  std::filesystem::path reference;
+  int64_t most_scores = INT64_MAX;
+  ReadOptions reading;
+  DeviceOptions hardware;
+
+  void add_to(CLI::App& app) {
+    CLI::App* source = app.add_option_group("Log")->require_option(1);
+    source->add_option("--log", file, "A log file");
+    source->add_option("--synth", shape, "The users, items and events of a generated log");
+    app.add_option("--set", assignments, "Changes a setting")->type_name("KEY=VALUE");
+    app.add_option("--export", inputs, "Writes the peers' inputs to this folder, and ends");
+    app.add_option("--reference", reference, "Likewise, with fixed draws and our answers");
+    app.add_option("--most-scores", most_scores, "Ranks a sample if users × items is larger")
+        ->check(CLI::PositiveNumber);
+    hardware.add_to(app);
+    add_log_options(app, reading);
+  }
+
+  Workload load() const {
+    Log log = shape ? synthesize({(*shape)[0], (*shape)[1], (*shape)[2]})
+                    : read_log(std::vector{file}, reading, [](std::string_view) {});
+    const auto items = static_cast<int32_t>(log.item_ids.size());
+    Split split = split_last(log.histories);
+    Settings settings;
+    for (const std::string& assignment : assignments) apply_assignment(settings, assignment);
+    check(settings);
+    settings = choose_settings(settings, log.histories, split);
+    settings.prior_weight.choose(0.2);
+
+    const int64_t users = std::ssize(split.valid);
+    std::vector<Query> sample(std::min(users, 1 + most_scores / items));
+    for (int64_t i = 0; i < std::ssize(sample); ++i) {
+      sample[i] = split.valid[i * users / std::ssize(sample)];
+    }
+    return {std::move(log.histories), items, std::move(split.training), sample, settings};
+  }
+
+  void run() const {
+    if (!reference.empty()) return export_reference(load(), reference);
+    if (!inputs.empty()) {
+      const Workload workload = load();
+      export_inputs(workload, inputs, hardware.kind == DeviceKind::cuda);
+      return answer({static_cast<double>(workload.log.users()), static_cast<double>(workload.items),
+                     static_cast<double>(workload.queries.size())});
+    }
+    const auto device = open_device(hardware.kind, hardware.threads, [](std::string_view) {});
+    answer({});
+    std::optional<Workload> workload;
+    std::optional<Contender> contender;
+    std::string request;
+    for (int32_t count = 0; std::cin >> request >> count;) {
+      if (request == "peak") {
+        answer({total_peak(count, Precision::fp32), total_peak(count, Precision::bf16)});
+        continue;
+      }
+      if (!contender) contender.emplace(*device, workload.emplace(load()));
+      answer(contender->serve(request, count));
+    }
+  }
+};
+
+}  // namespace
+}  // namespace hyperclr
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in declaring an option throws here.
+int main(int argc, char** argv) {
+  return hyperclr::run_program<hyperclr::Worker>(
+      "hyperclr_bench_worker", "Does the engine's part in scripts/bench.sh.", argc, argv);
+}

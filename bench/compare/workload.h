@@ -1,0 +1,25 @@
+// A log with the settings that training would choose for it.
+#pragma once
+
+#include <filesystem>
+
+#include "model/data/split.h"
+#include "model/settings.h"
+
+namespace hyperclr {
+
+struct Workload {
+  Histories log;
+  int32_t items;
+  Histories training;
+  std::vector<Query> queries;  // the validation events to rank
+  Settings settings;
+};
+
+// Writes what the peers need to do the same work; see README.md in bench/peers.
+void export_inputs(Workload workload, const std::filesystem::path& folder, bool for_gpu);
+
+// Likewise, but with one step's draws fixed, and with the answers that our CPU back end gives.
+void export_reference(Workload workload, const std::filesystem::path& folder);
+
+}  // namespace hyperclr
