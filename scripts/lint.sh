@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Runs clang-format, shellcheck and clang-tidy over the project, or over the files named.
+# Runs clang-format, shellcheck, ruff, mypy and clang-tidy over the project, or over the files named.
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
-install_packages clang-format-22 clang-tidy-22 libomp-22-dev shellcheck
+install_packages clang-format-22 clang-tidy-22 libomp-22-dev python3-venv shellcheck
 [[ -f $build/tests/CTestTestfile.cmake ]] || configure_everything
 
 if (($# == 0)); then
@@ -12,9 +12,27 @@ if (($# == 0)); then
 fi
 named() { printf '%s\n' "${@:2}" | grep -E "\.($1)\$" || true; }
 
-named 'h|cpp|cu|cuh' "$@" | xargs -r -d '\n' clang-format-22 --dry-run --Werror
+named 'h|c|cpp|cu|cuh' "$@" | xargs -r -d '\n' clang-format-22 --dry-run --Werror
 shellcheck --external-sources --source-path=SCRIPTDIR "$root"/{scripts,tests/*}/*.sh "$root/.ci/run"
+
+mapfile -t python_files < <(named py "$@" | xargs -r -d '\n' realpath)
+if ((${#python_files[@]} > 0)); then
+  linters=$build/linters
+  [[ -x $linters/bin/pip ]] || python3 -m venv "$linters"
+  "$linters/bin/pip" install --quiet --disable-pip-version-check mypy==2.5.0 ruff==0.17.8
+  (
+    cd "$root"
+    "$linters/bin/ruff" format --quiet --diff "${python_files[@]}"
+    "$linters/bin/ruff" check --quiet "${python_files[@]}"
+    "$linters/bin/mypy" --no-error-summary "${python_files[@]}"
+  )
+fi
+
+tidy() { xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy-22 -p "$1" --quiet --extra-arg=-Wno-error; }
 # The .cu files are read as the emulated GPU compiles them, so this needs no CUDA toolkit.
-named 'cpp|cu' "$@" | xargs -r -d '\n' -n 1 -P "$(nproc)" \
-  clang-tidy-22 -p "$build" --quiet --extra-arg=-Wno-error
+named 'cpp|cu' "$@" | sed '\|peers/libtorch/|d' | tidy "$build"
+# The LibTorch peer needs torch's headers, which scripts/bench.sh has found if it has ever run.
+if [[ -f $build/peers/compile_flags.txt ]]; then
+  named cpp "$@" | sed '\|peers/libtorch/|!d' | tidy "$build/peers"
+fi
 echo "The linters found nothing."
