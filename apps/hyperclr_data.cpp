@@ -9,6 +9,7 @@
 
 #include "apps/command.h"
 #include "apps/log_options.h"
+#include "apps/split_command.h"
 #include "model/data/log/read.h"
 #include "model/data/log/stats.h"
 #include "model/data/log/synth.h"
@@ -66,9 +67,10 @@ struct SynthCommand {
 struct DataCommand {
   PrintCommand stats{"stats", "Show what a log holds and how it is understood", write_stats};
   PrintCommand sequences{"sequences", "Print each user's items, oldest first", write_sequences};
+  SplitCommand split;
   SynthCommand synth;
   std::function<void()> run = [] {
-    throw UsageError("no command was given; choose stats, sequences or synth");
+    throw UsageError("no command was given; choose stats, sequences, split or synth");
   };
 
   void add_to(CLI::App& app) {
@@ -78,6 +80,7 @@ struct DataCommand {
     };
     offer(stats);
     offer(sequences);
+    offer(split);
     offer(synth);
   }
 };

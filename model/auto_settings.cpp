@@ -28,10 +28,11 @@ Settings choose_settings(Settings settings, const Histories& log, const Split& s
   if (settings.precision == "auto")
     settings.precision = fastest == Precision::bf16 ? "bf16" : "fp32";
 
-  std::vector<int64_t> inputs(split.training.users());
+  std::vector<int64_t> inputs;
   int64_t tokens = 0;
   for (int32_t user = 0; user < split.training.users(); ++user) {
-    tokens += inputs[user] = std::ssize(split.training.of(user)) - 1;
+    const auto history = split.training.of(user);
+    if (!history.empty()) tokens += inputs.emplace_back(std::ssize(history) - 1);
   }
   const int32_t room = settings.batch_tokens.chosen ? settings.batch_tokens : INT32_MAX;
   settings.max_len.choose(std::min(window_length(std::move(inputs)), room));

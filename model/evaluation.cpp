@@ -11,12 +11,8 @@ namespace {
 std::vector<Rank> checked_ranks(Device& device, const Model& model, const Histories& log,
                                 std::span<const Query> queries, const Scorer::DrawNegatives& draw,
                                 const Scorer::Visit& visit, const Poll& between_batches) {
-  Scorer scorer(device, model, log, queries, Scorer::Targets::held_out);
-  auto ranks = scorer.rank_targets([&](int32_t user, std::span<int32_t> slots) {
-    if (between_batches) between_batches();
-    if (draw) draw(user, slots);
-  });
-  if (visit) scorer.for_each_query(visit);
+  auto ranks = Scorer(device, model, log, queries, Scorer::Targets::held_out)
+                   .rank_targets(draw, visit, between_batches);
   for (size_t q = 0; q < ranks.size(); ++q) {
     if (ranks[q].full == Rank::kNotFinite) throw NotFinite("a score is not finite");
     if (queries[q].cold) ranks[q] = {Rank::kMiss, Rank::kMiss};

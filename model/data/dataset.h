@@ -1,25 +1,20 @@
 // From files to a log and its split.
 #pragma once
 
-#include "model/data/log/read.h"
-#include "model/data/split.h"
+#include "model/data/newer_log.h"
 
 namespace hyperclr {
 
 struct SplitOptions {
   SplitKind kind = SplitKind::last;
-  std::optional<int64_t> cutoff;  // of a time split; by default it follows from the log
+  std::string date;  // of a time split; if empty, it follows from the log
   // Of a given split.
   std::vector<std::filesystem::path> valid;
   std::vector<std::filesystem::path> test;
 };
 
-// A finished run, as far as it bears on a newer log.
-struct EarlierRun {
-  const Log& log;
-  const SplitRecord& split;
-  bool refitted;
-};
+// Parses "last", "time" or "time:DATE".
+SplitOptions parse_split(std::string_view text);
 
 struct Dataset {
   Log log;
@@ -28,8 +23,7 @@ struct Dataset {
 
 // Throws unless the split has something to learn from, to validate on and to test on. For a warm
 // start, the files continue the earlier run's histories, and no event that it saw is a target.
-Dataset read_dataset(std::span<const std::filesystem::path> files, const ReadOptions& reading,
-                     const SplitOptions& splitting, const Note& note,
-                     const EarlierRun* earlier = nullptr);
+Dataset read_dataset(Paths files, const ReadOptions& reading, const SplitOptions& splitting,
+                     const Note& note, const EarlierRun* earlier = nullptr);
 
 }  // namespace hyperclr

@@ -1,0 +1,200 @@
+#include "model/assessment.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "model/data/ids.h"
+#include "model/data/matching.h"
+#include "model/top_k.h"
+
+namespace hyperclr {
+namespace {
+
+// Remembers the best place that each item has had in any list.
+class Coverage {
+ public:
+  explicit Coverage(size_t items) : best_place_(items, INT32_MAX) {}
+
+  void add(int32_t item, int32_t place) { best_place_[item] = std::min(best_place_[item], place); }
+
+  std::vector<double> at(std::span<const int32_t> cutoffs) const {
+    std::vector<double> shares;
+    for (const int32_t k : cutoffs) {
+      const auto listed = std::ranges::count_if(best_place_, [k](int32_t p) { return p <= k; });
+      shares.push_back(static_cast<double>(listed) / static_cast<double>(best_place_.size()));
+    }
+    return shares;
+  }
+
+ private:
+  std::vector<int32_t> best_place_;
+};
+
+std::vector<int32_t> training_counts(const EarlierRun& run) {
+  std::vector<int32_t> counts(run.log.item_ids.size());
+  const std::vector<int32_t>& items = run.log.histories.items;
+  for (size_t event = 0; event < items.size(); ++event) {
+    if (run.refitted || run.split.roles[event] == Role::training) ++counts[items[event]];
+  }
+  return counts;
+}
+
+// Ranks by a count for each item, under the rules that hold for the model.
+class Popularity {
+ public:
+  Popularity(std::vector<int32_t> counts, const Log& log, bool filter_seen)
+      : counts_(std::move(counts)),
+        order_(counts_.size()),
+        filtered_(counts_.size()),
+        log_(log.histories),
+        sampler_(log),
+        filter_seen_(filter_seen) {
+    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::stable_sort(order_, {}, [&](int32_t item) { return -counts_[item]; });
+  }
+
+  // Also fills `list` with the first k items.
+  Rank rank(Query query, size_t k, std::vector<int32_t>& list) {
+    const auto inputs =
+        log_.of(query.user).first(filter_seen_ ? query.end - log_.offsets[query.user] : 0);
+    const int32_t target = log_.items[query.end];
+    const auto beats = [&](int32_t item) { return item >= 0 && counts_[item] >= counts_[target]; };
+    auto full = std::ranges::partition_point(order_, beats) - order_.begin();
+    for (const int32_t item : inputs) {
+      full -= !filtered_[item] && beats(item) ? 1 : 0;
+      filtered_[item] = true;
+    }
+    list.clear();
+    for (auto item = order_.begin(); item != order_.end() && list.size() < k; ++item) {
+      if (!filtered_[*item]) list.push_back(*item);
+    }
+    const bool missed = query.cold || filtered_[target];
+    for (const int32_t item : inputs) filtered_[item] = false;
+    if (missed) return {Rank::kMiss, Rank::kMiss};
+    sampler_(query.user, negatives_);
+    return {static_cast<int32_t>(full),
+            1 + static_cast<int32_t>(std::ranges::count_if(negatives_, beats))};
+  }
+
+ private:
+  std::vector<int32_t> counts_;
+  std::vector<int32_t> order_;  // the most popular first
+  std::vector<bool> filtered_;
+  const Histories& log_;
+  NegativeSampler sampler_;
+  bool filter_seen_;
+  std::array<int32_t, Scorer::kNegatives> negatives_{};
+};
+
+// An exam in the model's item numbers, without the events of other items.
+struct KnownPart {
+  Log log;
+  std::vector<int32_t> places;  // of each event of the exam's log, or kAbsent
+};
+
+KnownPart known_part(const Log& log, const std::vector<std::string>& catalogue) {
+  KnownPart known{.log = {.user_ids = log.user_ids, .item_ids = catalogue}};
+  Histories& kept = known.log.histories;
+  const std::vector<int32_t> numbers = places_in(catalogue, log.item_ids);
+  for (int32_t user = 0; user < log.histories.users(); ++user) {
+    const UserEvents events = events_of(log.histories, user);
+    for (size_t e = 0; e < events.size(); ++e) {
+      const int32_t item = numbers[events.items[e]];
+      known.places.push_back(item == kAbsent ? kAbsent : static_cast<int32_t>(kept.items.size()));
+      if (item == kAbsent) continue;
+      add_event(kept, events, e);
+      kept.items.back() = item;
+    }
+    end_user(kept);
+  }
+  return known;
+}
+
+}  // namespace
+
+Exam held_out_exam(const EarlierRun& run) {
+  if (run.refitted) {
+    throw std::runtime_error(
+        "the model was refitted on its held-out events, so a score on them would mean nothing; see "
+        "metrics.json for the scores from before the refit, name a newer log, or train with "
+        "--no-refit");
+  }
+  Exam exam{.log = run.log, .targets = make_split(run.log.histories, run.split).test};
+  exam.first_events = std::ranges::count(run.split.roles, Role::test) - std::ssize(exam.targets);
+  return exam;
+}
+
+Exam newer_exam(const EarlierRun& run, Log continuation) {
+  Exam exam{.log = std::move(continuation)};
+  const Histories& log = exam.log.histories;
+  const Seen seen = find_seen(run, exam.log);
+  // As in the run's own split, an item that only its held-out events have may be from the future.
+  const bool may_be_cold = !run.refitted && is_chronological(run.log.histories, run.split);
+  const std::vector<int32_t> counts = training_counts(run);
+  const std::vector<int32_t> numbers = places_in(run.log.item_ids, exam.log.item_ids);
+  for (int32_t user = 0; user < log.users(); ++user) {
+    exam.first_events += seen.counts[user] == 0 ? 1 : 0;
+    const auto first = static_cast<int32_t>(log.offsets[user] + std::max(seen.counts[user], 1));
+    for (int32_t event = first; event < log.offsets[user + 1]; ++event) {
+      const int32_t item = numbers[log.items[event]];
+      exam.targets.push_back({user, event, item == kAbsent || (may_be_cold && counts[item] == 0)});
+    }
+  }
+  exam.late_events = seen.late_events;
+  if (exam.targets.empty()) {
+    throw std::runtime_error(
+        "the log has no target that the model has not trained on; name a log with newer events");
+  }
+  return exam;
+}
+
+Assessment assess(Device& device, const Model& model, const EarlierRun& run, const Exam& exam,
+                  std::span<const int32_t> cutoffs) {
+  const auto longest = static_cast<size_t>(std::ranges::max(cutoffs));
+  const KnownPart known = known_part(exam.log, run.log.item_ids);
+  Popularity popularity(training_counts(run), known.log, model.settings.filter_seen);
+  Coverage by_model(model.items());
+  Coverage by_popularity(model.items());
+
+  Assessment result;
+  std::vector<Query> queries;  // those that the network answers
+  std::vector<size_t> target_of_query;
+  std::vector<int32_t> popular;
+  for (const Query& target : exam.targets) {
+    Rank& rank = result.popularity.ranks.emplace_back(Rank{Rank::kMiss, Rank::kMiss});
+    const Query query{target.user, known.places[target.end], target.cold};
+    result.unknown_items += target.cold ? 1 : 0;
+    if (query.end == kAbsent) continue;
+    rank = popularity.rank(query, longest, popular);
+    const bool has_inputs = query.end > known.log.histories.offsets[query.user];
+    for (int32_t place = 1; const int32_t item : popular) {
+      if (!has_inputs) by_model.add(item, place);
+      by_popularity.add(item, place++);
+    }
+    if (has_inputs) {
+      queries.push_back(query);
+      target_of_query.push_back(result.popularity.ranks.size() - 1);
+    } else if (!target.cold) {
+      ++result.unknown_histories;
+    }
+  }
+
+  std::vector<Recommendation> best;
+  const auto note_list = [&](size_t /*query*/, std::span<const float> scores) {
+    select_best(scores, longest, best);
+    for (int32_t place = 1; const Recommendation& entry : best) by_model.add(entry.item, place++);
+  };
+  result.model.ranks = result.popularity.ranks;
+  if (!queries.empty()) {
+    const std::vector<Rank> ranks = rank_queries(device, model, known.log, queries, {}, note_list);
+    for (size_t q = 0; q < ranks.size(); ++q) result.model.ranks[target_of_query[q]] = ranks[q];
+  }
+  result.model.coverage = by_model.at(cutoffs);
+  result.popularity.coverage = by_popularity.at(cutoffs);
+  for (Contestant* contestant : {&result.model, &result.popularity}) {
+    contestant->scores = summarize(exam.log.histories, exam.targets, contestant->ranks);
+  }
+  return result;
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,222 @@
+#include "model/data/given_split.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "model/data/log/id_table.h"
+#include "model/data/matching.h"
+#include "model/io/text.h"
+
+namespace hyperclr {
+namespace {
+
+const char* option_for(Role role) { return role == Role::valid ? "--valid" : "--test"; }
+
+bool starts_with(std::span<const int32_t> whole, std::span<const int32_t> part) {
+  return part.size() <= whole.size() && std::ranges::equal(whole.first(part.size()), part);
+}
+
+bool ends_with(std::span<const int32_t> whole, std::span<const int32_t> part) {
+  return part.size() <= whole.size() && std::ranges::equal(whole.last(part.size()), part);
+}
+
+// The share of events that have the item and time of another of the same user.
+double duplicate_share(const Histories& log) {
+  int64_t duplicates = 0;
+  std::vector<std::pair<int64_t, int32_t>> sorted;
+  for (int32_t user = 0; user < log.users(); ++user) {
+    const UserEvents events = events_of(log, user);
+    sorted.clear();
+    for (size_t e = 0; e < events.size(); ++e) sorted.emplace_back(events.time(e), events.items[e]);
+    std::ranges::sort(sorted);
+    duplicates += std::ssize(std::ranges::unique(sorted));
+  }
+  return static_cast<double>(duplicates) / static_cast<double>(log.items.size());
+}
+
+struct History {
+  std::vector<int32_t> items;
+  std::vector<int64_t> times;
+  std::vector<Role> roles;
+  int32_t branches = 0;  // further histories under this user's id
+
+  UserEvents events() const { return {items, times}; }
+  void add(UserEvents from, size_t place, Role role) {
+    items.push_back(from.items[place]);
+    if (!from.times.empty()) times.push_back(from.times[place]);
+    roles.push_back(role);
+  }
+};
+
+class Assembly {
+ public:
+  explicit Assembly(const Parts& parts)
+      : training_(parts.train.histories), duplicate_share_(duplicate_share(training_)) {
+    for (const Log* part : {&parts.train, &parts.valid, &parts.test}) {
+      for (const std::string& id : part->user_ids) ids_.number(id);
+    }
+    histories_.resize(ids_.size());
+    for (int32_t user = 0; user < training_.users(); ++user) {
+      const UserEvents events = events_of(training_, user);
+      for (size_t e = 0; e < events.size(); ++e) histories_[user].add(events, e, Role::training);
+    }
+  }
+
+  // Returns how many of its events or rows an earlier part already holds.
+  int64_t add(const Log& part, Role role) {
+    return part.whole_histories ? add_rows(part, role) : add_events(part, role);
+  }
+
+  void finish(Log& log, SplitRecord& record) && {
+    log.user_ids = ids_.release();
+    log.histories = {};
+    for (const History& history : histories_) {
+      add_user(log.histories, history.events());
+      record.roles.insert(record.roles.end(), history.roles.begin(), history.roles.end());
+    }
+  }
+
+ private:
+  History& history_of(const Log& part, int32_t user) {
+    return histories_[ids_.number(part.user_ids[user])];
+  }
+
+  // With times, a shared row is a second purchase only if training has about as many such twins.
+  bool overlaps_by_time(const Log& part) {
+    int64_t shared = 0;
+    for (int32_t user = 0; user < part.histories.users(); ++user) {
+      shared += overlap_of(history_of(part, user).events(), events_of(part.histories, user)).size;
+    }
+    const auto events = static_cast<double>(part.histories.items.size());
+    const double chance = duplicate_share_ == 0 ? 0 : 3 * duplicate_share_ * events + 5;
+    return static_cast<double>(shared) > std::min(chance, events - 1);
+  }
+
+  // Without times, a repeat is an event of its own, unless nearly all users' lists restate their
+  // history or its end.
+  bool overlaps_by_order(const Log& part) {
+    int64_t known = 0;
+    int64_t restating = 0;
+    for (int32_t user = 0; user < part.histories.users(); ++user) {
+      const int32_t number = ids_.number(part.user_ids[user]);
+      const std::span<const int32_t> history = histories_[number].items;
+      if (history.empty()) continue;
+      const auto trained = number < training_.users() ? training_.of(number) : history;
+      const auto list = part.histories.of(user);
+      ++known;
+      restating +=
+          starts_with(list, trained) || ends_with(trained, list) || ends_with(history, list);
+    }
+    return 10 * restating > 9 * known;
+  }
+
+  int64_t add_events(const Log& part, Role role) {
+    const bool timed = !part.histories.times.empty();
+    const bool overlaps = timed ? overlaps_by_time(part) : overlaps_by_order(part);
+    int64_t shared = 0;
+    for (int32_t user = 0; user < part.histories.users(); ++user) {
+      History& history = history_of(part, user);
+      const UserEvents events = events_of(part.histories, user);
+      const Overlap overlap = overlap_of(overlaps ? history.events() : UserEvents{}, events);
+      shared += overlap.size;
+      for (size_t e = 0; e < events.size(); ++e) {
+        if (overlap.later[e]) continue;
+        if (!history.times.empty() && events.times[e] < history.times.back()) {
+          throw std::runtime_error(fmt::format(
+              "{} has an event of user {} that is older than one in an earlier part, so the model "
+              "would see the future; split each history by time, or give --columns time=none",
+              option_for(role), excerpt(part.user_ids[user])));
+        }
+        history.add(events, e, role);
+      }
+    }
+    return shared;
+  }
+
+  // A row goes on with its user's history if its list ends that history. Otherwise it is a history
+  // of its own. Shorter rows come first, whatever their order in the file.
+  int64_t add_rows(const Log& part, Role role) {
+    std::vector<int32_t> rows(part.histories.users());
+    std::iota(rows.begin(), rows.end(), 0);
+    std::ranges::stable_sort(rows, {}, [&](int32_t row) { return part.histories.of(row).size(); });
+    int64_t shared = 0;
+    for (const int32_t row : rows) {
+      const UserEvents events = events_of(part.histories, row);
+      const auto list = events.items.first(events.size() - 1);
+      History* history = &history_of(part, row);
+      if (list.empty() || !ends_with(history->items, list)) {
+        if (!list.empty() && !std::ranges::search(history->items, events.items).empty()) {
+          ++shared;
+          continue;
+        }
+        if (!history->items.empty()) history = &branch(part.user_ids[row]);
+        for (size_t e = 0; e < list.size(); ++e) history->add(events, e, Role::input);
+      }
+      history->add(events, list.size(), role);
+    }
+    return shared;
+  }
+
+  // A new user named ID#2, ID#3 and so on.
+  History& branch(const std::string& id) {
+    int32_t& branches = histories_[ids_.number(id)].branches;
+    while (ids_.size() == std::ssize(histories_)) {
+      ids_.number(fmt::format("{}#{}", id, ++branches + 1));
+    }
+    return histories_.emplace_back();
+  }
+
+  const Histories& training_;
+  double duplicate_share_;
+  IdTable ids_;
+  std::vector<History> histories_;
+};
+
+void settle_times(Parts& parts) {
+  const auto all = {&parts.train, &parts.valid, &parts.test};
+  if (parts.valid.whole_histories || parts.test.whole_histories) {
+    for (Log* part : all) part->histories.times.clear();
+  }
+  const auto timed = [](const Log* part) { return !part->histories.times.empty(); };
+  if (std::ranges::any_of(all, timed) && !std::ranges::all_of(all, timed)) {
+    throw std::runtime_error(
+        "some parts of the split have times and some do not; add the column, or give --columns "
+        "time=none");
+  }
+}
+
+}  // namespace
+
+Dataset join_parts(Parts parts, const Note& note) {
+  settle_times(parts);
+  Assembly assembly(parts);
+  for (const Role role : {Role::valid, Role::test}) {
+    const Log& part = role == Role::valid ? parts.valid : parts.test;
+    if (const int64_t shared = assembly.add(part, role); shared > 0) {
+      note(fmt::format("Left out {} of the events in {}, since an earlier part holds them too.",
+                       shared, option_for(role)));
+    }
+  }
+  SplitRecord record{.kind = SplitKind::given};
+  std::move(assembly).finish(parts.train, record);
+  Split split = make_split(parts.train.histories, std::move(record));
+  return {std::move(parts.train), std::move(split)};
+}
+
+Log part_of(const Dataset& data, Role role) {
+  const Histories& histories = data.log.histories;
+  Log part{.user_ids = data.log.user_ids, .item_ids = data.log.item_ids};
+  for (int32_t user = 0; user < histories.users(); ++user) {
+    const UserEvents events = events_of(histories, user);
+    for (size_t e = 0; e < events.size(); ++e) {
+      if (data.split.record.roles[histories.offsets[user] + e] != role) continue;
+      add_event(part.histories, events, e);
+    }
+    end_user(part.histories);
+  }
+  return part;
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,16 @@
+// A split that stands in three files.
+#pragma once
+
+#include "model/data/dataset.h"
+
+namespace hyperclr {
+
+// A user's history is their training events, then their validation events, then their test events.
+// What a held-out part merely repeats of an earlier part is no target. Throws if a user's parts
+// are out of order in time.
+Dataset join_parts(Parts parts, const Note& note);
+
+// The events of one role, as a log. Users who have none keep an empty history.
+Log part_of(const Dataset& data, Role role);
+
+}  // namespace hyperclr

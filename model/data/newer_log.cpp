@@ -1,0 +1,226 @@
+#include "model/data/newer_log.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "kernels/common/random.h"
+#include "model/data/ids.h"
+#include "model/data/log/filters.h"
+#include "model/data/log/id_table.h"
+#include "model/data/matching.h"
+
+namespace hyperclr {
+namespace {
+
+void check_times_alike(const Log& earlier, const Log& newer) {
+  const bool timed = !earlier.histories.times.empty();
+  if (timed != newer.histories.times.empty()) return;
+  throw std::runtime_error(
+      timed ? "the run's log has times and this one has none, so their events cannot be matched; "
+              "give a log with times"
+            : "the run's log has no times and this one does, so their events cannot be matched; "
+              "give --columns time=none");
+}
+
+// In the order of their hashes, as in any log.
+std::vector<std::string> items_of_either(const Log& earlier, const Log& newer) {
+  std::vector<std::string> ids = earlier.item_ids;
+  const std::vector<int32_t> places = places_in(earlier.item_ids, newer.item_ids);
+  for (size_t item = 0; item < places.size(); ++item) {
+    if (places[item] == kAbsent) ids.push_back(newer.item_ids[item]);
+  }
+  std::ranges::inplace_merge(ids, ids.begin() + std::ssize(earlier.item_ids), {}, hash_id);
+  return ids;
+}
+
+Histories renumbered(Histories histories, std::span<const int32_t> new_numbers) {
+  for (int32_t& item : histories.items) item = new_numbers[item];
+  return histories;
+}
+
+// Whether two lists that share no event still tell of the same visits: the newer starts with the
+// same items, or with a known item before the earlier one has ended.
+bool seems_retimed(UserEvents earlier, UserEvents newer) {
+  const auto start = newer.items.first(std::min(newer.size(), earlier.size()));
+  const Overlap by_item = overlap_of({earlier.items, {}}, {start, {}});
+  return by_item.size == std::ssize(earlier) ||
+         (by_item.later.front() && newer.times.front() < earlier.times.back());
+}
+
+class Joiner {
+ public:
+  explicit Joiner(bool timed) : timed_(timed) {}
+
+  void add(UserEvents earlier, UserEvents newer) {
+    const Overlap overlap = overlap_of(earlier, newer);
+    shared_ += overlap.size;
+    if (timed_ && earlier.size() > 1 && newer.size() > 0) {
+      ++returning_;
+      retimed_ += overlap.size == 0 && seems_retimed(earlier, newer) ? 1 : 0;
+    }
+    if (timed_ || overlap.size == std::ssize(newer)) {
+      merge_by_time(earlier, newer, overlap);
+    } else {
+      // Without times, only the newer list tells where its new events stand.
+      for (size_t e = 0; e < earlier.size(); ++e) {
+        if (!overlap.earlier[e]) add_event(joined_, earlier, e);
+      }
+      add_user(joined_, newer);
+    }
+  }
+
+  int64_t shared() const { return shared_; }
+
+  Histories finish() && {
+    if (2 * retimed_ > returning_) {
+      throw std::runtime_error(
+          "the log seems to hold the run's events with other times, so they would pass for new; "
+          "export it with the same time zone and precision, or train afresh");
+    }
+    return std::move(joined_);
+  }
+
+ private:
+  // The earlier log keeps its order of ties, and a new event follows those at its time.
+  void merge_by_time(UserEvents earlier, UserEvents newer, const Overlap& overlap) {
+    size_t e = 0;
+    for (size_t n = 0; n < newer.size(); ++n) {
+      if (overlap.later[n]) continue;
+      while (e < earlier.size() && earlier.time(e) <= newer.time(n))
+        add_event(joined_, earlier, e++);
+      add_event(joined_, newer, n);
+    }
+    while (e < earlier.size()) add_event(joined_, earlier, e++);
+    end_user(joined_);
+  }
+
+  bool timed_;
+  Histories joined_;
+  int64_t shared_ = 0;
+  int64_t returning_ = 0;  // users with some history in both logs
+  int64_t retimed_ = 0;
+};
+
+// An event's key is a hash of its ids and time. The upper half depends on the user alone, which
+// keeps a user's keys together. A collision can only make a new event pass for a seen one.
+class EventKeys {
+ public:
+  explicit EventKeys(const Log& log) : log_(log) {
+    std::ranges::transform(log.item_ids, std::back_inserter(item_hashes_), hash_id);
+  }
+
+  // Of the user's oldest `count` events.
+  const std::vector<int64_t>& of(int32_t user, size_t count) {
+    const uint64_t user_hash = hash_id(log_.user_ids[user]);
+    const UserEvents events = events_of(log_.histories, user);
+    const Random own(user_hash, Draw::ties);
+    keys_.resize(count);
+    for (size_t e = 0; e < count; ++e) {
+      const uint32_t hash = own.with(item_hashes_[events.items[e]]).with(events.time(e)).bits(0);
+      keys_[e] = static_cast<int64_t>(user_hash << 32 | hash);
+    }
+    return keys_;
+  }
+
+ private:
+  const Log& log_;
+  std::vector<uint64_t> item_hashes_;
+  std::vector<int64_t> keys_;
+};
+
+std::vector<int64_t> sorted_seen_keys(const EarlierRun& run) {
+  std::vector<int64_t> seen = run.split.forgotten;
+  const Histories& histories = run.log.histories;
+  EventKeys keys(run.log);
+  for (int32_t user = 0; user < histories.users(); ++user) {
+    const auto roles = std::span(run.split.roles).subspan(histories.offsets[user]);
+    const auto was_seen = [&](size_t e) {
+      return run.refitted || roles[e] == Role::training || roles[e] == Role::valid;
+    };
+    size_t count = histories.of(user).size();
+    while (count > 0 && !was_seen(count - 1)) --count;
+    std::ranges::copy(keys.of(user, count), std::back_inserter(seen));
+  }
+  std::ranges::sort(seen);
+  return seen;
+}
+
+}  // namespace
+
+Log join_logs(const Log& earlier, Log newer, const Note& note) {
+  check_times_alike(earlier, newer);
+  const int64_t newer_events = std::ssize(newer.histories.items);
+  Log joined{.user_ids = earlier.user_ids,
+             .item_ids = items_of_either(earlier, newer),
+             .ties_shuffled = earlier.ties_shuffled || newer.ties_shuffled,
+             .reading = newer.reading};
+  const Histories olds =
+      renumbered(earlier.histories, places_in(joined.item_ids, earlier.item_ids));
+  const Histories news =
+      renumbered(std::move(newer.histories), places_in(joined.item_ids, newer.item_ids));
+
+  Joiner joiner(!olds.times.empty());
+  std::vector<bool> returned(news.users());
+  const std::vector<int32_t> newer_user = places_in(newer.user_ids, earlier.user_ids);
+  for (int32_t user = 0; user < olds.users(); ++user) {
+    joiner.add(events_of(olds, user), events_of(news, newer_user[user]));
+    if (newer_user[user] != kAbsent) returned[newer_user[user]] = true;
+  }
+  for (int32_t user = 0; user < news.users(); ++user) {
+    if (returned[user]) continue;
+    joined.user_ids.push_back(std::move(newer.user_ids[user]));
+    joiner.add({}, events_of(news, user));
+  }
+  const int64_t shared = joiner.shared();
+  joined.histories = std::move(joiner).finish();
+  note(
+      fmt::format("Against the run's log: {} new events, {} shared, and {} kept that only the run "
+                  "holds; {} new "
+                  "users and {} new items.",
+                  newer_events - shared, shared, std::ssize(olds.items) - shared,
+                  joined.user_ids.size() - earlier.user_ids.size(),
+                  joined.item_ids.size() - earlier.item_ids.size()));
+  return joined;
+}
+
+Log read_continuation(const EarlierRun& run, Paths files, const ReadOptions& reading,
+                      const Note& note) {
+  ReadOptions uncounted = reading;
+  uncounted.filters.dedupe = false;
+  uncounted.filters.min_count = 1;
+  Log log = join_logs(run.log, read_log(files, uncounted, note), note);
+  Filters& filters = log.reading.filters;
+  filters.dedupe = reading.filters.dedupe;
+  filters.min_count = reading.filters.min_count;
+  apply_filters(log, filters, note);
+  return log;
+}
+
+Seen find_seen(const EarlierRun& run, const Log& log) {
+  check_times_alike(run.log, log);
+  const std::vector<int64_t> ledger = sorted_seen_keys(run);
+  std::vector<int32_t> found(ledger.size());  // at the first of equal keys: how many of them
+  Seen seen{.counts = std::vector<int32_t>(log.histories.users())};
+  EventKeys keys(log);
+  for (int32_t user = 0; user < log.histories.users(); ++user) {
+    int32_t place = 0;
+    for (const int64_t key : keys.of(user, log.histories.of(user).size())) {
+      ++place;
+      const auto first = std::ranges::lower_bound(ledger, key) - ledger.begin();
+      if (first == std::ssize(ledger)) continue;
+      const int64_t next = first + found[first];
+      if (next == std::ssize(ledger) || ledger[next] != key) continue;
+      ++found[first];
+      seen.late_events += place - 1 - seen.counts[user];
+      seen.counts[user] = place;
+    }
+  }
+  for (size_t k = 0; k < ledger.size(); k += std::max(found[k], 1)) {
+    if (found[k] == 0) seen.forgotten.push_back(ledger[k]);
+  }
+  return seen;
+}
+
+}  // namespace hyperclr

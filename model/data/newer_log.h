@@ -1,0 +1,35 @@
+// A newer log, set against the log of an earlier run.
+#pragma once
+
+#include "model/data/log/read.h"
+#include "model/data/split.h"
+
+namespace hyperclr {
+
+// A finished run, as far as it bears on a newer log.
+struct EarlierRun {
+  const Log& log;
+  const SplitRecord& split;
+  bool refitted;
+};
+
+// Every event of either log, and those that they share once. The earlier users keep their numbers.
+// Throws if the newer log seems to give the same events other times.
+Log join_logs(const Log& earlier, Log newer, const Note& note);
+
+// Reads the files, joins them to the run's log, and only then applies the filters that count.
+Log read_continuation(const EarlierRun& run, Paths files, const ReadOptions& reading,
+                      const Note& note);
+
+// What the run, or any run that it started from, trained or validated on.
+struct Seen {
+  // For each user of the log, how many events lead up to and include the last such one.
+  std::vector<int32_t> counts;
+  // The keys of those that the log lacks, for a SplitRecord.
+  std::vector<int64_t> forgotten;
+  int64_t late_events = 0;  // among the counted, those that are new
+};
+
+Seen find_seen(const EarlierRun& run, const Log& log);
+
+}  // namespace hyperclr
