@@ -1,6 +1,6 @@
 // A block owns 32 successive tokens of one head, so several short windows share a tile, and walks
 // over the tiles that those tokens can reach. Scores never leave the chip. blockIdx.y is the head,
-// and blockIdx.z picks 32 of its columns.
+// and blockIdx.z picks 32 of its columns, and in the backward pass the gradients to compute.
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/tiles.cuh"
 
@@ -13,11 +13,11 @@ using Tile = Tiles<kTile>;
 // A block's place in the grid, and its head's view of the op.
 struct Block {
   const Attention& op;
+  int32_t left;
   int32_t tokens = op.packing.tokens.size();
   int32_t top = static_cast<int32_t>(blockIdx.x) * kTile;
   int32_t end = lesser(top + kTile, tokens);
   int32_t head = static_cast<int32_t>(blockIdx.y);
-  int32_t left = static_cast<int32_t>(blockIdx.z) * kTile;
 
   __device__ Slab slab(In matrix, Attention::Part part, int32_t first) const {
     return Slab{op.slice(matrix, head, part), tokens}.from_row(first);
@@ -35,8 +35,20 @@ struct Block {
     Tile::store(tile, {op.slice(to, head, part)}, tokens, top, left);
   }
 
-  // Turns q·k into m P, and dy·v into dS. `means` holds dy_i·y_i.
-  __device__ void differentiate(int32_t query, int32_t key, In means, float& s, float& ds) const {
+  // means[i] = dy_i·y_i, for a tile of queries. A barrier must follow.
+  __device__ void find_means(In dy, int32_t first, float* means) const {
+    const Slab a = slab(dy, Attention::kQueries, first), b = slab(op.y, Attention::kQueries, first);
+#pragma unroll
+    for (int i = 0; i < Tile::kEach; ++i) {
+      const int r = Tile::row(i);
+      const float mean = Team<HalfWarp>::add_up(
+          r < a.rows ? a.matrix.width : 0, [&](int c) { return a.matrix[r][c] * b.matrix[r][c]; });
+      if (Tile::leads_row()) means[r] = mean;
+    }
+  }
+
+  // Turns q·k into m P, and dy·v into dS.
+  __device__ void differentiate(int32_t query, int32_t key, float mean, float& s, float& ds) const {
     if (!sees(query, key)) {
       s = ds = 0;
       return;
@@ -44,14 +56,14 @@ struct Block {
     const float p = __expf(score(s, query, key) - op.log_totals[query][head]);
     const float m = kept(query, key);
     s = m * p;
-    ds = p * (m * ds - means[query][head]);
+    ds = p * (m * ds - mean);
   }
 };
 
 __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks) attend(const Attention op) {
   __shared__ Tile::Shared shared;
   const Tile tile(shared);
-  const Block block{op};
+  const Block block{op, static_cast<int32_t>(blockIdx.z) * kTile};
   if (block.top >= block.tokens) return;
 
   Tile::RunningSoftmax softmax;
@@ -83,36 +95,28 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks) attend(const A
   block.store(y[0], op.y, Attention::kQueries);
 }
 
-// means[i][head] = dy_i·y_i
-struct MeanGradients {
-  Rows rows;
-  Attention op;
-  In dy;
-  Out means;
+// A Word in shared memory, where a 64-bit atomic is a loop that retries. That crawls when a whole
+// tile adds to one bias, as it does without times, so the halves are added one after the other.
+struct SharedSum {
+  unsigned low;
+  unsigned high;
 
-  template <class Team>
-  __device__ void row(Team team, int32_t i) const {
-    for (int head = 0; head < op.heads; ++head) {
-      const float* a = op.slice(dy, head)[i];
-      const float* b = op.slice(op.y, head)[i];
-      const float mean = team.add_up(op.head_width(), [&](int c) { return a[c] * b[c]; });
-      team.once([&] { means[i][head] = mean; });
-    }
+  __device__ void add(Word term) {
+    const auto part = static_cast<unsigned>(term);
+    const bool carries = atomicAdd(&low, part) + part < part;
+    atomicAdd(&high, static_cast<unsigned>(term >> 32) + (carries ? 1 : 0));
   }
+  __device__ Word value() const { return Word{high} << 32 | low; }
 };
 
 // dq, and the biases' sums, which gather in shared memory first.
-__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
-    by_query(const AttentionGradients task, const In means) {
-  __shared__ Tile::Shared shared;
-  __shared__ Word bias_sums[kTimeBuckets + kLongestWindow];
-  const Tile tile(shared);
+__device__ void by_query(const AttentionGradients& task, const Block& block, const Tile& tile,
+                         float* means) {
+  __shared__ SharedSum bias_sums[kTimeBuckets + kLongestWindow];
   const Attention& op = task.forward;
-  const Block block{op};
-  if (block.top >= block.tokens) return;
-
   const int slots = block.left == 0 ? op.biases.width : 0;
-  Team<WholeBlock>::spread(slots, [&](int slot) { bias_sums[slot] = 0; });
+  Team<WholeBlock>::spread(slots, [&](int slot) { bias_sums[slot] = {}; });
+  block.find_means(task.dy, block.top, means);
   Tile::Fragment dq;
   for (int32_t first = op.packing.begin(block.top); first < block.end; first += kTile) {
     const Slab keys = block.slab(op.qkv, Attention::kKeys, first);
@@ -122,11 +126,11 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
     Tile::for_each([&](int i, int j) {
       const int32_t query = block.top + Tile::row(i);
       const int32_t key = first + Tile::column(j);
-      block.differentiate(query, key, means, s.at[i][j], ds.at[i][j]);
+      block.differentiate(query, key, means[Tile::row(i)], s.at[i][j], ds.at[i][j]);
       if (slots > 0 && ds.at[i][j] != 0) {
         const Word term = FixedPoint::encode(ds.at[i][j]);
-        atomic_add(bias_sums[op.time_slot(query, key)], term);
-        atomic_add(bias_sums[Attention::distance_slot(query, key)], term);
+        bias_sums[op.time_slot(query, key)].add(term);
+        bias_sums[Attention::distance_slot(query, key)].add(term);
       }
       ds.at[i][j] *= op.scale();
     });
@@ -134,29 +138,26 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
   }
   block.store(dq, task.dqkv, Attention::kQueries);
   Team<WholeBlock>::spread(slots, [&](int slot) {
-    if (bias_sums[slot] != 0) atomic_add(task.bias_sums[block.head][slot], bias_sums[slot]);
+    const Word sum = bias_sums[slot].value();
+    if (sum != 0) atomic_add(task.bias_sums[block.head][slot], sum);
   });
 }
 
 // dk and dv
-__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
-    by_key(const AttentionGradients task, const In means) {
-  __shared__ Tile::Shared shared;
-  const Tile tile(shared);
+__device__ void by_key(const AttentionGradients& task, const Block& block, const Tile& tile,
+                       float* means) {
   const Attention& op = task.forward;
-  const Block block{op};
-  if (block.top >= block.tokens) return;
-
   Tile::Fragment dk;
   Tile::Fragment dv;
   for (int32_t first = block.top; first < op.packing.end(block.end - 1); first += kTile) {
+    block.find_means(task.dy, first, means);
     const Slab queries = block.slab(op.qkv, Attention::kQueries, first);
     const Slab dy = block.slab(task.dy, Attention::kQueries, first);
     auto s = tile.dots(block.slab(op.qkv, Attention::kKeys, block.top), queries);
     auto ds = tile.dots(block.slab(op.qkv, Attention::kValues, block.top), dy);
     Tile::for_each([&](int i, int j) {
-      block.differentiate(first + Tile::column(j), block.top + Tile::row(i), means, s.at[i][j],
-                          ds.at[i][j]);
+      block.differentiate(first + Tile::column(j), block.top + Tile::row(i), means[Tile::column(j)],
+                          s.at[i][j], ds.at[i][j]);
       ds.at[i][j] *= op.scale();
     });
     tile.weigh(ds, queries, block.left, dk);
@@ -164,6 +165,17 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
   }
   block.store(dk, task.dqkv, Attention::kKeys);
   block.store(dv, task.dqkv, Attention::kValues);
+}
+
+// Neither half needs the other, and a batch is too small for one alone to fill a GPU.
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
+    attend_backward(const AttentionGradients task) {
+  __shared__ Tile::Shared shared;
+  __shared__ float means[kTile];
+  const Tile tile(shared);
+  const Block block{task.forward, static_cast<int32_t>(blockIdx.z / 2) * kTile};
+  if (block.top >= block.tokens) return;
+  blockIdx.z % 2 == 0 ? by_query(task, block, tile, means) : by_key(task, block, tile, means);
 }
 
 dim3 grid_of(const Attention& op) {
@@ -177,12 +189,9 @@ dim3 grid_of(const Attention& op) {
 void run_tiles(const Attention& op, CudaDevice& device) { launch(device, attend, grid_of(op), op); }
 
 void run_tiles(const AttentionGradients& op, CudaDevice& device) {
-  const Rows tokens = op.forward.packing.tokens;
-  auto scratch = device.scratch();
-  const Out means = scratch.matrix(tokens.capacity, op.forward.heads);
-  launch_rows(device, MeanGradients{tokens, op.forward, op.dy, means});
-  launch(device, by_query, grid_of(op.forward), op, In(means));
-  launch(device, by_key, grid_of(op.forward), op, In(means));
+  dim3 grid = grid_of(op.forward);
+  grid.z *= 2;
+  launch(device, attend_backward, grid, op);
 }
 
 }  // namespace hyperclr::cuda
