@@ -39,7 +39,8 @@ endif()
 
 # open_cuda() comes from hyperclr_cuda. The tests link the same sources, emulated, in its place.
 set(cuda_sources cuda/device.cpp cuda/libraries.cpp cuda/table.cu attention/cuda.cu
-                 hypergraph/cuda.cu loss/cuda.cu product/cuda.cu ranking/cuda.cu segments/cuda.cu)
+                 hypergraph/cuda.cu loss/cuda.cu loss/cuda_passes.cu loss/cuda_tensor.cu
+                 product/cuda.cu ranking/cuda.cu segments/cuda.cu)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(HYPERCLR_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 

@@ -1,7 +1,11 @@
 #include "kernels/cuda/device.h"
 
+#include <cuda_profiler_api.h>
+#include <cxxabi.h>
 #include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
+
+#include <cstdlib>
 
 namespace hyperclr {
 namespace cuda {
@@ -14,6 +18,7 @@ void* allocate(size_t bytes) {
   return block;
 }
 
+constexpr int kFirstWithBf16 = 80;  // tensor cores for it, and cp.async
 constexpr Memory kGpuMemory{allocate, [](void* block) { cudaFree(block); }};
 
 template <class T>
@@ -28,23 +33,42 @@ cudaStream_t open_stream() {
   int count = 0;
   check(cudaGetDeviceCount(&count), "find a GPU");
   check(cudaSetDevice(0), "open the GPU");
-  check_architecture();
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
   return stream;
 }
 
+cudaDeviceProp properties() {
+  cudaDeviceProp gpu{};
+  check(cudaGetDeviceProperties(&gpu, 0), "describe the GPU");
+  return gpu;
+}
+
 }  // namespace
+
+std::string name_of_op(const std::type_info& type) {
+  const std::unique_ptr<char, void (*)(void*)> full(
+      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
+  constexpr std::string_view kNamespace = "hyperclr::";
+  std::string name = full.get();
+  while (name.find(kNamespace) != name.npos) name.erase(name.find(kNamespace), kNamespace.size());
+  return name;
+}
 
 CudaDevice::CudaDevice()
     : Device(ops(), kGpuMemory),
       stream_(owned(open_stream(), cudaStreamDestroy)),
+      has_bf16_(compiled_architecture() >= kFirstWithBf16),
+      properties_(properties()),
       cublas_(stream(), kGpuMemory) {}
 
 std::string CudaDevice::description() const {
-  cudaDeviceProp gpu{};
-  check(cudaGetDeviceProperties(&gpu, 0), "describe the GPU");
-  return fmt::format("{}, sm_{}{}", gpu.name, gpu.major, gpu.minor);
+  return fmt::format("{}, sm_{}{}", properties_.name, properties_.major, properties_.minor);
+}
+
+int CudaDevice::slices(int tasks, int most, int resident_blocks) const {
+  const int places = properties_.multiProcessorCount * resident_blocks;
+  return greater(1, lesser(most, places / greater(1, tasks)));
 }
 
 // Copies wait, so that pageable host memory is never in use after they return.
@@ -86,11 +110,21 @@ std::function<void()> CudaDevice::capture(std::function<void()> launches) {
   }
   check(cudaStreamEndCapture(stream(), &recorded), "capture a graph");
   const auto graph = owned(recorded, cudaGraphDestroy);
+  check(cudaGraphGetNodes(graph.get(), nullptr, &graph_nodes_), "count a graph's nodes");
   cudaGraphExec_t executable = nullptr;
   check(cudaGraphInstantiateWithFlags(&executable, graph.get(), 0), "instantiate a graph");
   return [replay = owned(executable, cudaGraphExecDestroy), on = stream_] {
     check(cudaGraphLaunch(replay.get(), on.get()), "replay a graph");
   };
+}
+
+// The waits keep earlier work out of the capture, and all of `work` in it.
+void CudaDevice::profiled(const std::function<void()>& work) {
+  wait();
+  check(cudaProfilerStart(), "start the profiler");
+  work();
+  wait();
+  check(cudaProfilerStop(), "stop the profiler");
 }
 
 const Cusparse& CudaDevice::cusparse() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <typeinfo>
 
 #include "kernels/cuda/check.h"
 #include "kernels/cuda/libraries.h"
@@ -14,6 +15,7 @@ class CudaDevice final : public Device {
   CudaDevice();
 
   bool is_gpu() const override { return true; }
+  bool has_bf16() const override { return has_bf16_; }
   std::string description() const override;
   void upload(void* device, const void* host, size_t bytes) override;
   void download(void* host, const void* device, size_t bytes) override;
@@ -21,6 +23,15 @@ class CudaDevice final : public Device {
   void wait() override;
   void in_range(const char* name, const std::function<void()>& launches) override;
   std::function<void()> capture(std::function<void()> launches) override;
+  size_t graph_nodes() const override { return graph_nodes_; }
+  void profiled(const std::function<void()>& work) override;
+
+  bool on_tensor_cores(Precision precision) const {
+    return has_bf16_ && precision == Precision::bf16;
+  }
+  // Into how many slices, up to `most`, to cut each of `tasks`, so that the GPU is full and every
+  // block starts at once.
+  int slices(int tasks, int most, int resident_blocks) const;
 
   cudaStream_t stream() const { return stream_.get(); }
   const Cublas& cublas() const { return cublas_; }
@@ -28,14 +39,21 @@ class CudaDevice final : public Device {
 
  private:
   std::shared_ptr<std::remove_pointer_t<cudaStream_t>> stream_;
+  bool has_bf16_;
+  cudaDeviceProp properties_;
+  size_t graph_nodes_ = 0;
   Cublas cublas_;
   std::optional<Cusparse> cusparse_;
 };
 
 const OpTable& ops();
 
-// Throws unless this build has code for the GPU.
-void check_architecture();
+// What the kernels that this GPU runs were compiled for, such as 80. That may be older than the
+// GPU. Throws if the build has no code for it.
+int compiled_architecture();
+
+// The type's name without namespaces, for the op's NVTX range.
+std::string name_of_op(const std::type_info& type);
 
 // The tile ops, each defined in its family's cuda.cu.
 void run_tiles(const Attention& op, CudaDevice& device);

@@ -8,9 +8,6 @@
 
 namespace hyperclr::cuda {
 
-// The oldest architecture with bf16 tensor cores and cp.async.
-inline constexpr int kTensorArchitecture = 80;
-
 // Two bf16 numbers in one register, the first in the low half.
 using Pair = uint32_t;
 
@@ -50,22 +47,22 @@ __device__ inline float power_of_two(float x) {
 }
 
 __device__ inline void load_matrices(Pair (&matrices)[4], const Pair* row) {
-  PTX("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-      : "=r"(matrices[0]), "=r"(matrices[1]), "=r"(matrices[2]), "=r"(matrices[3])
-      : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(row))));
+  PTX("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(matrices[0]),
+      "=r"(matrices[1]), "=r"(matrices[2]),
+      "=r"(matrices[3]) : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(row))));
 }
 
 __device__ inline void load_transposes(Pair (&matrices)[4], const Pair* row) {
-  PTX("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-      : "=r"(matrices[0]), "=r"(matrices[1]), "=r"(matrices[2]), "=r"(matrices[3])
-      : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(row))));
+  PTX("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(matrices[0]),
+      "=r"(matrices[1]), "=r"(matrices[2]),
+      "=r"(matrices[3]) : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(row))));
 }
 
 __device__ inline void multiply_add(float (&c)[4], const Pair (&a)[4], Pair b_left, Pair b_right) {
   PTX("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
-      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-      : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b_left), "r"(b_right));
+      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" : "+f"(c[0]),
+      "+f"(c[1]), "+f"(c[2]), "+f"(c[3]) : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b_left),
+      "r"(b_right));
 }
 
 #undef PTX

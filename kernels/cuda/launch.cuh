@@ -10,12 +10,12 @@ namespace hyperclr::cuda {
 inline constexpr int kResidentBlocks = 2;
 
 // The grid follows from capacities alone, so a captured launch suits every batch.
-template <class... Parameters, class... Arguments>
+template <int Threads = kBlockThreads, class... Parameters, class... Arguments>
 void launch(CudaDevice& device, void (*kernel)(Parameters...), dim3 grid, Arguments... arguments) {
   if (grid.x == 0) return;
   cudaLaunchConfig_t config{};
   config.gridDim = grid;
-  config.blockDim = dim3(kBlockThreads);
+  config.blockDim = dim3(Threads);
   config.stream = device.stream();
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }

@@ -8,11 +8,14 @@ struct BackEnd {
   template <class Op>
   static void run(const Op& op, Device& any) {
     auto& device = static_cast<CudaDevice&>(any);
-    if constexpr (ElementOp<Op> || RowOp<Op, Team<HalfWarp>>) {
-      launch_rows(device, op);
-    } else {
-      run_tiles(op, device);
-    }
+    static const std::string name = name_of_op(typeid(Op));
+    device.in_range(name.c_str(), [&] {
+      if constexpr (ElementOp<Op> || RowOp<Op, Team<HalfWarp>>) {
+        launch_rows(device, op);
+      } else {
+        run_tiles(op, device);
+      }
+    });
   }
 };
 
@@ -23,10 +26,11 @@ const OpTable& ops() {
   return table;
 }
 
-void check_architecture() {
+int compiled_architecture() {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, element_kernel<FillIntegers>),
         "find code for this GPU (add it to CMAKE_CUDA_ARCHITECTURES)");
+  return attributes.ptxVersion;
 }
 
 }  // namespace hyperclr::cuda

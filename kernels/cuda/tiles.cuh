@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/common/matrix.h"
+#include "kernels/common/precision.h"
 #include "kernels/cuda/team.cuh"
 
 namespace hyperclr::cuda {
@@ -35,7 +36,9 @@ class Tiles {
     float at[kEach][kEach] = {};
   };
 
-  __device__ explicit Tiles(Shared& shared) : shared_(shared) {}
+  // In bf16 the operands are rounded on their way in, and the arithmetic stays fp32.
+  __device__ explicit Tiles(Shared& shared, Precision precision = Precision::fp32)
+      : shared_(shared), precision_(precision) {}
 
   __device__ static int row(int i) { return static_cast<int>(threadIdx.x / kSide) * kEach + i; }
   __device__ static int column(int j) { return static_cast<int>(threadIdx.x % kSide) + kSide * j; }
@@ -79,7 +82,7 @@ class Tiles {
 
   // sum += weights × the tile of b whose columns start at `first`
   __device__ void weigh(const Fragment& weights, Slab b, int first, Fragment& sum) const {
-    for_each([&](int i, int j) { shared_.left[row(i)][column(j)] = weights.at[i][j]; });
+    for_each([&](int i, int j) { shared_.left[row(i)][column(j)] = operand(weights.at[i][j]); });
     stage(b, first, shared_.right);
     __syncthreads();
 #pragma unroll 4
@@ -92,12 +95,16 @@ class Tiles {
   }
 
   // Writes the tile of y whose corner is (top, first), as far as y has `rows` rows.
-  __device__ static void store(const Fragment& tile, Sink y, int32_t rows, int32_t top, int first) {
-    for_each([&](int i, int j) {
-      if (top + row(i) < rows && first + column(j) < y.matrix.width) {
-        put(y[top + row(i)], first + column(j), tile.at[i][j]);
-      }
-    });
+  __device__ static void store(Fragment tile, Sink y, int32_t rows, int32_t top, int first) {
+    const auto inside = [&](auto body) {
+      for_each([&](int i, int j) {
+        if (top + row(i) >= rows || first + column(j) >= y.matrix.width) return;
+        body(tile.at[i][j], y.matrix[top + row(i)][first + column(j)]);
+      });
+    };
+    // All the reads come first: the compiler will not move one above a write.
+    if (y.add) inside([](float& value, const float& place) { value += place; });
+    inside([](float value, float& place) { place = value; });
   }
 
   // A softmax over each row, fed one tile at a time. It keeps a running maximum, and rescales the
@@ -132,16 +139,21 @@ class Tiles {
   };
 
  private:
-  __device__ static void stage(Slab from, int first, Staged& to) {
+  __device__ float operand(float x) const {
+    return precision_ == Precision::bf16 ? round_to_bf16(x) : x;
+  }
+
+  __device__ void stage(Slab from, int first, Staged& to) const {
     const int c = static_cast<int>(threadIdx.x % Size);
     const bool inside = first + c < from.matrix.width;
 #pragma unroll 4
     for (int r = static_cast<int>(threadIdx.x / Size); r < Size; r += kBlockThreads / Size) {
-      to[r][c] = inside && r < from.rows ? from.matrix[r][first + c] : 0.F;
+      to[r][c] = operand(inside && r < from.rows ? from.matrix[r][first + c] : 0.F);
     }
   }
 
   Shared& shared_;
+  Precision precision_;
 };
 
 }  // namespace hyperclr::cuda

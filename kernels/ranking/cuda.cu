@@ -1,38 +1,100 @@
-// The packed candidates are the table's rows, rounded.
+// A block owns a tile of queries and walks over a slice of the candidates. Each logit is summed in
+// one order, wherever its query lies in the batch. The tensor cores take the candidates packed, and
+// the fp32 tiles take them as they are.
 #include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/mma.cuh"
 
 namespace hyperclr::cuda {
 namespace {
 
-struct RoundRows {
+static_assert(PackedCandidates::kRowUnit == kOwnedRows);
+
+using Tile = Tiles<kOwnedRows>;
+
+// A packed width is at most twice the padded dim, so the pairs fit.
+Packed as_pairs(const PackedCandidates& candidates, int width) {
+  return {reinterpret_cast<Pair*>(candidates.data), width / 2};
+}
+
+struct PackRows {
   Rows rows;
+  Rows x_rows;
   In x;
-  Precision precision;
-  Out y;
+  Packed packed;
 
   template <class Team>
   __device__ void row(Team team, int32_t r) const {
-    team.spread(x.width, [&](int32_t k) {
-      y[r][k] = precision == Precision::bf16 ? round_to_bf16(x[r][k]) : x[r][k];
-    });
+    pack_row(team, {x, x_rows.size()}, r, packed);
   }
 };
+
+void pack(CudaDevice& device, Rows rows, In x, Packed packed) {
+  launch_rows(device, PackRows{{round_up(rows.capacity, kOwnedRows)}, rows, x, packed});
+}
+
+template <int Width>
+__global__ void __launch_bounds__(kTensorThreads, TensorTiles<Width>::kResident)
+    tensor_score(const ScoreCandidates op, const Packed queries, const Packed candidates) {
+  using Tiles = TensorTiles<Width>;
+  const int32_t rows = op.rows.size();
+  const int32_t top = static_cast<int32_t>(blockIdx.x) * kOwnedRows;
+  if (top >= rows) return;
+
+  const Tiles tiles(queries.from_row(top));
+  const auto nothing_more = [](int32_t, int) {};
+  Tiles::walk(candidates, op.candidates.count, nothing_more, [&](int32_t first, int buffer) {
+    typename Tiles::Scores scores;
+    tiles.add_dots(buffer, scores);
+    scores.store({op.logits.columns(0, op.candidates.count)}, rows, top, first);
+  });
+}
+
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks) score(const ScoreCandidates op) {
+  __shared__ Tile::Shared shared;
+  const Tile tile(shared, op.candidates.precision);
+  const Slab queries{op.queries, op.rows.size()};
+  const Slab candidates{{op.candidates.data, op.candidates.dim}, op.candidates.count};
+  const int32_t top = static_cast<int32_t>(blockIdx.x) * kOwnedRows;
+  if (top >= queries.rows) return;
+
+  const int32_t step = static_cast<int32_t>(gridDim.y) * kOwnedRows;
+  for (int32_t first = static_cast<int32_t>(blockIdx.y) * kOwnedRows; first < candidates.rows;
+       first += step) {
+    Tile::store(tile.dots(queries.from_row(top), candidates.from_row(first)),
+                {op.logits.columns(0, candidates.rows)}, queries.rows, top, first);
+  }
+}
 
 }  // namespace
 
 void run_tiles(const PackCandidates& op, CudaDevice& device) {
   const PackedCandidates& packed = op.packed;
-  launch_rows(device,
-              RoundRows{{packed.count}, op.table, packed.precision, {packed.data, packed.dim}});
+  if (!device.on_tensor_cores(packed.precision)) {
+    return launch_rows(device, Copy{{packed.count}, op.table, {{packed.data, packed.dim}}});
+  }
+  with_packed_width(packed.dim, [&](int width) {
+    pack(device, {packed.count}, op.table, as_pairs(packed, width));
+  });
 }
 
 void run_tiles(const ScoreCandidates& op, CudaDevice& device) {
-  const PackedCandidates& packed = op.candidates;
-  auto scratch = device.scratch();
-  const Out queries = scratch.matrix(op.rows.capacity, packed.dim);
-  launch_rows(device, RoundRows{op.rows, op.queries, packed.precision, queries});
-  device.cublas().multiply({op.logits.columns(0, packed.count)}, op.rows.capacity, packed.dim,
-                           {queries, false}, {In{packed.data, packed.dim}, true});
+  const auto grid = [&](int walked_rows, int resident_blocks) {
+    const int tiles = ceil_div(op.rows.capacity, kOwnedRows);
+    const int walked_tiles = ceil_div(op.candidates.count, walked_rows);
+    return dim3(tiles, device.slices(tiles, walked_tiles, resident_blocks));
+  };
+  if (!device.on_tensor_cores(op.candidates.precision)) {
+    return launch(device, score, grid(kOwnedRows, kResidentBlocks), op);
+  }
+  with_packed_width(op.candidates.dim, [&](auto width) {
+    using Tiles = TensorTiles<width>;
+    auto scratch = device.scratch();
+    const size_t room = round_up(op.rows.capacity, kOwnedRows);
+    const Packed queries{scratch.take<Pair>(room * width / 2), width / 2};
+    pack(device, op.rows, op.queries, queries);
+    launch<kTensorThreads>(device, tensor_score<width>, grid(Tiles::kRows, Tiles::kResident), op,
+                           queries, as_pairs(op.candidates, width));
+  });
 }
 
 }  // namespace hyperclr::cuda

@@ -84,7 +84,7 @@ void multiply(WarpOperands lanes) {
 }  // namespace
 
 Pair to_pair(float first, float second) {
-  require_architecture(kTensorArchitecture, "cvt.bf16x2");
+  require_architecture(80, "cvt.bf16x2");
   return nearest_bf16(first) | nearest_bf16(second) << 16;
 }
 
@@ -101,7 +101,7 @@ void load_transposes(Pair (&matrices)[4], const Pair* row) {
 }
 
 void multiply_add(float (&c)[4], const Pair (&a)[4], Pair b_left, Pair b_right) {
-  require_architecture(kTensorArchitecture, "mma.m16n8k16");
+  require_architecture(80, "mma.m16n8k16");
   Product mine{c, a, {b_left, b_right}};
   meet_warp(multiply, &mine);
 }

@@ -105,7 +105,8 @@ bool is_host_address(uintptr_t word) {
 }  // namespace
 
 bool is_shared_address(const void* address) {
-  return std::bit_cast<uintptr_t>(address) - std::bit_cast<uintptr_t>(shared.data()) < shared.size();
+  return std::bit_cast<uintptr_t>(address) - std::bit_cast<uintptr_t>(shared.data()) <
+         shared.size();
 }
 
 void require_no_host_pointer(const void* kernel, std::span<const std::byte> argument) {

@@ -3,7 +3,8 @@ add_compile_options(-O0)
 
 # The cases that take a device are compiled once, and linked to each CUDA back end.
 add_library(hyperclr_model_cases OBJECT
-  as_reference.cpp fixtures.cpp watched_device.cpp gpu_test.cpp leak_test.cpp reference_test.cpp)
+  as_reference.cpp fixtures.cpp watched_device.cpp gpu_loss_test.cpp gpu_test.cpp
+  leak_test.cpp reference_test.cpp)
 target_link_libraries(hyperclr_model_cases PUBLIC hyperclr_model hyperclr_reference GTest::gmock)
 
 add_executable(hyperclr_model_tests
@@ -29,5 +30,7 @@ endfunction()
 add_model_test(cpu hyperclr_model_tests -*cuda*)
 add_model_test(cuda hyperclr_model_tests *cuda*)
 add_model_test(emulated hyperclr_emulated_model_tests *cuda*)
+add_model_test(emulated_turing hyperclr_emulated_model_tests *Bf16*cuda*)
+set_property(TEST model.emulated_turing APPEND PROPERTY ENVIRONMENT HYPERCLR_EMULATOR_ARCH=75)
 add_model_test(programs hyperclr_program_tests -RealLog.*)
 add_model_test(real_log hyperclr_program_tests RealLog.*)

@@ -100,12 +100,37 @@ TEST_P(Gpu, TrainsAsTheCpuDoesThroughCusparse) {
   EXPECT_GT(library_calls, 0);
 }
 
-TEST_P(Gpu, ReplaysEqualDirectLaunchesAcrossEpochs) {
-  WatchedDevice direct(*device);
-  const Trace expected = train_epochs(direct, 2);
-  const Trace replayed = train_epochs(*device, 2);
+Trace expect_replays_equal_direct_launches(Device& device, const std::string& assignments) {
+  WatchedDevice direct(device);
+  const Trace expected = train_epochs(direct, 2, assignments);
+  EXPECT_EQ(device.graph_nodes(), 0);
+  Trace replayed = train_epochs(device, 2, assignments);
+  EXPECT_GT(device.graph_nodes(), 0);
   EXPECT_EQ(replayed.losses, expected.losses);
   EXPECT_TRUE(encode_model(replayed.model) == encode_model(expected.model));
+  return replayed;
+}
+
+TEST_P(Gpu, ReplaysEqualDirectLaunchesAcrossEpochs) {
+  expect_replays_equal_direct_launches(*device, "precision=fp32");
+}
+
+TEST_P(Gpu, ReplaysEqualDirectLaunchesInBf16AndStayNearFp32) {
+  const Trace narrow = expect_replays_equal_direct_launches(*device, "precision=bf16");
+  const Trace wide = train_epochs(*open_cpu(1), 2, "precision=fp32");
+  EXPECT_THAT(narrow.losses, Pointwise(FloatNear(0.05F), wide.losses));
+  EXPECT_THAT(narrow.losses, testing::Not(Pointwise(FloatNear(2e-4F), wide.losses)));
+}
+
+TEST_P(Gpu, CountsAGraphsNodesAndProfilesItsReplays) {
+  const Buffer<int32_t> numbers(*device, 8);
+  const auto replay = device->capture([&] {
+    device->zero(numbers.data(), 8 * sizeof(int32_t));
+    device->run(FillIntegers{{2}, 7, 0, numbers.data()});
+  });
+  EXPECT_EQ(device->graph_nodes(), 2);
+  device->profiled(replay);
+  EXPECT_THAT(numbers.read(), testing::ElementsAre(7, 7, 0, 0, 0, 0, 0, 0));
 }
 
 TEST_P(Gpu, AWarmStepAllocatesNothingAndLaunchesNoOpOfItsOwn) {
@@ -126,7 +151,7 @@ TEST_P(Gpu, AWarmStepAllocatesNothingAndLaunchesNoOpOfItsOwn) {
 
 Outcome train_tiny(Device& device) {
   return train(device, synthesize({.users = 12, .items = 30, .events = 80}),
-               settings_with("dim=16 max_len=8 batch_tokens=32 epochs=2"), true);
+               settings_with("dim=16 max_len=8 batch_tokens=32 epochs=2 precision=fp32"), true);
 }
 
 TEST_P(Gpu, AWholeRunGivesTheScoresOfTheCpu) {
@@ -165,6 +190,13 @@ void expect_no_false_alarm(Device& tested) {
 }
 
 TEST_P(Gpu, PassesTheComparisonWithTheCpu) { expect_no_false_alarm(*device); }
+
+TEST_P(Gpu, PassesTheComparisonWithTheCpuInBf16) {
+  for (const std::string more : {"", "dim=136 layers=1", "dim=16 loss.scale=1000 lr=1000"}) {
+    EXPECT_NO_THROW(compare_devices(*open_cpu(2), *device, settings_with("precision=bf16 " + more)))
+        << more;
+  }
+}
 
 INSTANTIATE_TEST_SUITE_P(, Gpu, testing::Values("cuda"), OnDevice::name);
 

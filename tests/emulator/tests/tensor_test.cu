@@ -1,5 +1,5 @@
-// The emulator follows the PTX ISA. These tests place every number by CuTe's description of the same
-// instructions (CUTLASS, mma_traits_sm80.hpp and copy_traits_sm75.hpp), so the two must agree.
+// The emulator follows the PTX ISA. These tests place every number by CuTe's description of the
+// same instructions (CUTLASS, mma_traits_sm80.hpp and copy_traits_sm75.hpp), so the two must agree.
 #include <cuda_pipeline_primitives.h>
 
 #include <cmath>
@@ -29,7 +29,8 @@ __global__ void multiply_fragments(const float* a, const float* b, float* c) {
   a += 8 * threadIdx.x, b += 4 * threadIdx.x, c += 4 * threadIdx.x;
   const auto pair = [](const float* x, int i) { return cuda::to_pair(x[2 * i], x[2 * i + 1]); };
   float sums[4] = {c[0], c[1], c[2], c[3]};
-  cuda::multiply_add(sums, {pair(a, 0), pair(a, 1), pair(a, 2), pair(a, 3)}, pair(b, 0), pair(b, 1));
+  cuda::multiply_add(sums, {pair(a, 0), pair(a, 1), pair(a, 2), pair(a, 3)}, pair(b, 0),
+                     pair(b, 1));
   for (int i = 0; i < 4; ++i) c[i] = sums[i];
 }
 

@@ -39,6 +39,15 @@ plant_fault(dropped_barrier
   CASES attention/heads_of_12
   SYMPTOM "wrong value at row")
 
+# The message also shows that each op has an NVTX range.
+plant_fault(dropped_wait
+  FILE kernels/cuda/mma.cuh
+  SOURCE kernels/ranking/cuda.cu
+  TEXT "__pipeline_wait_prior(0);"
+  BECOMES "__pipeline_wait_prior(1);"
+  CASES score_candidates/bf16
+  SYMPTOM "never waited for.*in range ScoreCandidates")
+
 plant_fault(off_by_one
   FILE kernels/segments/cuda.cu
   TEXT "first_at_least(sorted_keys, size, key)"
