@@ -21,6 +21,7 @@ add_subdirectory(model)
 add_subdirectory(ops)
 add_subdirectory(protocol)
 add_subdirectory(run)
+add_subdirectory(sass)
 add_subdirectory(serve)
 
 if(HYPERCLR_BENCH)
