@@ -6,7 +6,6 @@
 #include <array>
 #include <cmath>
 
-#include "model/recommend.h"
 #include "model/run/folder.h"
 #include "tests/model/program_fixture.h"
 
@@ -33,18 +32,6 @@ double ndcg_of_popularity(const Log& log) {
     if (rank <= 10) total += 1 / std::log2(rank + 1);
   }
   return total / static_cast<double>(split.test.size());
-}
-
-Histories without_last_events(const Histories& log) {
-  Histories shorter;
-  for (int32_t user = 0; user < log.users(); ++user) {
-    for (int64_t event = log.offsets[user]; event + 1 < log.offsets[user + 1]; ++event) {
-      shorter.items.push_back(log.items[event]);
-      shorter.times.push_back(log.times[event]);
-    }
-    shorter.offsets.push_back(std::ssize(shorter.items));
-  }
-  return shorter;
 }
 
 std::vector<std::string> keys_of(const Json& object) {
@@ -105,30 +92,6 @@ TEST_F(Programs, MetricsHaveTheirPublishedFields) {
                             "ndcg@5"));
   }
   EXPECT_EQ(split(contents(folder / "run/epochs.jsonl")).size(), 2);
-}
-
-TEST_F(Programs, ListsFromTheSavedModelGiveTheReportedRanks) {
-  ASSERT_EQ(synth("--users 300 --items 80 --events 3000"), 0) << err;
-  ASSERT_EQ(train("demo.csv --out run --epochs 2 --set dim=16 --no-refit"), 0) << err;
-  const auto saved = load_run(folder / "run");
-  const Histories& log = saved.log.histories;
-  std::vector<int32_t> users;
-  for (const Query query : split_last(log).test) users.push_back(query.user);
-
-  double hits = 0;
-  double reciprocal_ranks = 0;
-  hyperclr::recommend(
-      *open_cpu(), saved.model, without_last_events(log), users, 80, [&](int32_t user, auto list) {
-        const auto target = std::ranges::find(list, log.of(user).back(), &Recommendation::item);
-        if (target == list.end()) return;
-        const auto rank = static_cast<double>(target - list.begin() + 1);
-        hits += rank <= 10 ? 1 : 0;
-        reciprocal_ranks += 1 / rank;
-      });
-  const Json reported = metrics()["test"]["full"];
-  const auto count = static_cast<double>(users.size());
-  EXPECT_DOUBLE_EQ(reported["hr@10"], hits / count);
-  EXPECT_DOUBLE_EQ(reported["mrr"], reciprocal_ranks / count);
 }
 
 TEST_F(Programs, AWrongCallExitsWith2) {

@@ -1,0 +1,57 @@
+#include "model/answer_text.h"
+
+#include <fmt/compile.h>
+#include <nlohmann/json.hpp>
+
+#include "model/data/log/write.h"
+
+namespace hyperclr {
+
+const char* name_of(Source source) { return source == Source::model ? "model" : "popular"; }
+
+std::string json_string(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string csv_header(const Recommender& recommender) {
+  return recommender.titles().empty() ? "user,rank,item,score\n" : "user,rank,item,score,title\n";
+}
+
+std::string answer_csv(const Recommender& recommender, const Answer& answer,
+                       const std::string* user) {
+  const std::vector<std::string>& titles = recommender.titles();
+  const std::string user_cell = user != nullptr ? spreadsheet_cell(*user) : "";
+  std::string rows;
+  int32_t rank = 0;
+  for (const auto [item, score] : answer.items) {
+    rows += fmt::format(FMT_COMPILE("{},{},{},{}"), user_cell, ++rank,
+                        spreadsheet_cell(recommender.log().item_ids[item]), score);
+    if (!titles.empty()) rows.append(",").append(spreadsheet_cell(titles[item]));
+    rows += '\n';
+  }
+  return rows;
+}
+
+std::string answer_json(const Recommender& recommender, const Answer& answer,
+                        const std::string* user) {
+  const std::vector<std::string>& titles = recommender.titles();
+  std::string json = "{";
+  const auto part = [&] { json += json.back() == '[' ? "" : ","; };
+  if (user != nullptr) json += fmt::format(R"("user":{},)", json_string(*user));
+  json += R"("items":[)";
+  for (const auto [item, score] : answer.items) {
+    part();
+    json += fmt::format(FMT_COMPILE(R"({{"item":{},"score":{})"),
+                        json_string(recommender.log().item_ids[item]), score);
+    if (!titles.empty()) json.append(R"(,"title":)").append(json_string(titles[item]));
+    json += '}';
+  }
+  json += fmt::format(R"(],"source":"{}","unknown_items":[)", name_of(answer.source));
+  for (const std::string& id : answer.unknown_items) {
+    part();
+    json += json_string(id);
+  }
+  return json += "]}\n";
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,99 @@
+// Answers requests in the log's own ids, for files and for HTTP alike.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_map>
+
+#include "model/run/folder.h"
+#include "model/top_k.h"
+
+namespace hyperclr {
+
+class ScorerPool;
+
+// Which items a list may hold. It changes no score.
+struct Stock {
+  std::optional<std::vector<std::string>> candidates;  // without these, every item
+  std::vector<std::string> exclude;
+};
+
+// What becomes of the items of a history.
+enum class SeenItems { as_trained, keep, drop };
+
+struct ListOptions {
+  int32_t k = 10;
+  SeenItems seen = SeenItems::as_trained;
+  Stock stock;  // narrows the recommender's own
+};
+
+struct RecommendRequest {
+  std::optional<std::string> user;   // whose stored events come before the history
+  std::vector<std::string> history;  // oldest first
+  std::vector<int64_t> times;        // of the history, in microseconds; or none
+  ListOptions list;
+};
+
+enum class Source { model, popular };
+
+struct Answer {
+  std::vector<Recommendation> items;  // best first
+  Source source = Source::model;
+  std::vector<std::string> unknown_items;  // those of the history that were skipped, once each
+};
+
+// The run has no such user or item.
+struct UnknownId : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Any number of threads may ask at once. Each borrows a scorer, and all share one set of tables.
+class Recommender {
+ public:
+  // Is called once for each thread that asks at the same time. Only CPUs can share tables.
+  using OpenDevice = std::function<std::unique_ptr<Device>()>;
+  using Take = std::function<void(const std::string& user, const Answer& answer)>;
+
+  // The note tells of ids in the stock that the run does not know.
+  Recommender(Run run, OpenDevice open, const Stock& stock, const Note& note);
+  ~Recommender();
+
+  // With no known event, the answer is the popular items, scored by their share of all events.
+  Answer recommend(const RecommendRequest& request) const;
+  // Answers each user of the log, in order, from their events in that log alone.
+  void recommend_each(const Log& log, const ListOptions& list, const Take& take) const;
+  // The other items, scored by the cosine of their vectors with this one's.
+  Answer similar(const std::string& item, const ListOptions& list) const;
+
+  const Log& log() const { return log_; }
+  // By item; empty if the run has none.
+  const std::vector<std::string>& titles() const { return titles_; }
+
+ private:
+  using Numbers = std::unordered_map<std::string_view, int32_t>;
+  static constexpr int32_t kUnknown = -1;
+
+  // Histories in the run's item numbers, and what each one lost on the way.
+  struct Known {
+    Histories histories;
+    std::vector<std::vector<std::string>> unknown_items;
+  };
+
+  int32_t item_number(std::string_view id) const;
+  std::vector<bool> narrowed(std::vector<bool> allowed, const Stock& stock) const;
+  void add_event(Known& known, int32_t item, int64_t time) const;
+  void answer(Known known, const ListOptions& list,
+              const std::function<void(int32_t history, Answer&)>& take) const;
+
+  Log log_;
+  std::vector<std::string> titles_;
+  Numbers users_;
+  Numbers items_;
+  std::vector<bool> in_stock_;
+  std::vector<float> popularity_;
+  bool filter_seen_;
+  std::unique_ptr<ScorerPool> scorers_;
+  Model::Table vectors_;
+};
+
+}  // namespace hyperclr
