@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <malloc.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
@@ -42,6 +43,7 @@ int run_command(CLI::App& app, int argc, char** argv, const std::function<void()
   // By default glibc raises this as large blocks are freed, and then keeps their memory.
   mallopt(M_MMAP_THRESHOLD, 1 << 20);
 #endif
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes then fails a write, as a full disk does
   try {
     app.set_version_flag("--version", "HyperCLR " HYPERCLR_VERSION);
     app.parse(argc, argv);

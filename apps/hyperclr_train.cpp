@@ -4,11 +4,15 @@
 
 #include "apps/command.h"
 #include "apps/device_options.h"
+#include "apps/interrupt.h"
 #include "apps/log_options.h"
 #include "apps/progress.h"
+#include "apps/split_options.h"
+#include "model/errors.h"
 #include "model/io/text.h"
 #include "model/networks/network.h"
-#include "model/run/folder.h"
+#include "model/profile.h"
+#include "model/run/job.h"
 
 namespace hyperclr {
 namespace {
@@ -26,18 +30,26 @@ void print_scores(const Outcome::Scores& scores) {
 }
 
 struct TrainCommand {
+  const CLI::App* typed = nullptr;
   std::vector<std::string> logs;
   std::string out;
   std::string config;
   std::vector<std::string> assignments;
+  std::string items;
+  std::string init_from;
   bool no_refit = false;
   bool overwrite = false;
+  bool resume = false;
+  int32_t steps = 0;
+  bool profile = false;
   ReadOptions reading;
+  SplitOptions splitting;
   DeviceOptions hardware;
 
   void add_to(CLI::App& app) {
-    app.add_option("LOG", logs, "Log files, plain or gzip")->required();
-    app.add_option("--out", out, "The run folder to write")->type_name("RUN")->required();
+    typed = &app;
+    app.add_option("LOG", logs, "Log files, or - for standard input")->required();
+    app.add_option("--out", out, "The run folder to write")->type_name("RUN");
     app.add_option("--model", "The model to train")
         ->type_name("NAME")
         ->check(CLI::IsMember({kModelName}));
@@ -54,40 +66,81 @@ struct TrainCommand {
         ->type_name("N");
     assign("--seed", "seed=", "Another seed gives another model")->type_name("N");
     hardware.add_to(app);
+    app.add_option("--items", items, "Item ids and their titles, for display")->type_name("FILE");
     app.add_flag("--no-refit", no_refit, "Save the scored model, without the held-out events");
     app.add_flag("--overwrite", overwrite, "Replace the run that the folder holds");
+    app.add_flag("--resume", resume, "Continue the folder's run, with the options it began with");
+    app.add_option("--init-from", init_from, "Start from an earlier run's weights and options")
+        ->type_name("RUN");
+    app.add_option("--steps", steps, "Only time this many training steps, and write nothing")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1'000'000))
+        ->excludes("--resume", "--init-from");
+    app.add_flag("--profile", profile,
+                 "Like --steps, with the time of each op; 40 steps by default")
+        ->excludes("--resume", "--init-from");
+    add_split_options(app, splitting);
     add_log_options(app, reading);
     app.footer("Settings:\n" + describe_settings() +
                "\nExamples:\n"
                "  hyperclr_train events.csv --out runs/shop\n"
+               "  hyperclr_train events.csv --out runs/shop --resume\n"
+               "  hyperclr_train today.csv --out runs/today --init-from runs/shop\n"
                "  hyperclr_train games.txt --format pairs --out runs/games --set dim=128");
   }
 
-  Settings settings() const {
-    Settings chosen;
-    if (!config.empty()) apply_file(chosen, config);
-    for (const std::string& assignment : assignments) apply_assignment(chosen, assignment);
-    check(chosen);
-    return chosen;
+  std::vector<std::filesystem::path> files() const { return {logs.begin(), logs.end()}; }
+
+  // Changes only what the command line names.
+  void amend(Request& request) const {
+    if (!config.empty()) apply_file(request.settings, config);
+    for (const std::string& text : assignments) apply_assignment(request.settings, text);
+    if (no_refit) request.refit = false;
+    if (!items.empty()) request.items = items;
+    if (typed->count("--split") + typed->count("--valid") > 0) request.splitting = splitting;
+    request.reading = over_remembered(*typed, reading, request.reading);
+  }
+
+  Outcome train_until_interrupted(Job& job) const {
+    defer_interrupts();
+    const auto device = open_device(hardware.kind, hardware.threads, print_note);
+    try {
+      return job.run(*device, ProgressDisplay().observer(), interrupted);
+    } catch (const Stopped& stop) {
+      print_note(fmt::format("hyperclr_train: {}; add --resume to continue", stop.what()));
+      exit_by_interrupt();
+    }
+  }
+
+  void time_steps() const {
+    Request request;
+    amend(request);
+    check(request.settings);
+    const Dataset data = read_dataset(files(), request.reading, request.splitting, print_note);
+    const auto device = open_device(hardware.kind, hardware.threads, print_note);
+    const Settings settings = settle(request.settings, *device, data.log, data.split);
+    fmt::print("{}", describe(profile_steps(*device, data.log, data.split, settings,
+                                            steps > 0 ? steps : 40, profile)));
+    if (!out.empty()) print_note("Only steps were timed, so nothing was written to --out");
   }
 
   void run() const {
+    if (steps > 0 || profile) return time_steps();
+    if (out.empty()) throw UsageError("--out is required; see --help");
     const Stopwatch watch;
-    const Settings chosen = settings();
-    const RunWriter writer(out, overwrite);
-    const Log log =
-        read_log(std::vector<std::filesystem::path>(logs.begin(), logs.end()), reading, print_note);
-    const double load_seconds = watch.seconds();
-    print_note(fmt::format("Log: {} users, {} items, {} events", log.user_ids.size(),
-                           log.item_ids.size(), log.histories.items.size()));
-
-    const auto device = open_device(hardware.kind, hardware.threads, print_note);
-    const Outcome outcome = train(*device, log, chosen, !no_refit, ProgressDisplay().observer());
-    writer.save(log, outcome,
-                {device->is_gpu(), device->description(), load_seconds, watch.seconds()});
+    Job job({.logs = files(),
+             .out = out,
+             .overwrite = overwrite,
+             .resume = resume,
+             .init_from = init_from,
+             .amend = [this](Request& request) { amend(request); }},
+            print_note);
+    if (job.finished()) return print_note(escaped(out) + " has already finished");
+    const Outcome outcome = train_until_interrupted(job);
     if (outcome.scores) print_scores(*outcome.scores);
     if (!outcome.failure.empty()) {
-      throw std::runtime_error(fmt::format("{} in {}", outcome.failure, escaped(out)));
+      throw std::runtime_error(fmt::format("{}. The model of epoch {} was kept in {}",
+                                           outcome.failure, outcome.best_epoch, escaped(out)));
     }
     print_note(fmt::format("Saved {} after {:.0f} s", escaped(out), watch.seconds()));
   }

@@ -70,7 +70,8 @@ void ProgressDisplay::show(const Progress& progress) {
   since_shown_ = {};
 
   const double share = static_cast<double>(progress.step) / progress.steps;
-  const double pass = since_line_.seconds() / share;
+  const double pass =
+      since_line_.seconds() * progress.steps / (progress.step - progress.resumed_steps);
   const double epoch = pass + (progress.refitting ? 0 : validation_seconds_);
   const double left = epoch * (1 + progress.epochs_left) - pass * share;
   const auto title = fmt::format("{} {}", progress.refitting ? "Refit" : "Epoch", progress.epoch);

@@ -1,5 +1,6 @@
 #include "engine/optimizer.h"
 
+#include <stdexcept>
 #include <utility>
 
 namespace hyperclr {
@@ -33,6 +34,27 @@ float Optimizer::take_loss() {
   const float loss = std::exchange(step[0].loss, 0);
   step_.write(step);
   return loss;
+}
+
+OptimizerState Optimizer::save() const {
+  return {step_.read()[0].number, weights_.read(), means_.read(), variances_.read(),
+          averages_.read()};
+}
+
+void Optimizer::restore(const OptimizerState& saved) {
+  const auto fill = [](Buffer<float>& buffer, const std::vector<float>& values) {
+    if (values.size() != buffer.size()) {
+      throw std::runtime_error("the saved weights do not fit this network; train again");
+    }
+    buffer.write(values);
+  };
+  fill(weights_, saved.weights);
+  fill(means_, saved.means);
+  fill(variances_, saved.variances);
+  fill(averages_, saved.averages);
+  std::vector<Step> step = step_.read();
+  step[0].number = saved.steps;
+  step_.write(step);
 }
 
 }  // namespace hyperclr

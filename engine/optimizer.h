@@ -5,6 +5,15 @@
 
 namespace hyperclr {
 
+// All that one step hands on to the next, in host memory. Random draws follow from `steps`.
+struct OptimizerState {
+  int64_t steps = 0;
+  std::vector<float> weights;
+  std::vector<float> means;
+  std::vector<float> variances;
+  std::vector<float> averages;
+};
+
 // A network's weights on a device, with all that Adam keeps about them.
 class Optimizer {
  public:
@@ -19,6 +28,10 @@ class Optimizer {
 
   // The sum of the losses since the last call.
   float take_loss();
+
+  OptimizerState save() const;
+  // Throws if `saved` is of a network of another size.
+  void restore(const OptimizerState& saved);
 
  private:
   Buffer<Step> step_;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <iosfwd>
 #include <map>
 #include <span>
 #include <string>
@@ -44,6 +45,10 @@ class Safetensors {
   }
 
   std::string file() const;
+  // The same bytes, without a copy of the arrays.
+  void write(std::ostream& out) const;
+
+  std::map<std::string, std::string> metadata;
 
  private:
   template <class T>
@@ -51,6 +56,7 @@ class Safetensors {
     return std::string(std::is_floating_point_v<T> ? "F" : "I")
         .append(std::to_string(8 * sizeof(T)));
   }
+  std::string header() const;
   std::string_view find(const std::string& name, const std::string& type) const;
 
   std::map<std::string, Array> arrays_;

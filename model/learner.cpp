@@ -33,7 +33,7 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
                   .learning_rate = static_cast<float>(settings.lr)}),
       fixed_views_(device, {Step{.seed = static_cast<uint64_t>(settings.seed), .number = -1}}),
       activations_(device.memory()),
-      step_(device),
+      step_(device, settings.cuda_graph),
       tabulate_(device) {
   record_step();
   record_tables();
@@ -54,9 +54,12 @@ void Learner::record_tables() {
     tables_[name] = table.value;
 }
 
-int32_t Learner::start_epoch() {
-  shuffle(windows_, Random(settings_.seed, Draw::shuffle).with(epochs_++));
-  return log_.start_pass(windows_).batch_count();
+int32_t Learner::start_epoch(int32_t epoch, int32_t steps_done) {
+  shuffle(windows_, Random(settings_.seed, Draw::shuffle).with(epoch - 1));
+  const int32_t steps = log_.start_pass(windows_).batch_count();
+  const BatchCounts counts{.next_batch = steps_done};
+  step_.device().upload(log_.source().counts, &counts, sizeof(counts));
+  return steps;
 }
 
 Model Learner::snapshot() {

@@ -13,11 +13,15 @@ class Learner {
   Learner(Device& device, const Settings& settings, const Histories& events, int32_t items,
           const std::vector<float>& weights = {});
 
-  // Shuffles the windows for the next pass, and returns how many steps it has.
-  int32_t start_epoch();
+  // Shuffles the windows for a pass, and returns how many steps it has in all. The next step is
+  // the one after `steps_done`.
+  int32_t start_epoch(int32_t epoch = 1, int32_t steps_done = 0);
   void step() { step_.run(); }
   // The sum of the steps' losses since the last call. It waits for the device.
   float take_loss() { return optimizer_.take_loss(); }
+
+  OptimizerState save() const { return optimizer_.save(); }
+  void restore(const OptimizerState& saved) { optimizer_.restore(saved); }
 
   // The averaged weights, with the tables that they give.
   Model snapshot();
@@ -35,7 +39,6 @@ class Learner {
   Settings settings_;
   std::unique_ptr<Network> network_;
   std::vector<Window> windows_;
-  int32_t epochs_ = 0;
   DeviceGraphs graphs_;
   std::shared_ptr<const Sparse> prior_;
   DeviceLog log_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "model/auto_settings.h"
 #include "model/device_choice.h"
@@ -15,147 +16,186 @@ namespace {
 
 class Training {
  public:
-  Training(Device& device, const Log& log, const Settings& settings, const Observer& observer)
-      : device_(device), log_(log), observer_(observer), split_(split_last(log.histories)) {
-    if (split_.valid.empty()) {
-      throw std::runtime_error(
-          "no user has three events, so none can be held out; use a longer log");
-    }
-    if (std::ssize(split_.training.items) == split_.training.users()) {
-      throw std::runtime_error(
-          "no user keeps two events once the last two are held out, so there is nothing to learn "
-          "from; use a longer log");
-    }
-    settings_ = choose_settings(settings, log.histories, split_);
-  }
+  Training(Device& device, const Log& log, const Split& split, TrainingState start,
+           const Observer& observer)
+      : device_(device), log_(log), split_(split), observer_(observer), state_(std::move(start)) {}
 
   Outcome run(bool refit) {
-    observer_.note(fmt::format("Settings: max_len={} batch_tokens={} ema={} filter_seen={}",
-                               settings_.max_len.value, settings_.batch_tokens.value,
-                               settings_.ema.value, settings_.filter_seen.value));
-    check_against_cpu(device_, settings_);
+    offer_checkpoint();
+    check_against_cpu(device_, state_.settings);
     try {
       fit();
       choose_prior_weight();
       score();
       if (refit) fit_every_event();
     } catch (const NotFinite& error) {
-      const auto cause = fmt::format("{} in {}; lower lr", error.what(), stage_);
-      if (outcome_.best_epoch == 0) throw NotFinite(cause + ". No epoch gave a model to keep");
+      outcome_.failure = fmt::format("{} in {}; lower lr", error.what(), stage_);
+      if (state_.best_epoch == 0) {
+        throw NotFinite(outcome_.failure + ". No epoch gave a model to keep");
+      }
       outcome_.model.settings.prior_weight.choose(0);
-      outcome_.failure =
-          fmt::format("{}. The model of epoch {} was kept", cause, outcome_.best_epoch);
     }
+    outcome_.epochs = std::move(state_.epochs);
+    outcome_.best_epoch = state_.best_epoch;
     return std::move(outcome_);
   }
 
  private:
-  int32_t items() const { return static_cast<int32_t>(log_.item_ids.size()); }
-
-  double validate(const Model& model) const {
-    return quality(device_, model, log_.histories, split_.valid);
+  Learner learner_for(const Histories& events) const {
+    return {device_, state_.settings, events, static_cast<int32_t>(log_.item_ids.size()),
+            state_.weights};
   }
 
-  // Returns the mean loss of the steps.
-  double run_epoch(Learner& learner, Progress progress) {
+  // While a learner is at work, it holds the optimizer's part of the state.
+  void take_up(Learner& learner) {
+    if (state_.optimizer.steps > 0) learner.restore(std::exchange(state_.optimizer, {}));
+  }
+
+  void offer_checkpoint(const Learner* at_work = nullptr) {
+    if (!observer_.wants_checkpoint()) return;
+    if (at_work != nullptr) state_.optimizer = at_work->save();
+    observer_.checkpoint(state_);
+    if (at_work != nullptr) state_.optimizer = {};
+  }
+
+  double validate(const Model& model, const Learner* at_work = nullptr) {
+    return quality(device_, model, log_.histories, split_.valid,
+                   [&] { offer_checkpoint(at_work); });
+  }
+
+  // Takes the steps that are left of the pass, and returns the mean loss of them all.
+  double finish_pass(Learner& learner, int32_t epochs_left) {
     // Reading the loss makes a GPU wait, so it is read now and then.
     const int32_t interval = device_.is_gpu() ? 64 : 1;
-    stage_ = fmt::format("{}epoch {}", progress.refitting ? "refit " : "", progress.epoch);
-    progress.steps = learner.start_epoch();
-    double loss = 0;
-    for (progress.step = 1; progress.step <= progress.steps; ++progress.step) {
+    TrainingState::Pass& pass = state_.pass;
+    stage_ = fmt::format("{}epoch {}", state_.fitted ? "refit " : "", pass.epoch);
+    Stopwatch watch;
+    const int32_t resumed_steps = pass.steps;
+    const int32_t steps = learner.start_epoch(pass.epoch, pass.steps);
+    while (pass.steps < steps) {
       learner.step();
-      if (progress.step % interval != 0 && progress.step != progress.steps) continue;
-      loss += learner.take_loss();
-      if (!std::isfinite(loss)) throw NotFinite("the loss is not finite");
-      observer_.progress(progress);
+      if (++pass.steps % interval != 0 && pass.steps != steps) continue;
+      pass.loss += learner.take_loss();
+      if (!std::isfinite(pass.loss)) throw NotFinite("the loss is not finite");
+      pass.seconds += watch.seconds();
+      observer_.progress(
+          {state_.fitted, pass.epoch, epochs_left, pass.steps, steps, resumed_steps});
+      offer_checkpoint(&learner);
+      watch = {};
     }
-    return loss / progress.steps;
+    return pass.loss / steps;
   }
 
+  int32_t last_epoch() const {
+    const Settings& settings = state_.settings;
+    return std::min(settings.epochs, std::max(state_.best_epoch, 1) + settings.patience);
+  }
+
+  double best_ndcg() const { return state_.epochs[state_.best_epoch - 1].valid_ndcg; }
+
   void fit() {
-    Learner learner(device_, settings_, split_.training, items());
-    const auto last_epoch = [&](int32_t best) {
-      return std::min(settings_.epochs, best + settings_.patience);
-    };
-    double best_ndcg = -1;
-    for (int32_t epoch = 1; epoch <= last_epoch(outcome_.best_epoch); ++epoch) {
+    Learner learner = learner_for(split_.training);
+    // A checkpoint holds only the best weights. Their tables follow from them.
+    if (state_.best_epoch > 0) outcome_.model = learner.snapshot();
+    if (state_.fitted) return;
+    take_up(learner);
+    while (state_.pass.epoch <= last_epoch()) {
+      const int32_t epoch = state_.pass.epoch;
+      const double loss = finish_pass(learner, last_epoch() - epoch);
       const Stopwatch watch;
-      const int32_t left = last_epoch(std::max(outcome_.best_epoch, 1)) - epoch;
-      const double loss = run_epoch(learner, {.epoch = epoch, .epochs_left = left});
-      const double train_seconds = watch.seconds();
       Model model = learner.snapshot();
-      const double ndcg = validate(model);
-      outcome_.epochs.push_back(
-          {epoch, loss, ndcg, train_seconds, watch.seconds() - train_seconds});
-      observer_.epoch_done(outcome_.epochs.back());
-      if (ndcg > best_ndcg) {
-        best_ndcg = ndcg;
-        outcome_.best_epoch = epoch;
+      const double ndcg = validate(model, &learner);
+      state_.epochs.push_back({epoch, loss, ndcg, state_.pass.seconds, watch.seconds()});
+      state_.pass = {.epoch = epoch + 1};
+      if (state_.best_epoch == 0 || ndcg > best_ndcg()) {
+        state_.best_epoch = epoch;
+        state_.weights = model.weights;
         outcome_.model = std::move(model);
       }
+      observer_.epoch_done(state_.epochs.back());
     }
+    state_.fitted = true;
+    state_.pass = {};
   }
 
   void choose_prior_weight() {
-    Auto<double>& weight = outcome_.model.settings.prior_weight;
-    if (weight.chosen) return;
+    if (state_.settings.prior_weight.chosen) return;
     // The epochs were validated with a weight of 0.
     double best_weight = 0;
-    double best_ndcg = outcome_.epochs[outcome_.best_epoch - 1].valid_ndcg;
+    double best = best_ndcg();
     for (const double candidate : {0.1, 0.2, 0.4, 0.8}) {
-      weight.value = candidate;
-      if (const double ndcg = validate(outcome_.model); ndcg > best_ndcg) {
-        best_ndcg = ndcg;
+      outcome_.model.settings.prior_weight.value = candidate;
+      if (const double ndcg = validate(outcome_.model); ndcg > best) {
+        best = ndcg;
         best_weight = candidate;
       }
     }
-    weight.choose(best_weight);
+    state_.settings.prior_weight.choose(best_weight);
+    outcome_.model.settings = state_.settings;
     observer_.note(
-        fmt::format("Best epoch: {}, with prior.weight={}", outcome_.best_epoch, best_weight));
+        fmt::format("Best epoch: {}, with prior.weight={}", state_.best_epoch, best_weight));
   }
 
   void score() {
-    const Evaluation valid = evaluate(device_, outcome_.model, log_, split_.valid);
+    const auto score_on = [&](const auto& queries) {
+      return evaluate(device_, outcome_.model, log_, queries, [&] { offer_checkpoint(); });
+    };
+    const Evaluation valid = score_on(split_.valid);
     const Stopwatch watch;
-    const Evaluation test = evaluate(device_, outcome_.model, log_, split_.test);
+    const Evaluation test = score_on(split_.test);
     outcome_.scores = {valid, test, watch.seconds()};
   }
 
   // A short continuation, on graphs that are rebuilt from all events.
   void fit_every_event() {
-    const int32_t epochs = ceil_div(outcome_.best_epoch, 5);
-    Learner learner(device_, outcome_.model.settings, log_.histories, items(),
-                    outcome_.model.weights);
-    for (int32_t epoch = 1; epoch <= epochs; ++epoch) {
-      const double loss =
-          run_epoch(learner, {.refitting = true, .epoch = epoch, .epochs_left = epochs - epoch});
+    const int32_t epochs = ceil_div(state_.best_epoch, 5);
+    Learner learner = learner_for(log_.histories);
+    take_up(learner);
+    while (state_.pass.epoch <= epochs) {
+      const int32_t epoch = state_.pass.epoch;
+      const double loss = finish_pass(learner, epochs - epoch);
+      state_.pass = {.epoch = epoch + 1};
       observer_.note(fmt::format("Refit {} of {}  loss {:.4f}", epoch, epochs, loss));
     }
     Model model = learner.snapshot();
-    validate(model);  // only to see that its scores are finite
+    validate(model, &learner);  // only to see that its scores are finite
     outcome_.model = std::move(model);
     outcome_.refitted = true;
   }
 
   Device& device_;
   const Log& log_;
+  const Split& split_;
   const Observer& observer_;
-  Split split_;
-  Settings settings_;
+  TrainingState state_;
   Outcome outcome_;
-  std::string stage_;
+  std::string stage_ = "scoring";
 };
 
 }  // namespace
 
-Outcome train(Device& device, const Log& log, const Settings& settings, bool refit,
-              const Observer& observer) {
+Settings settle(const Settings& settings, Device& device, const Log& log, const Split& split) {
   check(settings);
   if (settings.hypergraph_kernel == "cusparse" && !device.is_gpu()) {
-    throw UsageError("hypergraph.kernel=cusparse needs a GPU; use hypergraph.kernel=own");
+    throw UsageError("hypergraph.kernel=cusparse needs a GPU; set hypergraph.kernel=own");
   }
-  return Training(device, log, settings, observer).run(refit);
+  return choose_settings(settings, log.histories, split, device.fastest_precision());
+}
+
+Outcome train(Device& device, const Log& log, const Split& split, TrainingState start, bool refit,
+              const Observer& observer) {
+  Settings& settings = start.settings;
+  settings = settle(settings, device, log, split);
+  observer.note(
+      fmt::format("Settings: max_len={} batch_tokens={} ema={} filter_seen={} precision={}",
+                  settings.max_len.value, settings.batch_tokens.value, settings.ema.value,
+                  settings.filter_seen.value, settings.precision));
+  return Training(device, log, split, std::move(start), observer).run(refit);
+}
+
+Outcome train(Device& device, const Log& log, const Settings& settings, bool refit,
+              const Observer& observer) {
+  return train(device, log, split_last(log.histories), {settings}, refit, observer);
 }
 
 }  // namespace hyperclr

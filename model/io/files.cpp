@@ -44,6 +44,10 @@ bool try_flushing_to_disk(const fs::path& path) {
 std::string read_file(const fs::path& path, size_t most_bytes) {
   std::ifstream in(path, std::ios::binary);
   std::string bytes;
+  std::error_code no_size;  // as for a pipe
+  if (const size_t size = fs::file_size(path, no_size); !no_size && size <= most_bytes) {
+    bytes.reserve(size);
+  }
   std::array<char, 1 << 16> block{};
   while (in.read(block.data(), block.size()).gcount() > 0) {
     bytes.append(block.data(), in.gcount());
@@ -56,6 +60,8 @@ std::string read_file(const fs::path& path, size_t most_bytes) {
 void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
   if (!try_writing(path, write)) fail_to_write(path);
 }
+
+void flush_folder(const fs::path& folder) { try_flushing_to_disk(folder); }
 
 StagedFile::StagedFile(fs::path path, const std::function<void(std::ostream&)>& write)
     : path_(std::move(path)), staged_(path_.string() + kSuffix) {
@@ -76,6 +82,7 @@ void StagedFile::discard() noexcept {
 
 void StagedFile::commit() {
   if (std::rename(staged_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
+  keep();
 }
 
 }  // namespace hyperclr

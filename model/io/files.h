@@ -14,6 +14,9 @@ std::string read_file(const std::filesystem::path& path, size_t most_bytes = SIZ
 // Writes straight to the path, as a pipe or a device needs.
 void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 
+// Waits until the folder's list of names is on the disk, where the file system can promise that.
+void flush_folder(const std::filesystem::path& folder);
+
 // A file that is on the disk in full, under another name, until commit() puts it in place.
 class StagedFile {
  public:
@@ -25,6 +28,8 @@ class StagedFile {
   StagedFile& operator=(const StagedFile&) = delete;
 
   void commit();
+  // Leaves the file under its staged name, for another process to put in place if need be.
+  void keep() { staged_.clear(); }
 
  private:
   void discard() noexcept;

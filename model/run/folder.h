@@ -2,41 +2,34 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 
-#include "model/run/metrics_file.h"
+#include "model/model.h"
+#include "model/run/request.h"
 
 namespace hyperclr {
-
-// The right to write a run. Taking it before training finds a bad path while nothing is at stake.
-class RunWriter {
- public:
-  // Throws if the folder holds anything but a run, a run without `overwrite`, or another writer.
-  RunWriter(std::filesystem::path folder, bool overwrite);
-  ~RunWriter();
-  RunWriter(const RunWriter&) = delete;
-  RunWriter& operator=(const RunWriter&) = delete;
-
-  // No file of an earlier run is touched until all the new ones are on the disk.
-  void save(const Log& log, const Outcome& outcome, const RunFacts& facts) const;
-
- private:
-  void check_contents(bool overwrite) const;
-
-  std::filesystem::path folder_;
-  bool created_ = false;
-  int lock_ = -1;
-};
 
 struct Run {
   Log log;
   Model model;
   std::vector<std::string> titles;  // by item, for display; empty if the run has none
   ReadOptions reading;              // how the log was read
-  bool refitted = false;            // whether the model has trained on every event of the log
-  std::string id;                   // differs between any two runs that differ
+  SplitRecord split;
+  bool refitted = false;  // whether the model has trained on every event of the log
+  Request request;
+  std::string started_from;  // the id of the run that `request.init_from` named
+  std::string failure;       // why training broke off, if it did
+  std::string id;            // differs between any two runs that differ
 };
 
-// Throws, naming the file, if one is missing, damaged or of another run. Any thread may call it.
+// Throws, naming the file, if one is missing, damaged or of another run. Any thread may call it,
+// also while a trainer replaces the run: it then gives the old one or the new one, whole.
 Run load_run(const std::filesystem::path& folder);
+
+// Each file's bytes, by its name.
+using RunFiles = std::map<std::string, std::string>;
+
+// Adds the files of `run` to its `reports`. `checkpoint` is the id of the one that it finishes.
+RunFiles encode_run(const Run& run, RunFiles reports, const std::string& checkpoint);
 
 }  // namespace hyperclr

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "model/data/log/dates.h"
+#include "model/evaluation_json.h"
 #include "model/networks/network.h"
 
 namespace hyperclr {
@@ -12,21 +14,16 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json json_of(const Metrics& metrics) {
-  Json json;
-  for (const int k : Metrics::kCutoffs) json["hr@" + std::to_string(k)] = metrics.hr(k);
-  for (const int k : Metrics::kCutoffs) json["ndcg@" + std::to_string(k)] = metrics.ndcg(k);
-  json["mrr"] = metrics.mrr();
-  return json;
-}
-
-Json json_of(const Evaluation& evaluation) {
-  Json json{{"full", json_of(evaluation.full)}, {"sampled", json_of(evaluation.sampled)}};
-  if (evaluation.repeated_targets.users() == 0) return json;
-  for (const auto& [name, part] : {std::pair{"full_new", evaluation.new_targets},
-                                   std::pair{"full_repeated", evaluation.repeated_targets}}) {
-    if (part.users() > 0) json[name] = json_of(part);
-    json[name]["users"] = part.users();
+Json protocol_of(const Dataset& data, const Settings& settings, const Evaluation& test) {
+  const SplitRecord& split = data.split.record;
+  Json json{{"split", name_of(split.kind)},
+            {"ties", data.log.ties_shuffled ? "shuffle" : "file"},
+            {"filter_seen", settings.filter_seen.value},
+            {"users_scored", test.users},
+            {"targets_scored", test.full.users()}};
+  if (split.cutoffs) {
+    json["valid_from"] = format_time(split.cutoffs->valid);
+    json["test_from"] = format_time(split.cutoffs->test);
   }
   return json;
 }
@@ -45,8 +42,9 @@ int64_t peak_memory_bytes() {
 
 }  // namespace
 
-std::string encode_metrics(const Log& log, const Outcome& outcome, const Outcome::Scores& scores,
-                           const RunFacts& facts) {
+std::string encode_metrics(const Dataset& data, const Outcome& outcome,
+                           const Outcome::Scores& scores, const RunFacts& facts) {
+  const Log& log = data.log;
   const Json json{{"model", kModelName},
                   {"device", facts.on_gpu ? "cuda" : "cpu"},
                   {"hardware", facts.hardware},
@@ -54,11 +52,7 @@ std::string encode_metrics(const Log& log, const Outcome& outcome, const Outcome
                    {{"users", log.user_ids.size()},
                     {"items", log.item_ids.size()},
                     {"events", log.histories.items.size()}}},
-                  {"protocol",
-                   {{"split", "last"},
-                    {"ties", log.ties_shuffled ? "shuffle" : "file"},
-                    {"filter_seen", outcome.model.settings.filter_seen.value},
-                    {"users_scored", scores.test.full.users()}}},
+                  {"protocol", protocol_of(data, outcome.model.settings, scores.test)},
                   {"epochs", outcome.epochs.size()},
                   {"best_epoch", outcome.best_epoch},
                   {"refitted", outcome.refitted},
@@ -68,8 +62,8 @@ std::string encode_metrics(const Log& log, const Outcome& outcome, const Outcome
                     {"epoch", median_epoch_seconds(outcome.epochs)},
                     {"evaluate", scores.seconds},
                     {"total", facts.total_seconds}}},
-                  {"valid", json_of(scores.valid)},
-                  {"test", json_of(scores.test)}};
+                  {"valid", evaluation_json(scores.valid)},
+                  {"test", evaluation_json(scores.test)}};
   return json.dump(2) + '\n';
 }
 

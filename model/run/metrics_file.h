@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "model/data/dataset.h"
 #include "model/trainer.h"
 
 namespace hyperclr {
@@ -15,8 +16,8 @@ struct RunFacts {
   double total_seconds;
 };
 
-std::string encode_metrics(const Log& log, const Outcome& outcome, const Outcome::Scores& scores,
-                           const RunFacts& facts);
+std::string encode_metrics(const Dataset& data, const Outcome& outcome,
+                           const Outcome::Scores& scores, const RunFacts& facts);
 std::string encode_epochs(const Outcome& outcome);
 
 }  // namespace hyperclr

@@ -4,7 +4,7 @@ add_compile_options(-O0)
 # The cases that take a device are compiled once, and linked to each CUDA back end.
 add_library(hyperclr_model_cases OBJECT
   as_reference.cpp fixtures.cpp watched_device.cpp gpu_loss_test.cpp gpu_test.cpp
-  leak_test.cpp reference_test.cpp)
+  checkpoint_test.cpp leak_test.cpp reference_test.cpp)
 target_link_libraries(hyperclr_model_cases PUBLIC hyperclr_model hyperclr_reference GTest::gmock)
 
 add_executable(hyperclr_model_tests
@@ -15,7 +15,7 @@ add_executable(hyperclr_emulated_model_tests emulated_main.cpp)
 target_link_libraries(hyperclr_emulated_model_tests
   PRIVATE hyperclr_model_cases hyperclr_emulated_cuda)
 
-add_executable(hyperclr_program_tests main.cpp programs_test.cpp run_folder_test.cpp)
+add_executable(hyperclr_program_tests main.cpp programs_test.cpp)
 target_link_libraries(hyperclr_program_tests PRIVATE hyperclr_model hyperclr_cuda GTest::gmock)
 target_compile_definitions(hyperclr_program_tests
   PRIVATE HYPERCLR_PROGRAMS="$<TARGET_FILE_DIR:hyperclr_train>")

@@ -80,7 +80,8 @@ TEST_F(Programs, MetricsHaveTheirPublishedFields) {
   EXPECT_EQ(json.at("device"), "cpu");
   EXPECT_EQ(json.at("data"), Json::parse(R"({"users": 3, "items": 8, "events": 12})"));
   EXPECT_EQ(json.at("protocol"), Json::parse(R"({"split": "last", "ties": "file",
-                                                 "filter_seen": true, "users_scored": 2})"));
+                                                 "filter_seen": true, "users_scored": 2,
+                                                 "targets_scored": 2})"));
   EXPECT_EQ(json.at("epochs"), 2);
   EXPECT_THAT(json.at("best_epoch").get<int>(), testing::AnyOf(1, 2));
   EXPECT_EQ(json.at("refitted"), true);
@@ -134,6 +135,20 @@ TEST_F(Programs, RefuseALogWithNothingToScoreOrToLearn) {
   expect_failure(train_briefly(), 1, "nothing to learn");
 }
 
+TEST_F(Programs, RefuseAnEmptyFile) {
+  write("");
+  expect_failure(train_briefly(), 1, "log");
+  expect_failure(train("log --out run"), 1, "log");
+  EXPECT_FALSE(exists(folder / "run"));
+}
+
+TEST_F(Programs, TenItemsGiveListsOfThoseThatAreLeft) {
+  write("ann 0 1 2 3 4 5 6 7 8 9\nbob 2 3 4 5 6 7 8\ncat 5\n");
+  ASSERT_EQ(train("log --format lines --out run"), 0) << err;
+  ASSERT_EQ(recommend("run --all"), 0) << err;
+  EXPECT_EQ(split(out).size(), 1 + 0 + 3 + 9);
+}
+
 TEST_F(Programs, AUserWhoHasSeenEveryItemGetsAnEmptyList) {
   write("ann a b c d\n");
   ASSERT_EQ(train_briefly(), 0) << err;
@@ -156,6 +171,14 @@ TEST_F(Programs, IdsThatLookLikeFormulasStayText) {
   ASSERT_EQ(train_briefly(), 0) << err;
   ASSERT_EQ(recommend("run --user =ann"), 0) << err;
   EXPECT_THAT(out, HasSubstr("\n'=ann,1,'=1+2,"));
+}
+
+TEST_F(Programs, TimeStepsAndWriteNothing) {
+  ASSERT_EQ(train_briefly("--steps 3 --out run"), 0) << err;
+  EXPECT_THAT(out, AllOf(HasSubstr("median of 3;"), testing::Not(HasSubstr("adam"))));
+  EXPECT_FALSE(exists(folder / "run"));
+  ASSERT_EQ(train_briefly("--profile"), 0) << err;
+  EXPECT_THAT(out, AllOf(HasSubstr("median of 40;"), HasSubstr("adam")));
 }
 
 TEST_F(Programs, PrintPlainLinesToAFile) {

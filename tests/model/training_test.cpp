@@ -3,17 +3,14 @@
 
 #include "model/data/log/synth.h"
 #include "model/errors.h"
-#include "model/run/folder.h"
 #include "model/run/model_file.h"
 #include "model/trainer.h"
 #include "tests/model/fixtures.h"
 #include "tests/model/watched_device.h"
-#include "tests/support/folder_fixture.h"
 
 namespace hyperclr::model_tests {
 namespace {
 
-using testing::AllOf;
 using testing::HasSubstr;
 
 bool same_bytes(const Model& a, const Model& b) { return encode_model(a) == encode_model(b); }
@@ -31,7 +28,7 @@ TEST(Seed, FixesEveryByteAtAnyNumberOfThreads) {
   EXPECT_FALSE(same_bytes(model(1, "seed=6"), alone));
 }
 
-class Training : public FolderFixture {
+class Training : public testing::Test {
  protected:
   Outcome run(const std::string& assignments, bool refit = false) const {
     return train(*cpu, log, settings_with("dim=16 " + assignments), refit);
@@ -101,12 +98,9 @@ TEST_F(Training, AScoreThatIsNotFiniteIsAnError) {
 
 TEST_F(Training, ALossThatIsNotFiniteLeavesTheLastGoodModel) {
   const Outcome outcome = run_until_loss_fails(2, "epochs=5");
-  EXPECT_THAT(outcome.failure, AllOf(HasSubstr("not finite in epoch 3"), HasSubstr("was kept")));
+  EXPECT_THAT(outcome.failure, HasSubstr("not finite in epoch 3"));
   EXPECT_FALSE(outcome.scores);
-
-  RunWriter(folder, false).save(log, outcome, {});
-  EXPECT_TRUE(same_bytes(load_run(folder).model, run("epochs=2").model));
-  EXPECT_FALSE(std::filesystem::exists(folder / "metrics.json"));
+  EXPECT_TRUE(same_bytes(outcome.model, run("epochs=2").model));
 }
 
 TEST_F(Training, AFailedRefitLeavesTheScoredModel) {

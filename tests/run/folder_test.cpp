@@ -1,33 +1,24 @@
 // A run folder is never lost, mixed with another or trusted when damaged.
-#include <map>
+#include <atomic>
+#include <thread>
 
-#include "model/run/folder.h"
-#include "tests/model/program_fixture.h"
+#include "model/run/writer.h"
+#include "tests/run/run_fixture.h"
 
 namespace hyperclr::model_tests {
 namespace {
 
-namespace fs = std::filesystem;
-
-class RunFolder : public ProgramFixture {
+class RunFolder : public RunFixture {
  protected:
   void SetUp() override {
-    ProgramFixture::SetUp();
+    RunFixture::SetUp();
     ASSERT_EQ(train_briefly(), 0) << err;
     original = files();
   }
 
-  // The bytes of each file, by its name.
-  std::map<std::string, std::string> files() const {
-    std::map<std::string, std::string> bytes;
-    for (const fs::path& file : fs::directory_iterator(folder / "run")) {
-      bytes[file.filename()] = contents(file);
-    }
-    return bytes;
-  }
   bool is_untouched() const { return files() == original; }
 
-  std::map<std::string, std::string> original;
+  RunFiles original;
 };
 
 TEST_F(RunFolder, IsReplacedOnlyWithOverwrite) {
@@ -48,13 +39,16 @@ TEST_F(RunFolder, IsNeverAFolderThatHoldsOtherThings) {
   write("{}", "app/config.json");
   expect_failure(train_briefly("--out app --overwrite"), 1, "no part of a run");
   EXPECT_EQ(contents(folder / "app/config.json"), "{}");
+  fs::rename(folder / "app/config.json", folder / "app/checkpoint.safetensors");
+  expect_failure(train_briefly("--out app --overwrite"), 1, "no part of a run");
+  EXPECT_EQ(contents(folder / "app/checkpoint.safetensors"), "{}");
 
   expect_failure(train_briefly("--out log --overwrite"), 1, "choose another --out");
 }
 
 TEST_F(RunFolder, HasOneWriterAtATime) {
   {
-    const RunWriter other(folder / "run", true);
+    const RunWriter other(folder / "run");
     expect_failure(train_briefly("--out run --overwrite"), 1, "another trainer");
     EXPECT_TRUE(is_untouched());
   }
@@ -65,12 +59,50 @@ TEST_F(RunFolder, OutlivesAFailedAttemptToReplaceIt) {
   expect_failure(train("absent --out run --overwrite"), 1, "absent");
   expect_failure(train_briefly("--out run --overwrite --set lr=1e38"), 1, "not finite");
   EXPECT_TRUE(is_untouched());
+}
 
-  // A folder in its way makes one of the last writes fail, as a full disk would.
-  fs::create_directory(folder / "run/metrics.json.partial");
-  expect_failure(train_briefly("--out run --overwrite --seed 2"), 1, "cannot write it");
-  fs::remove(folder / "run/metrics.json.partial");
+TEST_F(RunFolder, YieldsToNoRunThatBrokeOff) {
+  // With so large a rate, the first epoch's one step is finite and the second epoch's is not.
+  const std::string diverging = " --set lr=1e10 --set ema=0";
+  expect_failure(train_briefly("--out run --overwrite" + diverging), 1,
+                 "earlier run in run was kept");
   EXPECT_TRUE(is_untouched());
+
+  expect_failure(train_briefly("--out other" + diverging), 1, "The model of epoch 1 was kept");
+  EXPECT_FALSE(exists(folder / "other/metrics.json"));
+  EXPECT_EQ(recommend("other --all"), 0) << err;
+  expect_failure(train_briefly("--out other --resume"), 1, "its training broke off");
+}
+
+TEST_F(RunFolder, IsAlwaysOneWholeRunToAReader) {
+  write("dan g f e d c\neve a g b f\n");
+  ASSERT_EQ(train_briefly("--out other"), 0) << err;
+  const std::array runs{load_run(folder / "run"), load_run(folder / "other")};
+  std::atomic<bool> done = false;
+  const std::jthread trainer([&] {
+    const RunWriter writer(folder / "run");
+    for (int turn = 0; turn < 60; ++turn) writer.save(runs[turn % 2], {});
+    done = true;
+  });
+  while (!done) {
+    const auto read = load_run(folder / "run");
+    const auto& written = runs[read.log.user_ids == runs[0].log.user_ids ? 0 : 1];
+    ASSERT_TRUE(read.model.weights == written.model.weights);
+    ASSERT_EQ(read.log.histories.items, written.log.histories.items);
+  }
+  EXPECT_FALSE(exists(folder / "run/metrics.json")) << "it was of an earlier run";
+}
+
+TEST_F(RunFolder, KeepsTitlesAndHowItsLogWasRead) {
+  write("item,title\nb,\"Beans, baked\"\nunsold,Nothing\n", "titles.csv");
+  ASSERT_EQ(train_briefly("--out titled --items titles.csv"), 0) << err;
+  const auto run = load_run(folder / "titled");
+  ASSERT_EQ(run.titles.size(), 7);
+  for (size_t item = 0; item < 7; ++item) {
+    EXPECT_EQ(run.titles[item], run.log.item_ids[item] == "b" ? "Beans, baked" : "");
+  }
+  EXPECT_EQ(run.reading.format, Format::lines);
+  EXPECT_TRUE(same_model("titled", "run"));
 }
 
 TEST_F(RunFolder, TakesThePlaceOfWhatAKilledRunLeft) {
@@ -88,7 +120,8 @@ TEST_F(RunFolder, ItsConfigRepeatsTheRun) {
 TEST_F(RunFolder, NamesAFileThatIsDamagedMissingOrOfAnotherRun) {
   write("dan g f e d c\neve a g b f\n");
   ASSERT_EQ(train_briefly("--out other"), 0) << err;
-  for (const char* name : {"model.safetensors", "histories.safetensors", "ids.json"}) {
+  for (const char* name :
+       {"model.safetensors", "histories.safetensors", "split.safetensors", "ids.json"}) {
     const std::string path = std::string("run/") + name;
     std::string flipped = original[name];
     flipped[flipped.size() - 5] ^= 1;

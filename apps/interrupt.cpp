@@ -1,0 +1,30 @@
+#include "apps/interrupt.h"
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+
+namespace hyperclr {
+namespace {
+
+std::atomic<int> noted_signal = 0;
+
+}  // namespace
+
+void defer_interrupts() {
+  for (const int number : {SIGINT, SIGTERM}) {
+    std::signal(number, [](int received) { noted_signal = received; });
+  }
+  // Ctrl-C also ends a `tee` that reads the notes, and writing to it must not end this program.
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+bool interrupted() { return noted_signal != 0; }
+
+void exit_by_interrupt() {
+  std::signal(noted_signal, SIG_DFL);
+  std::raise(noted_signal);
+  std::_Exit(128 + noted_signal);  // a container's first process ignores its own signals
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,114 @@
+#include "model/run/checkpoint.h"
+
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+
+#include "engine/safetensors.h"
+#include "model/errors.h"
+#include "model/io/files.h"
+#include "model/run/layout.h"
+
+namespace hyperclr {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr const char* kFormat = "hyperclr-checkpoint";
+constexpr const char* kDamaged =
+    "it is damaged or cut off; restore it, or delete it and train again";
+constexpr const char* kNewer = "a newer HyperCLR wrote it; upgrade this one";
+
+std::string checksum_of(const Safetensors& file) {
+  layout::Checksum sum;
+  for (const auto& [name, array] : file.arrays()) {
+    sum.add(name + array.type);
+    sum.add(array.bytes);
+  }
+  return sum.text();
+}
+
+Json record_of(const Undertaking& undertaking, const TrainingState& state) {
+  Json epochs = Json::array();
+  for (const EpochReport& report : state.epochs) {
+    epochs.push_back(
+        {report.epoch, report.loss, report.valid_ndcg, report.train_seconds, report.valid_seconds});
+  }
+  const TrainingState::Pass& pass = state.pass;
+  return {{"request", undertaking.request},
+          {"started_from", undertaking.started_from},
+          {"events", undertaking.events ? Json(*undertaking.events) : Json{}},
+          {"seconds", undertaking.seconds},
+          {"settings", settings_json(state.settings)},
+          {"epochs", epochs},
+          {"best_epoch", state.best_epoch},
+          {"fitted", state.fitted},
+          {"pass", {pass.epoch, pass.steps, pass.loss, pass.seconds}},
+          {"steps", state.optimizer.steps}};
+}
+
+Checkpoint decode(const Safetensors& file) {
+  const Json record = Json::parse(file.get<char>("~record"));
+  const Json& pass = record.at("pass");
+  Checkpoint checkpoint{
+      {.request = record.at("request"),
+       .started_from = record.at("started_from"),
+       .seconds = record.at("seconds")},
+      {.weights = file.get<float>("best_weights"),
+       .best_epoch = record.at("best_epoch"),
+       .fitted = record.at("fitted"),
+       .pass = {pass.at(0), pass.at(1), pass.at(2), pass.at(3)},
+       .optimizer = {record.at("steps"), file.get<float>("weights"), file.get<float>("means"),
+                     file.get<float>("variances"), file.get<float>("averages")}}};
+  if (!record.at("events").is_null()) {
+    checkpoint.undertaking.events = record["events"].get<Fingerprint>();
+  }
+  apply_json(checkpoint.state.settings, record.at("settings"));
+  for (const Json& row : record.at("epochs")) {
+    checkpoint.state.epochs.push_back({row.at(0), row.at(1), row.at(2), row.at(3), row.at(4)});
+  }
+  return checkpoint;
+}
+
+}  // namespace
+
+void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
+                      const TrainingState& state) {
+  const std::string record = layout::json_text(record_of(undertaking, state));
+  Safetensors file;
+  file.add<float>("best_weights", state.weights);
+  file.add<float>("weights", state.optimizer.weights);
+  file.add<float>("means", state.optimizer.means);
+  file.add<float>("variances", state.optimizer.variances);
+  file.add<float>("averages", state.optimizer.averages);
+  // Arrays lie in the order of their names, so only the last may have a size that is not aligned.
+  file.add<char>("~record", record);
+  file.metadata = {{"format", kFormat},
+                   {"format_version", std::to_string(layout::kFormatVersion)},
+                   {"checksum", checksum_of(file)}};
+  file.write(out);
+}
+
+Checkpoint read_checkpoint(const std::filesystem::path& path) {
+  const std::string bytes = read_file(path);
+  try {
+    Safetensors file(bytes);
+    if (std::stoi(file.metadata["format_version"]) > layout::kFormatVersion) throw UsageError("");
+    if (file.metadata["checksum"] == checksum_of(file)) return decode(file);
+  } catch (const UsageError&) {  // also for a setting that this version lacks
+    layout::fail(path, kNewer);
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception&) {
+    layout::fail(path, kDamaged);
+  }
+  layout::fail(path, kDamaged);
+}
+
+std::string checkpoint_id(const std::filesystem::path& file) {
+  std::string start(256, '\0');  // the metadata comes first, with the checksum of all the rest
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start.find(kFormat) == std::string::npos ? "" : layout::checksum(start);
+}
+
+}  // namespace hyperclr

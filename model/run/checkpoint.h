@@ -1,0 +1,32 @@
+// The contents of checkpoint.safetensors: all that --resume needs, apart from the log.
+#pragma once
+
+#include <iosfwd>
+
+#include "model/run/request.h"
+#include "model/trainer.h"
+
+namespace hyperclr {
+
+// What a checkpoint knows besides the state of training.
+struct Undertaking {
+  Request request;
+  std::string started_from;           // the id of the run that `request.init_from` named
+  std::optional<Fingerprint> events;  // none until the log has been read
+  double seconds = 0;                 // spent so far
+};
+
+struct Checkpoint {
+  Undertaking undertaking;
+  TrainingState state;
+};
+
+void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
+                      const TrainingState& state);
+// Throws, naming the file, if it is damaged or of a newer format.
+Checkpoint read_checkpoint(const std::filesystem::path& file);
+
+// Differs between any two checkpoints, and is empty for any other file. It reads only the start.
+std::string checkpoint_id(const std::filesystem::path& file);
+
+}  // namespace hyperclr

@@ -1,0 +1,65 @@
+// From log files to a run folder, by way of checkpoints.
+#pragma once
+
+#include "model/run/writer.h"
+#include "model/stopwatch.h"
+
+namespace hyperclr {
+
+struct JobOptions {
+  std::vector<std::filesystem::path> logs;
+  std::filesystem::path out;
+  bool overwrite = false;
+  bool resume = false;
+  std::filesystem::path init_from;
+  // Lays the caller's options over the defaults, or over those that a run remembers.
+  std::function<void(Request&)> amend = [](Request&) {};
+};
+
+// Training was asked to stop, and has saved a checkpoint.
+struct Stopped : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+class Job {
+ public:
+  // Takes the folder and reads all inputs. Throws if they are not those of the run to resume.
+  Job(JobOptions options, const Note& note);
+
+  // Whether the run to resume had already finished, which leaves nothing to do.
+  bool finished() const { return finished_; }
+
+  // Trains and saves the run, once. The outcome's model has then gone into the folder. Throws
+  // Stopped soon after `should_stop` says yes.
+  Outcome run(Device& device, Observer observer, const std::function<bool()>& should_stop);
+
+ private:
+  void open(const Note& note);
+  void begin(const Note& note);
+  void resume(const Note& note);
+  void expect_finished_as_asked(const Note& note);
+  Request resumed_request(const Request& before, const Settings& chosen) const;
+  std::optional<Run> earlier_run(const Request& request, const std::string& id) const;
+  void read_inputs(const std::optional<Run>& earlier, const Note& note);
+
+  Outcome train_and_save(Device& device, const Observer& observer);
+  void save_checkpoint(const TrainingState& state);
+  void clear_up() const;
+  double seconds() const { return earlier_seconds_ + watch_.seconds(); }
+
+  JobOptions options_;
+  Stopwatch watch_;
+  RunWriter writer_;
+  Undertaking undertaking_;
+  TrainingState start_;
+  Dataset data_;
+  std::vector<std::string> titles_;
+  bool resumed_ = false;
+  bool finished_ = false;
+  bool checkpoint_is_blank_ = false;  // this job wrote it, and it holds no training
+  double earlier_seconds_ = 0;
+  double load_seconds_ = 0;
+  double next_checkpoint_ = 0;  // on `watch_`
+};
+
+}  // namespace hyperclr

@@ -1,0 +1,66 @@
+#include "model/run/warm_start.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "model/data/ids.h"
+#include "model/errors.h"
+#include "model/networks/network.h"
+
+namespace hyperclr {
+namespace {
+
+// The one parameter that has a row for each item.
+constexpr std::string_view kEmbeddings = "items";
+
+void expect_same_network(const Settings& earlier, const Settings& settings) {
+  const auto before = settings_json(earlier);
+  const auto now = settings_json(settings);
+  for (const char* key : {"dim", "layers", "heads", "max_len", "gat.layers", "gate"}) {
+    if (now.at(key) == before.at(key)) continue;
+    throw UsageError(fmt::format(
+        "the run of --init-from has {0}={1}, and its weights fit no other; leave out {0}={2}", key,
+        before[key].dump(), now[key].dump()));
+  }
+}
+
+}  // namespace
+
+Request inherited_request(const Run& earlier) {
+  Request request{.settings = earlier.request.settings, .reading = earlier.reading};
+  request.settings.max_len = earlier.model.settings.max_len;  // it shapes the weights
+  return request;
+}
+
+std::vector<float> inherited_weights(const Run& earlier, const Settings& settings, const Log& log) {
+  expect_same_network(earlier.model.settings, settings);
+  const auto old_network = make_network(settings, earlier.model.items());
+  const auto network = make_network(settings, static_cast<int32_t>(log.item_ids.size()));
+  const std::vector<int32_t> old_items = places_in(earlier.log.item_ids, log.item_ids);
+
+  std::vector<float> weights = network->parameters().initial_values(settings.seed);
+  auto old = old_network->parameters().entries().begin();
+  for (const auto& [name, parameter, initializer] : network->parameters().entries()) {
+    const float* from = &earlier.model.weights[old++->parameter.offset];
+    const size_t width = parameter.width;
+    for (int32_t row = 0; row < parameter.rows; ++row) {
+      const int32_t old_row = name == kEmbeddings ? old_items[row] : row;
+      if (old_row == kAbsent) continue;
+      std::copy_n(from + old_row * width, width, &weights[parameter.offset + row * width]);
+    }
+  }
+  return weights;
+}
+
+std::vector<std::string> inherited_titles(const Run& earlier, const Log& log) {
+  std::vector<std::string> titles;
+  if (earlier.titles.empty()) return titles;
+  for (const int32_t old_item : places_in(earlier.log.item_ids, log.item_ids)) {
+    titles.push_back(old_item == kAbsent ? "" : earlier.titles[old_item]);
+  }
+  return titles;
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,18 @@
+// What a run takes over from an earlier one.
+#pragma once
+
+#include "model/run/folder.h"
+
+namespace hyperclr {
+
+// The earlier run's settings and reading options, for the caller's own to be laid over.
+Request inherited_request(const Run& earlier);
+
+// Its weights, for the items of a newer log. An item that it lacks starts as in a fresh run.
+// Throws if the settings describe another network.
+std::vector<float> inherited_weights(const Run& earlier, const Settings& settings, const Log& log);
+
+// Its titles, for the items of a newer log.
+std::vector<std::string> inherited_titles(const Run& earlier, const Log& log);
+
+}  // namespace hyperclr

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "model/run/checkpoint.h"
+#include "model/run/folder.h"
+
+namespace hyperclr {
+
+// The right to write a run. Taking it before training finds a bad path while nothing is at stake.
+// Whenever the process dies, the folder is left with one whole run or none, and the same goes for
+// its checkpoint.
+class RunWriter {
+ public:
+  // Throws if the folder holds anything but a run and a checkpoint, or has another writer.
+  explicit RunWriter(std::filesystem::path folder);
+
+  bool holds_run() const;
+  bool holds_checkpoint() const;
+
+  Checkpoint read_checkpoint() const;
+  void save_checkpoint(const Undertaking& undertaking, const TrainingState& state) const;
+  void discard_checkpoint() const;
+
+  // Takes the place of the earlier run and of the checkpoint, once all of it is on the disk.
+  void save(const Run& run, RunFiles reports) const;
+
+ private:
+  // Holds the folder against other writers. If it made the folder, it removes it again if empty.
+  class Lock {
+   public:
+    explicit Lock(const std::filesystem::path& folder);
+    ~Lock();
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+
+   private:
+    std::filesystem::path made_;
+    int descriptor_ = -1;
+  };
+
+  void check_contents() const;
+  void finish_replacing() const;
+
+  std::filesystem::path folder_;
+  Lock lock_;
+};
+
+}  // namespace hyperclr
