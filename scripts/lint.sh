@@ -32,7 +32,7 @@ tidy() { xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy-22 -p "$1" --quiet --ext
 # The .cu files are read as the emulated GPU compiles them, so this needs no CUDA toolkit.
 named 'cpp|cu' "$@" | sed '\|peers/libtorch/|d' | tidy "$build"
 # The LibTorch peer needs torch's headers, which scripts/bench.sh has found if it has ever run.
-if [[ -f $build/peers/compile_flags.txt ]]; then
-  named cpp "$@" | sed '\|peers/libtorch/|!d' | tidy "$build/peers"
+if [[ -f $build/peers/libtorch_peer.cpp && $* == *peers/libtorch/* ]]; then
+  tidy "$build/peers" <<<"$build/peers/libtorch_peer.cpp"
 fi
 echo "The linters found nothing."

@@ -66,7 +66,7 @@ void write_pairs(ArrayFile& file, const Tokens& tokens) {
 void write_lines(ArrayFile& file, const Tokens& tokens, int32_t width, int32_t max_len) {
   Integers order(tokens.windows.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](int32_t w) { return -length(tokens.windows[w]); });
+  std::ranges::sort(order, {}, [&](int32_t w) { return std::pair(-length(tokens.windows[w]), w); });
   Integers used;
   Integers slot_of_token(tokens.count());
   for (const int32_t w : order) {

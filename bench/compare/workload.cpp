@@ -81,8 +81,8 @@ void write_batches(const fs::path& stem, std::span<const Window> windows, BatchL
 
 // Sorted by length, a batch's windows fill its lines.
 void sort_by_length(Workload& workload) {
-  std::ranges::stable_sort(workload.queries, {}, [&](const Query& query) {
-    return query.end - workload.log.offsets[query.user];
+  std::ranges::sort(workload.queries, {}, [&](const Query& query) {
+    return std::pair(query.end - workload.log.offsets[query.user], query.user);
   });
 }
 

@@ -25,7 +25,7 @@ program=$out/libtorch_peer
 if [[ ! -x $program || -n $(find "$peers/libtorch" "$out/compile_flags.txt" -newer "$program") ]]; then
   echo "Building the LibTorch peer" >&2
   # As one unit, so that torch's headers are read once. The work happens in torch's libraries.
-  printf '#include "%s"\n' "$peers"/libtorch/*.cpp |
-    g++ "${options[@]}" -O1 -x c++ - -o "$program" \
-      "-L$torch/lib" "-Wl,-rpath,$torch/lib" -ltorch_cpu -lc10 -ldl
+  printf '#include "%s"  // NOLINT(bugprone-suspicious-include)\n' "$peers"/libtorch/*.cpp >"$program.cpp"
+  g++ "${options[@]}" -O1 "$program.cpp" -o "$program" \
+    "-L$torch/lib" "-Wl,-rpath,$torch/lib" -ltorch_cpu -lc10 -ldl
 fi

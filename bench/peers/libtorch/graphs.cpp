@@ -9,7 +9,8 @@ namespace {
 
 // Two numbers in one key, so that one radix sort orders by both.
 struct Keys {
-  explicit Keys(int64_t low_bound) : bits(std::bit_width(static_cast<uint64_t>(low_bound))) {}
+  explicit Keys(int64_t low_bound)
+      : bits(64 - std::countl_zero(static_cast<uint64_t>(low_bound))) {}
 
   Tensor join(const Tensor& high, const Tensor& low) const { return low.add(high, 1L << bits); }
   Tensor high(const Tensor& keys) const { return at::bitwise_right_shift(keys, bits); }
