@@ -31,6 +31,10 @@ Sink Tape::sink(const Tensor& x) {
   return {gradient, add};
 }
 
+void Tape::release(Out output, Rows rows) {
+  spent_.emplace(static_cast<size_t>(rows.capacity) * output.width, output.data);
+}
+
 void Tape::backward() {
   for (; !passes_.empty(); passes_.pop_back()) {
     const auto& [name, y, record] = passes_.back();
@@ -38,8 +42,8 @@ void Tape::backward() {
     begin(name);
     record({y.gradient->data, y.width()});
     // All that reads y, forward or backward, has now been recorded.
-    spent_.emplace(y.capacity(), y.gradient->data);
-    spent_.emplace(y.capacity(), y.value.data);
+    release({y.gradient->data, y.width()}, y.rows);
+    release(y.value, y.rows);
   }
 }
 

@@ -100,6 +100,9 @@ class Tape {
   // A parameter's gradient, to add to.
   Out gradient(const Parameter& parameter) { return sink((*this)[parameter]).matrix; }
 
+  // Lets later stages reuse an output that none of them reads.
+  void release(Out output, Rows rows);
+
   // Records the backward passes, newest first. The losses have already started the gradients.
   void backward();
 

@@ -56,16 +56,16 @@ using OpTable = Table<
     AdvanceStep, AdamUpdate,
     Attention, AttentionGradients, AddBiasSums,
     NextBatch, LoadWindows, LoadTargets, EncodeTimes,
-    Copy, Dropout, Activate<Tanh>, ActivateBackward<Tanh>, Activate<Gelu>, ActivateBackward<Gelu>,
-    GraphAttention, GraphAttentionByDestination,
+    Copies, Activate,
+    GraphAttention, GraphAttentionByDestination, GraphAttentionBySource,
     FillIntegers, MarkSeeds, ExpandFrontier, InvertOrder, ListEdges, PlaceSeeds,
     ScaleEdges, HideEdges, ScaleItems, LibrarySegmentSum,
     LogSumExp, SubtractTargets, AddMean, HideInputs,
     LayerNorm, LayerNormBackward, Normalize, NormalizeBackward,
-    Product, WeightGradient,
+    Affine, AffineBackward,
     PackCandidates, ScoreCandidates, FinalScores, RankTargets,
     RunningMean, RunningMeanBackward, Readout, ReadoutBackward, Gate, GateBackward,
-    Gather, Group, SumChunks, FinishSegments, SumBlocks>;
+    Gather, Group, SegmentSum, ColumnSums>;
 // clang-format on
 
 }  // namespace hyperclr

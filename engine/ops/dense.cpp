@@ -1,18 +1,22 @@
 #include "engine/ops/dense.h"
 
+#include <algorithm>
+
 namespace hyperclr {
 namespace {
 
-template <class Function>
-Tensor activate(const char* name, const Tensor& x) {
-  Tape& tape = *x.tape;
-  tape.begin(name);
-  const Tensor y = tape.tensor(x.rows, x.width());
-  tape.run(Activate<Function>{x.rows, x.value, y.value});
-  tape.on_backward(y, [=, &tape](Out dy) {
-    tape.run(ActivateBackward<Function>{x.rows, x.value, dy, tape.sink(x)});
-  });
-  return y;
+// Runs the copies in order, in as few launches as will hold them. None has more rows than `rows`.
+void copy(Tape& tape, Rows rows, const std::vector<Copy>& parts) {
+  for (size_t first = 0; first < parts.size(); first += Copies::kMost) {
+    Copies copies{rows};
+    std::copy_n(&parts[first], std::min<size_t>(Copies::kMost, parts.size() - first), copies.parts);
+    tape.run(copies);
+  }
+}
+
+// Outside training, nothing is dropped.
+Dropout dropout(Tape& tape, const Random* draws, float rate) {
+  return tape.training() && rate > 0 ? Dropout{draws, tape.new_site(), rate} : Dropout{};
 }
 
 // Some of x's columns. Its gradient covers only those, so the rest start at zero.
@@ -20,11 +24,12 @@ Tensor columns(const Tensor& x, int32_t first, int32_t count) {
   Tape& tape = *x.tape;
   tape.begin("columns");
   const Tensor y = tape.tensor(x.rows, count);
-  tape.run(Copy{x.rows, x.value.columns(first, count), {y.value}});
+  copy(tape, x.rows, {{x.rows, x.value.columns(first, count), {y.value}}});
   tape.on_backward(y, [=, &tape](Out dy) {
     const Sink dx = tape.sink(x);
-    if (!dx.add) tape.run(Copy{.rows = x.rows, .x = x.value, .y = dx, .filled = {0}});
-    tape.run(Copy{x.rows, dy, {dx.matrix.columns(first, count), true}});
+    copy(tape, x.rows,
+         {{.rows = x.rows, .x = x.value, .y = dx, .filled = {0}},
+          {x.rows, dy, {dx.matrix.columns(first, count), true}}});
   });
   return y;
 }
@@ -42,17 +47,21 @@ Tensor gather(const Tensor& table, Indices indices) {
   return y;
 }
 
-Tensor linear(const Tensor& x, const Linear& layer) {
+Tensor linear(const Tensor& x, const Linear& layer, Activation::Function function) {
   Tape& tape = *x.tape;
   tape.begin("linear");
   const Out w = tape[layer.weight].value;
   const Tensor y = tape.tensor(x.rows, w.width);
-  tape.run(
-      Product{x.rows, x.value, w, {y.value}, layer.bias ? tape[*layer.bias].value.data : nullptr});
+  const bool sloped = tape.training() && function != Activation::kNone;
+  const Out slopes = sloped ? tape.output<float>(y.rows, w.width) : Out{};
+  const Affine forward{
+      x.rows, x.value, w, layer.bias ? tape[*layer.bias].value.data : nullptr, {function, slopes},
+      y.value};
+  tape.run(forward);
   tape.on_backward(y, [=, &tape](Out dy) {
-    tape.run(WeightGradient{x.rows, x.value, dy, tape.gradient(layer.weight)});
-    if (layer.bias) tape.run(ColumnSum{x.rows, dy, tape.gradient(*layer.bias).data});
-    tape.run(Product{.rows = x.rows, .x = dy, .w = w, .y = tape.sink(x), .transposed = true});
+    tape.run(AffineBackward{forward, dy, tape.sink(x), tape.gradient(layer.weight),
+                            layer.bias ? tape.gradient(*layer.bias).data : nullptr});
+    if (slopes) tape.release(slopes, y.rows);
   });
   return y;
 }
@@ -61,11 +70,14 @@ Tensor sum(Rows rows, const std::vector<Tensor>& terms, float scale) {
   Tape& tape = *terms.front().tape;
   tape.begin("sum");
   const Tensor y = tape.tensor(rows, terms.front().width());
-  for (const Tensor& term : terms) {
-    tape.run(Copy{rows, term.value, {y.value, &term != terms.data()}, scale});
-  }
-  tape.on_backward(y, [=, &tape](Out dy) {
-    for (const Tensor& term : terms) tape.run(Copy{term.rows, dy, tape.sink(term), scale, rows});
+  std::vector<Copy> parts(terms.size());
+  for (size_t t = 0; t < terms.size(); ++t)
+    parts[t] = {rows, terms[t].value, {y.value, t > 0}, scale};
+  copy(tape, rows, parts);
+  tape.on_backward(y, [=, &tape](Out dy) mutable {
+    for (size_t t = 0; t < terms.size(); ++t)
+      parts[t] = {terms[t].rows, dy, tape.sink(terms[t]), scale, rows};
+    copy(tape, terms.front().rows, parts);
   });
   return y;
 }
@@ -74,11 +86,13 @@ Tensor concat(const Tensor& left, const Tensor& right) {
   Tape& tape = *left.tape;
   tape.begin("concat");
   const Tensor y = tape.tensor(left.rows, left.width() + right.width());
-  tape.run(Copy{y.rows, left.value, {y.value}});
-  tape.run(Copy{y.rows, right.value, {y.value.columns(left.width(), right.width())}});
+  copy(tape, y.rows,
+       {{y.rows, left.value, {y.value}},
+        {y.rows, right.value, {y.value.columns(left.width(), right.width())}}});
   tape.on_backward(y, [=, &tape](Out dy) {
-    tape.run(Copy{y.rows, dy.columns(0, left.width()), tape.sink(left)});
-    tape.run(Copy{y.rows, dy.columns(left.width(), right.width()), tape.sink(right)});
+    copy(tape, y.rows,
+         {{y.rows, dy.columns(0, left.width()), tape.sink(left)},
+          {y.rows, dy.columns(left.width(), right.width()), tape.sink(right)}});
   });
   return y;
 }
@@ -88,40 +102,26 @@ std::pair<Tensor, Tensor> halves(const Tensor& x) {
   return {columns(x, 0, half), columns(x, half, half)};
 }
 
-Tensor tanh(const Tensor& x) { return activate<Tanh>("tanh", x); }
-
-Tensor gelu(const Tensor& x) { return activate<Gelu>("gelu", x); }
-
-Tensor dropout(const Tensor& x, const Random* draws, float rate) {
-  Tape& tape = *x.tape;
-  if (!tape.training() || rate == 0) return x;
-  tape.begin("dropout");
-  const uint32_t site = tape.new_site();
-  const Tensor y = tape.tensor(x.rows, x.width());
-  tape.run(Dropout{x.rows, draws, site, rate, x.value, {y.value}});
-  tape.on_backward(
-      y, [=, &tape](Out dy) { tape.run(Dropout{x.rows, draws, site, rate, dy, tape.sink(x)}); });
-  return y;
-}
-
-Tensor layer_norm(const Tensor& x, const Norm& norm, const std::optional<Tensor>& residual) {
+Tensor layer_norm(const Tensor& x, const Norm& norm, const Tensor& residual, Dropouts drop) {
   Tape& tape = *x.tape;
   tape.begin("layer norm");
   const Tensor y = tape.tensor(x.rows, x.width());
   const LayerNorm forward{x.rows,
                           x.value,
-                          residual ? residual->value : Out{},
+                          residual.value,
                           tape[norm.gain].value.data,
                           tape[norm.bias].value.data,
                           y.value,
                           tape.output<float>(x.rows, x.width()),
-                          tape.output<float>(x.rows).data};
+                          tape.output<float>(x.rows).data,
+                          dropout(tape, drop.draws, drop.before),
+                          dropout(tape, drop.draws, drop.after)};
   tape.run(forward);
   tape.on_backward(y, [=, &tape](Out dy) {
-    tape.run(LayerNormBackward{x.rows, dy, forward.unit, forward.inverse, forward.gain,
-                               tape.sink(x), residual ? tape.sink(*residual) : Sink{}});
-    tape.run(ColumnSum{x.rows, dy, tape.gradient(norm.gain).data, forward.unit});
-    tape.run(ColumnSum{x.rows, dy, tape.gradient(norm.bias).data});
+    tape.run(LayerNormBackward{x.rows, forward, dy, tape.sink(x), tape.sink(residual)});
+    tape.run(ColumnSums{x.rows,
+                        {dy, tape.gradient(norm.gain).data, forward.unit},
+                        {dy, tape.gradient(norm.bias).data}});
   });
   return y;
 }

@@ -1,7 +1,6 @@
 // Ops that treat each row on its own.
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <utility>
 
@@ -20,21 +19,24 @@ struct Norm {
 };
 
 Tensor gather(const Tensor& table, Indices indices);
-Tensor linear(const Tensor& x, const Linear& layer);
+Tensor linear(const Tensor& x, const Linear& layer,
+              Activation::Function function = Activation::kNone);
 
-// scale × the sum of the first `rows` rows of each term
+// scale × the sum of the first `rows` rows of each term. No term has more rows than the first.
 Tensor sum(Rows rows, const std::vector<Tensor>& terms, float scale = 1);
 
 Tensor concat(const Tensor& left, const Tensor& right);
 std::pair<Tensor, Tensor> halves(const Tensor& x);
 
-Tensor tanh(const Tensor& x);
-Tensor gelu(const Tensor& x);
-// `draws` has a stream for each row. Outside training this returns x.
-Tensor dropout(const Tensor& x, const Random* draws, float rate);
+// The rates before and after a norm, in training. `draws` has a stream for each row.
+struct Dropouts {
+  const Random* draws;
+  float before = 0;
+  float after = 0;
+};
 
-// Of x + residual, if there is one.
-Tensor layer_norm(const Tensor& x, const Norm& norm, const std::optional<Tensor>& residual = {});
+// drop(norm(drop(x) + residual))
+Tensor layer_norm(const Tensor& x, const Norm& norm, const Tensor& residual, Dropouts drop);
 // Scales each row to `length`.
 Tensor normalize(const Tensor& x, float length = 1);
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "engine/ops/dense.h"
-
 namespace hyperclr {
 
 Tensor hypergraph_convolution(const Tensor& x, const Incidence& incidence, Indices hidden,
@@ -47,7 +45,7 @@ Views sample_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape 
     return Rows{kViews * static_cast<int32_t>(items), reach + hop_count + 1};
   };
   const Rows listed = within(hops);
-  if (int64_t{listed.capacity} * shape.fanout > INT32_MAX) {
+  if (int64_t{listed.capacity} * (shape.fanout + 1) > INT32_MAX) {
     throw std::runtime_error("the views would have over 2^31 edges; lower gat.fanout");
   }
   const int32_t* numbers = all_rows(tape, listed.capacity).data;
@@ -80,23 +78,28 @@ Views sample_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape 
   return views;
 }
 
-Tensor graph_attention(const Tensor& keys, const Tensor& values, const Edges& edges) {
-  const Tensor queries = gather(keys, edges.own_rows);
-  Tape& tape = *keys.tape;
+Tensor graph_attention(const Tensor& values, const Edges& edges) {
+  Tape& tape = *values.tape;
   tape.begin("graph attention");
-  const Tensor y = tape.tensor(queries.rows, values.width());
+  const Out keys = tape.output<float>(values.rows, values.width());
+  const Tensor y = tape.tensor(edges.own_rows.rows, values.width());
+  const int32_t fanout = edges.neighbours.width;
   const GraphAttention forward{y.rows,
+                               edges.own_rows.data,
                                edges.neighbours,
                                edges.log_weights,
-                               queries.value,
-                               keys.value,
+                               keys,
                                values.value,
-                               tape.output<float>(y.rows, edges.neighbours.width),
+                               tape.output<float>(y.rows, fanout),
                                y.value};
+  tape.run(Activate{values.rows, {Activation::kTanh}, values.value, keys});
   tape.run(forward);
   tape.on_backward(y, [=, &tape](Out dy) {
-    tape.run(GraphAttentionBackward{forward, keys.rows, dy, tape.sink(queries), tape.sink(keys),
-                                    tape.sink(values)});
+    // Each row of y is read once more, just before its dquery takes its place.
+    const GraphAttentionByDestination first{y.rows, forward, dy, tape.output<float>(y.rows, fanout),
+                                            y.value};
+    tape.run(GraphAttentionBackward{first, values.rows, tape.sink(values)});
+    tape.release(keys, values.rows);
   });
   return y;
 }

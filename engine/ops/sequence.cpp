@@ -38,7 +38,7 @@ Tensor readout(const Tensor& a, const Tensor& b, const Parameter& f, const Tenso
   tape.on_backward(p, [=, &tape](Out dp) {
     const Out df = tape.output<float>(x.rows, x.width());
     tape.run(ReadoutBackward{x.rows, forward, dp, tape.sink(a), tape.sink(b), tape.sink(x), df});
-    tape.run(ColumnSum{x.rows, df, tape.gradient(f).data});
+    tape.run(ColumnSums{x.rows, {df, tape.gradient(f).data}});
   });
   return p;
 }
@@ -54,8 +54,8 @@ Tensor gate(const Tensor& z, const Tensor& p, const Parameter& w_view, const Par
     const Out dw_view = tape.output<float>(z.rows, p.width());
     const Out dw_user = tape.output<float>(z.rows, p.width());
     tape.run(GateBackward{z.rows, forward, dq, tape.sink(z), tape.sink(p), dw_view, dw_user});
-    tape.run(ColumnSum{z.rows, dw_view, tape.gradient(w_view).data});
-    tape.run(ColumnSum{z.rows, dw_user, tape.gradient(w_user).data});
+    tape.run(ColumnSums{
+        z.rows, {dw_view, tape.gradient(w_view).data}, {dw_user, tape.gradient(w_user).data}});
   });
   return q;
 }

@@ -31,14 +31,17 @@ class CpuDevice final : public Device {
 namespace HYPERCLR_ISA {
 
 // The tile ops, each defined in its family's cpu.cpp.
+void run_tiles(const Affine& op, CpuDevice& device);
+void run_tiles(const AffineBackward& op, CpuDevice& device);
 void run_tiles(const Attention& op, CpuDevice& device);
 void run_tiles(const AttentionGradients& op, CpuDevice& device);
+void run_tiles(const ColumnSums& op, CpuDevice& device);
+void run_tiles(const GraphAttentionBySource& op, CpuDevice& device);
 void run_tiles(const Group& op, CpuDevice& device);
 void run_tiles(const LogSumExp& op, CpuDevice& device);
 void run_tiles(const PackCandidates& op, CpuDevice& device);
-void run_tiles(const Product& op, CpuDevice& device);
 void run_tiles(const ScoreCandidates& op, CpuDevice& device);
-void run_tiles(const WeightGradient& op, CpuDevice& device);
+void run_tiles(const SegmentSum& op, CpuDevice& device);
 
 }  // namespace HYPERCLR_ISA
 #endif

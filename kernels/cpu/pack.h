@@ -63,9 +63,6 @@ struct Pack {
   INLINE friend Pack operator/(Pack a, Pack b) {
     return of([&](int i) { return hn::Div(a.part[i], b.part[i]); });
   }
-  INLINE friend Pack multiply_add(Pack a, Pack b, Pack c) {
-    return of([&](int i) { return hn::MulAdd(a.part[i], b.part[i], c.part[i]); });
-  }
   INLINE friend Pack max(Pack a, Pack b) {
     return of([&](int i) { return hn::Max(a.part[i], b.part[i]); });
   }
@@ -93,6 +90,10 @@ struct At {
 #pragma GCC unroll 4
     for (int i = 0; i < N; ++i) hn::StoreU(value.part[i], Floats{}, row + column + i * kLanes);
   }
+  INLINE void prefetch(const float* row) const {
+    constexpr int kLine = 16;
+    for (int i = 0; i < N * kLanes; i += kLine) __builtin_prefetch(row + column + i);
+  }
   // The values of a scalar function of the column, in a loop that the compiler can vectorise.
   template <class Function>
   INLINE Value make(Function of_column) const {
@@ -115,6 +116,7 @@ struct AtTail {
   INLINE Value make(Function of_column) const {
     return At<1>{column}.make(of_column);
   }
+  INLINE static void prefetch(const float* /*row*/) {}
   INLINE auto mask() const { return hn::FirstN(Floats{}, count); }
 
   INLINE Value load(const float* row) const {

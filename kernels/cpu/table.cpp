@@ -7,8 +7,8 @@ namespace {
 
 // The op is a copy so that the compiler knows that no store to a row can change it.
 template <class Op>
-__attribute__((flatten)) void run_rows(const Op op, int32_t begin, int32_t end) {
-  for (int32_t r = begin; r < end; ++r) {
+__attribute__((flatten)) void run_rows(const Op op, Range rows) {
+  for (int32_t r = rows.begin; r < rows.end; ++r) {
     if constexpr (ElementOp<Op>) {
       op.element(r);
     } else {
@@ -22,13 +22,11 @@ struct BackEnd {
   static void run(const Op& op, Device& any) {
     auto& device = static_cast<CpuDevice&>(any);
     if constexpr (ElementOp<Op> || RowOp<Op, Team>) {
-      // Equal shares keep a row in the same core's cache from one op to the next.
       const int64_t rows = op.rows.size();
       const int threads = device.threads();
 #pragma omp parallel for num_threads(threads) if (rows > 1)
       for (int share = 0; share < threads; ++share) {
-        run_rows(op, static_cast<int32_t>(rows * share / threads),
-                 static_cast<int32_t>(rows * (share + 1) / threads));
+        run_rows(op, part_of(rows, share, threads));
       }
     } else if constexpr (std::is_same_v<Op, LibrarySegmentSum>) {
       device.run_without_library(op);

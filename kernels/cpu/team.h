@@ -8,6 +8,7 @@
 //   prefetch is a hint that a later row will read something. A GPU has other warps to run instead.
 #pragma once
 
+#include "kernels/common/matrix.h"
 #include "kernels/cpu/pack.h"
 
 namespace hyperclr::cpu::HYPERCLR_ISA {
@@ -77,5 +78,25 @@ struct Team {
     return total;
   }
 };
+
+struct Range {
+  int32_t begin;
+  int32_t end;
+};
+
+// Equal parts keep a row in the same core's cache from one op to the next.
+INLINE Range part_of(int64_t count, int part, int parts) {
+  return {static_cast<int32_t>(count * part / parts),
+          static_cast<int32_t>(count * (part + 1) / parts)};
+}
+
+// Adds the first `count` rows of x to `total`, in order.
+INLINE void add_rows(In x, int count, float* total) {
+  Team::each(x.width, [&](auto at) {
+    auto sum = at.load(total);
+    for (int r = 0; r < count; ++r) sum = sum + at.load(x[r]);
+    at.store(total, sum);
+  });
+}
 
 }  // namespace hyperclr::cpu::HYPERCLR_ISA

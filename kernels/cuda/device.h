@@ -56,14 +56,17 @@ int compiled_architecture();
 std::string name_of_op(const std::type_info& type);
 
 // The tile ops, each defined in its family's cuda.cu.
+void run_tiles(const Affine& op, CudaDevice& device);
+void run_tiles(const AffineBackward& op, CudaDevice& device);
 void run_tiles(const Attention& op, CudaDevice& device);
 void run_tiles(const AttentionGradients& op, CudaDevice& device);
+void run_tiles(const ColumnSums& op, CudaDevice& device);
+void run_tiles(const GraphAttentionBySource& op, CudaDevice& device);
 void run_tiles(const Group& op, CudaDevice& device);
 void run_tiles(const LibrarySegmentSum& op, CudaDevice& device);
 void run_tiles(const LogSumExp& op, CudaDevice& device);
 void run_tiles(const PackCandidates& op, CudaDevice& device);
-void run_tiles(const Product& op, CudaDevice& device);
 void run_tiles(const ScoreCandidates& op, CudaDevice& device);
-void run_tiles(const WeightGradient& op, CudaDevice& device);
+void run_tiles(const SegmentSum& op, CudaDevice& device);
 
 }  // namespace hyperclr::cuda

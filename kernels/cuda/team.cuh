@@ -57,6 +57,8 @@ __device__ inline Quad sqrt(Quad a) {
 }
 
 struct At {
+  using Value = Quad;
+
   int column;
 
   __device__ static Quad zero() { return 0.F; }
@@ -94,6 +96,23 @@ struct HalfWarp {
     return join_lanes<kSize>(mask(), value, how);
   }
 };
+
+inline constexpr int kTeams = kBlockThreads / HalfWarp::kSize;
+
+__device__ inline int team_number() { return static_cast<int>(threadIdx.x / HalfWarp::kSize); }
+
+// The whole block calls this. Each member of its first half-warp gets the sum of the values of that
+// member in all of them.
+__device__ inline Quad add_teams(Quad value) {
+  __shared__ float4 values[kBlockThreads];
+  values[threadIdx.x] = value.v;
+  __syncthreads();
+  for (int team = 1; team < kTeams && team_number() == 0; ++team) {
+    value = value + values[team * HalfWarp::kSize + threadIdx.x];
+  }
+  __syncthreads();
+  return value;
+}
 
 // For ops with kLongRows, whose rows span the catalogue.
 struct WholeBlock {

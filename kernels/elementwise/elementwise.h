@@ -1,4 +1,4 @@
-// Ops that treat each number on its own.
+// Ops that treat each number on its own, and the pieces that other ops fuse in.
 #pragma once
 
 #include "kernels/common/math.h"
@@ -26,58 +26,58 @@ struct Copy {
   }
 };
 
-// y = 2 σ(2x) - 1,  y' = 1 - y²
-struct Tanh {
-  template <class V>
-  HD static V value(V x) {
-    return 2.F * sigmoid(2.F * x) - 1.F;
-  }
-  template <class V>
-  HD static V slope(V x) {
-    const V y = value(x);
-    return 1.F - y * y;
+// Up to three copies in one launch. In each row they run in order.
+struct Copies {
+  static constexpr int kMost = 3;
+
+  Rows rows;  // no fewer than any part's
+  Copy parts[kMost];
+
+  template <class Team>
+  HD void row(Team team, int32_t r) const {
+    for (const Copy& part : parts) {
+      if (r < part.rows.size()) part.row(team, r);
+      team.sync();
+    }
   }
 };
 
-// GELU's tanh form. y = x s,  s = σ(a x + b x³),  y' = s + x s (1 - s) (a + 3 b x²)
-struct Gelu {
-  static constexpr float kA = 1.5957691216F;  // 2 √(2/π)
-  static constexpr float kB = kA * 0.044715F;
+// y = f(x) and, where a backward pass will want them, slopes = f'(x).
+struct Activation {
+  enum Function { kNone, kTanh, kGelu };
 
-  template <class V>
-  HD static V value(V x) {
-    return x * sigmoid(x * (kA + kB * x * x));
-  }
-  template <class V>
-  HD static V slope(V x) {
+  Function function = kNone;
+  Out slopes = {};  // optional
+
+  template <class At, class V>
+  HD V operator()(At at, int32_t r, V x) const {
+    if (function == kNone) return x;
+    const auto with_slope = [&](V y, V slope) {
+      if (slopes) at.store(slopes[r], slope);
+      return y;
+    };
+    if (function == kTanh) {
+      const V y = 2.F * sigmoid(2.F * x) - 1.F;
+      return with_slope(y, 1.F - y * y);
+    }
+    // GELU's tanh form. y = x s,  s = σ(a x + b x³),  y' = s + x s (1 - s) (a + 3 b x²)
+    constexpr float kA = 1.5957691216F;  // 2 √(2/π)
+    constexpr float kB = kA * 0.044715F;
     const V s = sigmoid(x * (kA + kB * x * x));
-    return s + x * s * (1.F - s) * (kA + 3 * kB * x * x);
+    return with_slope(x * s, s + x * s * (1.F - s) * (kA + 3 * kB * x * x));
   }
 };
 
-template <class Function>
+// y may be x.
 struct Activate {
   Rows rows;
+  Activation activation;
   In x;
   Out y;
 
   template <class Team>
   HD void row(Team team, int32_t r) const {
-    team.each(x.width, [&](auto at) { at.store(y[r], Function::value(at.load(x[r]))); });
-  }
-};
-
-template <class Function>
-struct ActivateBackward {
-  Rows rows;
-  In x;
-  In dy;
-  Sink dx;
-
-  template <class Team>
-  HD void row(Team team, int32_t r) const {
-    team.each(x.width,
-              [&](auto at) { put(at, dx[r], at.load(dy[r]) * Function::slope(at.load(x[r]))); });
+    team.each(x.width, [&](auto at) { at.store(y[r], activation(at, r, at.load(x[r]))); });
   }
 };
 
@@ -87,22 +87,17 @@ HD float dropout_factor(Random stream, uint32_t index, float rate) {
   return stream.uniform(index) < rate ? 0.F : kept;
 }
 
-// y = x ⊙ mask. The mask is drawn again rather than stored, so this is its own backward.
+// x ⊙ mask. The mask is drawn again rather than stored, so this is its own backward.
 struct Dropout {
-  Rows rows;
-  const Random* draws;  // [rows]
-  uint32_t site;        // tells apart the dropouts of one step
-  float rate;
-  In x;
-  Sink y;
+  const Random* draws = nullptr;  // [rows]; read only if rate > 0
+  uint32_t site = 0;              // tells apart the dropouts of one step
+  float rate = 0;
 
-  template <class Team>
-  HD void row(Team team, int32_t r) const {
+  template <class At, class V>
+  HD V operator()(At at, int32_t r, V x) const {
+    if (rate == 0) return x;
     const Random stream = draws[r].with(site);
-    team.each(x.width, [&](auto at) {
-      const auto mask = at.make([&](int column) { return dropout_factor(stream, column, rate); });
-      put(at, y[r], mask * at.load(x[r]));
-    });
+    return x * at.make([&](int column) { return dropout_factor(stream, column, rate); });
   }
 };
 

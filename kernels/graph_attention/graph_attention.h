@@ -5,15 +5,16 @@
 
 namespace hyperclr {
 
-// y_i = Σ_j α_ij value_j,  α_i = softmax_j(query_i·key_j + bias_ij),  j over neighbours[i]
+// y_i = Σ_j α_ij value_j,  α_i = softmax_j(query_i·key_j + bias_ij),  j over neighbours[i].
+// A key is the tanh of a value, and query_i is the key of own[i].
 struct GraphAttention {
   Rows rows;  // destinations
+  const int32_t* own;
   Matrix<const int32_t> neighbours;
   In bias;
-  In queries;  // a row for each destination
-  In keys;     // a row for each source
+  In keys;  // a row for each source
   In values;
-  Out alpha;  // kept for the backward pass
+  Out alpha;  // dense; kept for the backward pass
   Out y;
 
   // Neighbours lie anywhere in memory. Asking early cuts a CPU's backward pass by a third.
@@ -31,7 +32,7 @@ struct GraphAttention {
     float* a = alpha[i];
     float top = kLowest;
     for (int j = 0; j < fanout; ++j) {
-      const float score = dot(team, queries[i], keys[others[j]], keys.width) + bias[i][j];
+      const float score = dot(team, keys[own[i]], keys[others[j]], keys.width) + bias[i][j];
       top = greater(top, score);
       look_ahead(team, i, j);
       team.once([&] { a[j] = score; });
@@ -53,8 +54,8 @@ struct GraphAttentionByDestination {
   Rows rows;
   GraphAttention forward;
   In dy;
-  Out dscores;
-  Sink dqueries;
+  Out dscores;  // dense
+  Out dqueries;
 
   template <class Team>
   HD void row(Team team, int32_t i) const {
@@ -70,29 +71,53 @@ struct GraphAttentionByDestination {
     team.each(forward.keys.width, [&](auto at) {
       auto sum = at.zero();
       for (int j = 0; j < fanout; ++j) sum = sum + dscores[i][j] * at.load(forward.keys[others[j]]);
-      put(at, dqueries[i], sum);
+      at.store(dqueries[i], sum);
     });
   }
 };
 
-// Then by source: dkey_j = Σ_i dscore_ij query_i,  dvalue_j = Σ_i α_ij dy_i
+// Then by source, with the edges as entries, and an extra one from each destination to its own row:
+//   dvalue_j = Σ_i α_ij dy_i + (1 - key_j²) ⊙ (Σ_i dscore_ij query_i + Σ_{own[i] = j} dquery_i)
+struct EdgeGradients {
+  GraphAttentionByDestination op;
+
+  HD int32_t first_extra() const { return op.rows.capacity * op.forward.neighbours.width; }
+
+  template <class At>
+  HD typename At::Value of(At at, int32_t j, int32_t edge) const {
+    const GraphAttention& forward = op.forward;
+    const auto key = at.load(forward.keys[j]);
+    const auto slope = 1.F - key * key;
+    if (edge >= first_extra()) return slope * at.load(op.dqueries[edge - first_extra()]);
+    const int32_t i = edge / forward.neighbours.width;
+    return forward.alpha.data[edge] * at.load(op.dy[i]) +
+           slope * (op.dscores.data[edge] * at.load(forward.keys[forward.own[i]]));
+  }
+  template <class At>
+  HD void prefetch(At at, int32_t edge) const {
+    if (edge >= first_extra()) return;
+    const int32_t i = edge / op.forward.neighbours.width;
+    at.prefetch(op.dy[i]);
+    at.prefetch(op.forward.keys[op.forward.own[i]]);
+  }
+};
+
+using GraphAttentionBySource = SumOverSegments<EdgeGradients>;
+
 struct GraphAttentionBackward {
-  GraphAttention forward;
+  GraphAttentionByDestination by_destination;
   Rows sources;
-  In dy;
-  Sink dqueries;
-  Sink dkeys;
   Sink dvalues;
 
   template <class Device>
   void compose(Device& device) const {
-    const int32_t fanout = forward.neighbours.width;
+    const GraphAttention& forward = by_destination.forward;
     auto scratch = device.scratch();
-    const Out dscores = scratch.matrix(forward.rows.capacity, fanout);
-    device.run(GraphAttentionByDestination{forward.rows, forward, dy, dscores, dqueries});
-    const Segments into = group_entries(device, scratch, forward.rows, forward.neighbours, sources);
-    device.run(SegmentSum{into, {forward.queries, dscores.data, fanout}, dkeys});
-    device.run(SegmentSum{into, {dy, forward.alpha.data, fanout}, dvalues});
+    device.run(by_destination);
+    device.run(GraphAttentionBySource{
+        group_entries(device, scratch, forward.rows, forward.neighbours, sources, forward.own),
+        {by_destination},
+        dvalues});
   }
 };
 

@@ -31,7 +31,7 @@ void run_tiles(const LibrarySegmentSum& op, CudaDevice& device) {
   launch_rows(device, ListValues{segments.rows, op.sum, values});
   Sink y = op.sum.y;
   if (op.sum.base) {
-    device.run(Copy{segments.rows, op.sum.base, y});
+    launch_rows(device, Copy{segments.rows, op.sum.base, y});
     y.add = true;
   }
   const Cusparse::Csr matrix{segments.rows.capacity, op.sources,       segments.entry_capacity,

@@ -1,12 +1,11 @@
 // Layer norm and scaling to a fixed length.
 #pragma once
 
-#include "kernels/common/math.h"
-#include "kernels/common/matrix.h"
+#include "kernels/elementwise/elementwise.h"
 
 namespace hyperclr {
 
-// y = gain ⊙ u + bias,  u = (s - mean s) r,  r = 1 / √(var s + ε),  s = x + residual
+// y = after(gain ⊙ u + bias),  u = (s - mean s) r,  r = 1 / √(var s + ε),  s = before(x) + residual
 struct LayerNorm {
   static constexpr float kEpsilon = 1e-8F;
 
@@ -18,48 +17,53 @@ struct LayerNorm {
   Out y;
   Out unit;        // u, for the backward pass
   float* inverse;  // r, likewise
+  Dropout before = {};
+  Dropout after = {};
 
   template <class Team>
   HD void row(Team team, int32_t r) const {
     const float share = 1.F / static_cast<float>(x.width);
-    const auto s = [&](auto at) {
-      return residual ? at.load(x[r]) + at.load(residual[r]) : at.load(x[r]);
-    };
-    const float mean = share * team.sum(x.width, s);
+    const float mean = share * team.sum(x.width, [&](auto at) {
+      const auto kept = before(at, r, at.load(x[r]));
+      const auto s = residual ? kept + at.load(residual[r]) : kept;
+      at.store(unit[r], s);
+      return s;
+    });
     const float variance = share * team.sum(x.width, [&](auto at) {
-      const auto centred = s(at) - mean;
+      const auto centred = at.load(unit[r]) - mean;
       return centred * centred;
     });
     const float scale = 1 / sqrtf(variance + kEpsilon);
     team.each(x.width, [&](auto at) {
-      const auto u = (s(at) - mean) * scale;
+      const auto u = (at.load(unit[r]) - mean) * scale;
       at.store(unit[r], u);
-      at.store(y[r], at.load(gain) * u + at.load(bias));
+      at.store(y[r], after(at, r, at.load(gain) * u + at.load(bias)));
     });
     team.once([&] { inverse[r] = scale; });
   }
 };
 
-// ds = r (g - mean g - u mean(g ⊙ u)),  g = gain ⊙ dy. The gain's and bias's are ColumnSums.
+// ds = r (g - mean g - u mean(g ⊙ u)),  g = gain ⊙ after(dy). That replaces dy, from which the
+// gain's and the bias's gradients are ColumnSums.
 struct LayerNormBackward {
   Rows rows;
-  In dy;
-  In unit;
-  const float* inverse;
-  const float* gain;
+  LayerNorm forward;
+  Out dy;
   Sink dx;
   Sink dresidual;  // optional
 
   template <class Team>
   HD void row(Team team, int32_t r) const {
     const float share = 1.F / static_cast<float>(dy.width);
-    const auto g = [&](auto at) { return at.load(gain) * at.load(dy[r]); };
+    const float* unit = forward.unit[r];
+    team.each(forward.after.rate > 0 ? dy.width : 0,
+              [&](auto at) { at.store(dy[r], forward.after(at, r, at.load(dy[r]))); });
+    const auto g = [&](auto at) { return at.load(forward.gain) * at.load(dy[r]); };
     const float mean = share * team.sum(dy.width, g);
-    const float along =
-        share * team.sum(dy.width, [&](auto at) { return g(at) * at.load(unit[r]); });
+    const float along = share * team.sum(dy.width, [&](auto at) { return g(at) * at.load(unit); });
     team.each(dy.width, [&](auto at) {
-      const auto ds = inverse[r] * (g(at) - mean - along * at.load(unit[r]));
-      put(at, dx[r], ds);
+      const auto ds = forward.inverse[r] * (g(at) - mean - along * at.load(unit));
+      put(at, dx[r], forward.before(at, r, ds));
       if (dresidual) put(at, dresidual[r], ds);
     });
   }

@@ -1,88 +1,109 @@
+// Each thread takes a share of the rows, the same one as in the row ops, and packs each panel of
+// the weights just before its use.
+#include <omp.h>
+
 #include "kernels/cpu/device.h"
 #include "kernels/cpu/multiply.h"
-#include "kernels/cpu/team.h"
 
 namespace hyperclr::cpu::HYPERCLR_ISA {
 namespace {
 
 constexpr int kPanel = 64;                 // columns of the right factor that stay in cache
-constexpr int kRowBlock = 16 * kTileRows;  // rows of a weight gradient in one task
+constexpr int kRowBlock = 16 * kTileRows;  // rows of a result in one task
 
-// Copies columns p × kPanel and on of the right factor into dense memory.
-In pack_panel(const Product& op, int p, Out memory) {
-  const Out panel = memory.columns(0, lesser(kPanel, op.y.matrix.width - p * kPanel));
-  if (op.transposed) {
-    transpose(op.w.from_row(p * kPanel), panel.width, panel);
-    return panel;
+__attribute__((flatten)) void forward_share(const Affine op, Range rows, Out memory) {
+  for (int left = 0; left < op.y.width; left += kPanel) {
+    const int width = lesser(kPanel, op.y.width - left);
+    const Out panel = memory.columns(0, width);
+    pack_columns<Fp32>(op.w.columns(left, width), op.x.width, panel);
+    const float* bias = op.bias != nullptr ? op.bias + left : nullptr;
+    Activation activation = op.activation;
+    if (activation.slopes) activation.slopes = activation.slopes.columns(left, width);
+    const Out y = op.y.columns(left, width);
+    for (int top = rows.begin; top < rows.end; top += kRowBlock) {
+      const int end = lesser(top + kRowBlock, rows.end);
+      multiply(end - top, op.x.width, as_is(op.x.from_row(top)), panel,
+               [block = y.from_row(top), bias](auto at, int r, auto value) {
+                 at.store(block[r], bias != nullptr ? value + at.load(bias) : value);
+               });
+      if (activation.function == Activation::kNone) continue;
+      for (int r = top; r < end; ++r) Activate{op.rows, activation, y, y}.row(Team{}, r);
+    }
   }
-  for (int k = 0; k < op.x.width; ++k) {
-    Team::each(panel.width, [&](auto at) { at.store(panel[k], at.load(op.w[k] + p * kPanel)); });
+}
+
+__attribute__((flatten)) void input_gradient_share(const AffineBackward op, Range rows,
+                                                   Out memory) {
+  for (int r = rows.begin; op.forward.activation.slopes && r < rows.end; ++r) {
+    Team::each(op.dy.width, [&](auto at) { at.store(op.dy[r], op.g(at, r)); });
   }
-  return panel;
+  for (int left = 0; left < op.dx.matrix.width; left += kPanel) {
+    const Out panel = memory.columns(0, lesser(kPanel, op.dx.matrix.width - left));
+    transpose(op.forward.w.from_row(left), panel.width, panel);
+    multiply_into({op.dx.matrix.from_row(rows.begin).columns(left, panel.width), op.dx.add},
+                  rows.end - rows.begin, op.dy.width, as_is(op.dy.from_row(rows.begin)), panel);
+  }
+}
+
+// Rows top and on of one slice's xᵀ g. The row after the last of those is the bias's.
+__attribute__((flatten)) void weight_gradient_slice(const AffineBackward op, Range rows, int top,
+                                                    Out sums) {
+  constexpr int kDepthBlock = 64;
+  const In x = op.forward.x;
+  for (int row = rows.begin; row == rows.begin || row < rows.end; row += kDepthBlock) {
+    const int depth = lesser(kDepthBlock, rows.end - row);
+    multiply_into({sums.from_row(top), row > rows.begin}, lesser(kRowBlock, x.width - top), depth,
+                  transposed(x.from_row(row).columns(top, kRowBlock)), op.dy.from_row(row));
+    if (top > 0 || op.dbias == nullptr) continue;
+    Team::each(op.dy.width, [&](auto at) {
+      auto sum = at.zero();
+      for (int r = row; r < row + depth; ++r) sum = sum + at.load(op.dy[r]);
+      put(at, Sink::Row{sums[x.width], row > rows.begin}, sum);
+    });
+  }
 }
 
 }  // namespace
 
-// Each thread takes a share of the result's longer side, and packs each panel just before its use.
-void run_tiles(const Product& op, CpuDevice& device) {
-  const int64_t rows = op.rows.size();
-  const int64_t panels = ceil_div(op.y.matrix.width, kPanel);
-  const int depth = op.x.width;
+void run_tiles(const Affine& op, CpuDevice& device) {
   const int shares = device.threads();
-  const bool wide = op.y.matrix.width > 4 * rows;
   auto scratch = device.scratch();
-  const Out memory = scratch.matrix(shares * depth, kPanel);
+  const Out memory = scratch.matrix(shares * op.x.width, kPanel);
 #pragma omp parallel for num_threads(shares)
   for (int share = 0; share < shares; ++share) {
-    const auto part = [&](int64_t count, bool divided, int edge) {
-      return static_cast<int>(divided ? count * (share + edge) / shares : count * edge);
-    };
-    const int top = part(rows, !wide, 0);
-    for (int p = part(panels, wide, 0); p < part(panels, wide, 1); ++p) {
-      const Sink y{op.y.matrix.from_row(top).columns(p * kPanel, kPanel), op.y.add};
-      const float* bias = op.bias != nullptr ? op.bias + p * kPanel : nullptr;
-      multiply(part(rows, !wide, 1) - top, depth, as_is(op.x.from_row(top)),
-               pack_panel(op, p, memory.from_row(share * depth)),
-               [y, bias](auto at, int r, auto value) {
-                 put(at, y[r], bias != nullptr ? value + at.load(bias) : value);
-               });
-    }
+    forward_share(op, part_of(op.rows.size(), share, shares), memory.from_row(share * op.x.width));
   }
 }
 
-// The result is small and the sum is long, so the rows are cut into slices with a result each.
-void run_tiles(const WeightGradient& op, CpuDevice& device) {
+// The weights' gradient is small and its sum is long, so the rows are cut into slices with a result
+// each.
+void run_tiles(const AffineBackward& op, CpuDevice& device) {
   constexpr int kMostSlices = 8;
   constexpr int kSliceBudget = 1 << 20;  // floats
-  constexpr int kDepthBlock = 64;
-  const int64_t rows = op.rows.size();
-  const int height = op.x.width;
+  const int rows = op.forward.rows.size();
+  const int inputs = op.forward.x.width;
   const int width = op.dy.width;
-  const int slices = greater(1, lesser(kMostSlices, kSliceBudget / (height * width)));
+  const int shares = device.threads();
+  const int slices = greater(1, lesser(kMostSlices, kSliceBudget / (inputs * width)));
   auto scratch = device.scratch();
-  const Out sums = scratch.matrix(slices * height, width);
-#pragma omp parallel num_threads(device.threads())
+  const Out memory = scratch.matrix(shares * width, kPanel);
+  const Out sums = scratch.matrix(slices * (inputs + 1), width);
+#pragma omp parallel num_threads(shares)
   {
+#pragma omp for
+    for (int share = 0; share < shares; ++share) {
+      input_gradient_share(op, part_of(rows, share, shares), memory.from_row(share * width));
+    }
 #pragma omp for collapse(2)
     for (int slice = 0; slice < slices; ++slice) {
-      for (int top = 0; top < height; top += kRowBlock) {
-        const int64_t begin = rows * slice / slices;
-        const int64_t end = rows * (slice + 1) / slices;
-        for (int64_t row = begin; row == begin || row < end; row += kDepthBlock) {
-          multiply_into(
-              {sums.from_row(slice * height + top), row > begin}, lesser(kRowBlock, height - top),
-              static_cast<int>(lesser<int64_t>(kDepthBlock, end - row)),
-              transposed(op.x.from_row(row).columns(top, kRowBlock)), op.dy.from_row(row));
-        }
+      for (int top = 0; top < inputs; top += kRowBlock) {
+        weight_gradient_slice(op, part_of(rows, slice, slices), top,
+                              sums.from_row(slice * (inputs + 1)));
       }
     }
 #pragma omp for nowait
-    for (int r = 0; r < height; ++r) {
-      Team::each(width, [&](auto at) {
-        auto sum = at.load(op.dw[r]);
-        for (int slice = 0; slice < slices; ++slice) sum = sum + at.load(sums[slice * height + r]);
-        at.store(op.dw[r], sum);
-      });
+    for (int r = 0; r < inputs + (op.dbias != nullptr ? 1 : 0); ++r) {
+      add_rows({sums[r], width, (inputs + 1) * width}, slices, r < inputs ? op.dw[r] : op.dbias);
     }
   }
 }

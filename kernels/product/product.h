@@ -1,27 +1,34 @@
-// Dense matrix products. They are tile ops: see cpu.cpp and cuda.cu.
+// A dense layer. Both ways it is a tile op: see cpu.cpp and cuda.cu.
 #pragma once
 
-#include "kernels/common/matrix.h"
+#include "kernels/elementwise/elementwise.h"
 
 namespace hyperclr {
 
-// y = x w + bias, or x wᵀ + bias. The sizes are x.width and y.matrix.width, and y's may be odd
-// if there is no bias. Rows of y past the count may be overwritten.
-struct Product {
+// y = f(x w + bias). Rows of y past the count may be overwritten.
+struct Affine {
   Rows rows;
-  In x;
+  Out x;  // only read, but see below
   In w;
-  Sink y;
-  const float* bias = nullptr;
-  bool transposed = false;
+  const float* bias;  // optional
+  Activation activation;
+  Out y;
 };
 
-// dw += xᵀ dy. Rows of x and dy past the count may be set to zero, so neither is const.
-struct WeightGradient {
-  Rows rows;
-  Out x;
+// With g = dy ⊙ slopes:  dx = g wᵀ,  dw += xᵀ g,  dbias += the sum of g's rows.
+// g may replace dy. Rows of x, dy and dx past the count may be overwritten.
+struct AffineBackward {
+  Affine forward;
   Out dy;
+  Sink dx;
   Out dw;
+  float* dbias;  // if there is a bias
+
+  template <class At>
+  HD typename At::Value g(At at, int32_t r) const {
+    const In slopes = forward.activation.slopes;
+    return slopes ? at.load(dy[r]) * at.load(slopes[r]) : at.load(dy[r]);
+  }
 };
 
 }  // namespace hyperclr

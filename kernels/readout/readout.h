@@ -72,7 +72,7 @@ struct Readout {
 };
 
 // With dα_nt = dp_n·x_t and g_nt = dα_nt f ⊙ s_nt ⊙ (1 - s_nt), token i gathers its two roles:
-//   as n:  da_n = Σ_t g_nt,  df_n = Σ_t dα_nt s_nt  (a ColumnSum of df's rows is f's gradient)
+//   as n:  da_n = Σ_t g_nt,  df_n = Σ_t dα_nt s_nt  (the sum of df's rows is f's gradient)
 //   as t:  db_t = Σ_n g_nt,  dx_t = Σ_n α_nt dp_n
 // The sigmoids are computed again rather than stored.
 struct ReadoutBackward {

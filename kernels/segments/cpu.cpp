@@ -1,20 +1,106 @@
 #include "kernels/cpu/device.h"
+#include "kernels/cpu/team.h"
 
 namespace hyperclr::cpu::HYPERCLR_ISA {
+namespace {
+
+// The first segment of a share. Shares have about equal work, with a segment counted as two terms.
+int32_t first_segment(const Segments& segments, int share, int shares) {
+  const auto work_before = [&](int64_t r) { return segments.offsets[r] + 2 * r; };
+  int32_t low = 0;
+  int32_t high = segments.rows.size();
+  const int64_t wanted = work_before(high) * share / shares;
+  while (low < high) {
+    const int32_t middle = low + (high - low) / 2;
+    work_before(middle) < wanted ? low = middle + 1 : high = middle;
+  }
+  return low;
+}
+
+// The op is a copy so that the compiler knows that no store to a row can change it.
+template <class Op>
+__attribute__((flatten)) void sum_share(const Op op, Range rows) {
+  constexpr int32_t kAhead = 12;
+  const Segments& segments = op.segments;
+  const int32_t last = segments.offsets[rows.end] - 1;
+  for (int32_t r = rows.begin; r < rows.end; ++r) {
+    const int32_t begin = segments.offsets[r];
+    const int32_t end = segments.offsets[r + 1];
+    if (op.leaves_alone(begin, end)) continue;
+    Team::each(op.y.matrix.width, [&](auto at) {
+      auto sum = at.zero();
+      for (int32_t place = begin; place < end; ++place) {
+        op.terms.prefetch(at, segments.entry(lesser(place + kAhead, last)));
+        sum = sum + op.terms.of(at, r, segments.entry(place));
+      }
+      op.finish(at, r, sum);
+    });
+  }
+}
+
+template <class Op>
+void sum_segments(const Op& op, int shares) {
+#pragma omp parallel for num_threads(shares)
+  for (int share = 0; share < shares; ++share) {
+    sum_share(op, {first_segment(op.segments, share, shares),
+                   first_segment(op.segments, share + 1, shares)});
+  }
+}
+
+__attribute__((flatten)) void sum_slice(const ColumnSums::Part part, Range rows, float* to) {
+  Team::each(part.x.width, [&](auto at) {
+    auto sum = at.zero();
+    for (int32_t r = rows.begin; r < rows.end; ++r) sum = sum + part.term(at, r);
+    at.store(to, sum);
+  });
+}
+
+}  // namespace
 
 // A counting sort. Filling each group from its end leaves the offsets at the groups' starts.
 void run_tiles(const Group& op, CpuDevice& device) {
-  const int32_t entries = op.rows.size() * op.keys.width;
-  const int32_t* keys = op.keys.data;
+  const int32_t rows = op.rows.size();
+  const int32_t entries = rows * op.keys.width;
+  const int32_t extras = op.extra_keys != nullptr ? rows : 0;
   int32_t* offsets = op.offsets;
+  int32_t* order = op.order;
+  const auto tally = [&](const int32_t* keys, int32_t count) {
+    for (int32_t i = 0; i < count; ++i) {
+      if (keys[i] >= 0) ++offsets[keys[i]];
+    }
+  };
+  const auto fill = [&](const int32_t* keys, int32_t count, int32_t first_entry) {
+    for (int32_t i = count - 1; i >= 0; --i) {
+      if (keys[i] >= 0) order[--offsets[keys[i]]] = first_entry + i;
+    }
+  };
   device.zero(offsets, (op.key_count + 1) * sizeof(int32_t));
-  for (int32_t entry = 0; entry < entries; ++entry) {
-    if (keys[entry] >= 0) ++offsets[keys[entry]];
-  }
+  tally(op.keys.data, entries);
+  tally(op.extra_keys, extras);
   for (int32_t key = 0, count = op.key_count; key < count; ++key) offsets[key + 1] += offsets[key];
-  for (int32_t entry = entries - 1; entry >= 0; --entry) {
-    if (keys[entry] >= 0) op.order[--offsets[keys[entry]]] = entry;
+  fill(op.extra_keys, extras, op.first_extra());
+  fill(op.keys.data, entries, 0);
+}
+
+void run_tiles(const SegmentSum& op, CpuDevice& device) { sum_segments(op, device.threads()); }
+
+void run_tiles(const GraphAttentionBySource& op, CpuDevice& device) {
+  sum_segments(op, device.threads());
+}
+
+void run_tiles(const ColumnSums& op, CpuDevice& device) {
+  constexpr int kSlices = 32;
+  auto scratch = device.scratch();
+  const Out first = scratch.matrix(kSlices, op.first.x.width);
+  const Out second = scratch.matrix(kSlices, op.second.x.width);
+#pragma omp parallel for num_threads(device.threads())
+  for (int slice = 0; slice < kSlices; ++slice) {
+    const Range rows = part_of(op.rows.size(), slice, kSlices);
+    sum_slice(op.first, rows, first[slice]);
+    sum_slice(op.second, rows, second[slice]);
   }
+  add_rows(first, kSlices, op.first.total);
+  add_rows(second, kSlices, op.second.total);
 }
 
 }  // namespace hyperclr::cpu::HYPERCLR_ISA

@@ -1,4 +1,4 @@
-// Grouping is CUB's stable radix sort, run at capacity, then a search for each key's start.
+// Grouping and sums, each in as few launches as its size allows.
 #include <cub/device/device_radix_sort.cuh>
 
 #include "kernels/cuda/launch.cuh"
@@ -6,7 +6,37 @@
 namespace hyperclr::cuda {
 namespace {
 
+using Lanes = Team<HalfWarp>;
+
 // Unused and negative entries get the key past the last, which sorts them to the end.
+__device__ int32_t sort_key(const Group& op, int32_t rows, int32_t entry) {
+  const int32_t extra = entry - op.first_extra();
+  const bool used = extra < 0 ? entry < rows * op.keys.width : extra < rows;
+  const int32_t key = !used ? -1 : extra < 0 ? op.keys.data[entry] : op.extra_keys[extra];
+  return key >= 0 ? key : op.key_count;
+}
+
+// A batch's few entries are sorted by counting: an entry's place, and a key's offset, is the number
+// of entries before it. That is quadratic, but one launch.
+struct CountPlaces {
+  static constexpr int64_t kMostPairs = 100'000'000;
+
+  Rows rows;  // the entries, then the offsets
+  Group op;
+
+  template <class Team>
+  __device__ void row(Team team, int32_t r) const {
+    const int32_t size = op.size();
+    const int32_t count = op.rows.size();
+    const int32_t key = r < size ? sort_key(op, count, r) : r - size;
+    const int32_t entry = r < size ? r : 0;
+    const int32_t before = team.add_up(size, [&](int32_t other) {
+      return int32_t{sort_key(op, count, other) < key + int32_t{other < entry}};
+    });
+    team.once([&] { r < size ? op.order[before] = r : op.offsets[key] = before; });
+  }
+};
+
 struct NumberEntries {
   Rows rows;
   Group op;
@@ -14,8 +44,7 @@ struct NumberEntries {
   int32_t* entries;
 
   __device__ void element(int32_t entry) const {
-    const bool used = entry < op.rows.size() * op.keys.width && op.keys.data[entry] >= 0;
-    keys[entry] = used ? op.keys.data[entry] : op.key_count;
+    keys[entry] = sort_key(op, op.rows.size(), entry);
     entries[entry] = entry;
   }
 };
@@ -31,10 +60,135 @@ struct FindOffsets {
   }
 };
 
+// A team sums a short segment, and its whole block a long one. A hub could still keep one block
+// busy while the rest wait. So where there may be one, all the entries are cut into chunks at fixed
+// places, and each chunk that lies within one segment is summed beforehand.
+constexpr int32_t kShort = 32;
+constexpr int32_t kChunk = 512;
+constexpr int32_t kHub = 16 * kChunk;
+
+// sum + every `stride`-th term from `begin`
+template <class Op>
+__device__ Quad add_terms(const Op& op, At at, int32_t r, Quad sum, int32_t begin, int32_t end,
+                          int32_t stride) {
+#pragma unroll 4
+  for (int32_t place = begin; place < end; place += stride) {
+    sum = sum + op.terms.of(at, r, op.segments.entry(place));
+  }
+  return sum;
+}
+
+// For each quad of a row: adds up share(at) over the block's teams, and calls finish(at, sum).
+template <class Share, class Finish>
+__device__ void sum_in_block(int width, Share share, Finish finish) {
+  for (int left = 0; left < width; left += 4 * HalfWarp::kSize) {
+    const At at{left + 4 * Lanes::member()};
+    const Quad sum = add_teams(at.column < width ? share(at) : At::zero());
+    if (at.column < width && team_number() == 0) finish(at, sum);
+  }
+}
+
+template <class Op>
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
+    sum_chunks(const Op op, const Out sums) {
+  const int32_t begin = static_cast<int32_t>(blockIdx.x) * kChunk;
+  const int32_t bounds = op.segments.rows.size() + 1;
+  const int32_t next = first_at_least(op.segments.offsets, bounds, begin + 1);
+  if (next == bounds || op.segments.offsets[next] < begin + kChunk) return;
+  sum_in_block(
+      sums.width,
+      [&](At at) {
+        return add_terms(op, at, next - 1, 0.F, begin + team_number(), begin + kChunk, kTeams);
+      },
+      [&](At at, Quad sum) { at.store(sums[blockIdx.x], sum); });
+}
+
+template <class Op>
+__device__ void sum_long_segment(const Op& op, In chunk_sums, int32_t r) {
+  const int32_t begin = op.segments.offsets[r];
+  const int32_t end = op.segments.offsets[r + 1];
+  const int32_t first_chunk = ceil_div(begin, kChunk);
+  const int32_t last_chunk = chunk_sums ? end / kChunk : 0;
+  const auto share = [&](At at) {
+    Quad sum = 0.F;
+    int32_t rest = begin;
+    if (first_chunk < last_chunk) {
+      sum = add_terms(op, at, r, sum, begin + team_number(), first_chunk * kChunk, kTeams);
+      for (int32_t chunk = first_chunk + team_number(); chunk < last_chunk; chunk += kTeams) {
+        sum = sum + at.load(chunk_sums[chunk]);
+      }
+      rest = last_chunk * kChunk;
+    }
+    return add_terms(op, at, r, sum, rest + team_number(), end, kTeams);
+  };
+  sum_in_block(op.y.matrix.width, share, [&](At at, Quad sum) { op.finish(at, r, sum); });
+}
+
+// A block's segments lie a grid apart, since long ones tend to be neighbours.
+template <class Op>
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
+    sum_segments(const Op op, const In chunk_sums) {
+  __shared__ int32_t lengths[kTeams];
+  const auto segment_of = [](int team) {
+    return static_cast<int32_t>(team * gridDim.x + blockIdx.x);
+  };
+  const int32_t r = segment_of(team_number());
+  const bool used = r < op.segments.rows.size();
+  const int32_t begin = used ? op.segments.offsets[r] : 0;
+  const int32_t end = used ? op.segments.offsets[r + 1] : 0;
+  Lanes::once([&] { lengths[team_number()] = end - begin; });
+  __syncthreads();
+  if (used && end - begin <= kShort && !op.leaves_alone(begin, end)) {
+    Lanes::each(op.y.matrix.width,
+                [&](At at) { op.finish(at, r, add_terms(op, at, r, 0.F, begin, end, 1)); });
+  }
+#pragma unroll 1
+  for (int team = 0; team < kTeams; ++team) {
+    if (lengths[team] > kShort) sum_long_segment(op, chunk_sums, segment_of(team));
+  }
+}
+
+template <class Op>
+void run_sums(const Op& op, CudaDevice& device) {
+  auto scratch = device.scratch();
+  Out chunk_sums;
+  if (op.segments.longest > kHub) {
+    const int32_t chunks = op.segments.entry_capacity / kChunk;
+    chunk_sums = scratch.matrix(chunks, op.y.matrix.width);
+    launch(device, sum_chunks<Op>, chunks, op, chunk_sums);
+  }
+  launch(device, sum_segments<Op>, ceil_div(op.segments.rows.capacity, kTeams), op, In(chunk_sums));
+}
+
+// A block for each quad of columns.
+struct SumColumns {
+  [[maybe_unused]] static constexpr bool kLongRows = true;
+
+  Rows rows;
+  ColumnSums op;
+
+  template <class Team>
+  __device__ void row(Team team, int32_t quad) const {
+    const bool first = 4 * quad < op.first.x.width;
+    const ColumnSums::Part part = first ? op.first : op.second;
+    const At at{first ? 4 * quad : 4 * quad - op.first.x.width};
+    Quad sum = 0.F;
+    team.spread(op.rows.size(), [&](int32_t r) { sum = sum + part.term(at, r); });
+    const auto joined = [](float value) { return WholeBlock::join(value, Add{}); };
+    const float x = joined(sum.v.x), y = joined(sum.v.y), z = joined(sum.v.z), w = joined(sum.v.w);
+    team.once([&] { put(at, Sink::Row{part.total, true}, Quad(make_float4(x, y, z, w))); });
+  }
+};
+
 }  // namespace
 
 void run_tiles(const Group& op, CudaDevice& device) {
-  const int32_t size = op.rows.capacity * op.keys.width;
+  const int32_t size = op.size();
+  if (const int64_t rows = int64_t{size} + op.key_count + 1;
+      rows * size <= CountPlaces::kMostPairs) {
+    launch_rows(device, CountPlaces{{static_cast<int32_t>(rows)}, op});
+    return;
+  }
   auto scratch = device.scratch();
   auto* keys = scratch.take<int32_t>(size);
   auto* entries = scratch.take<int32_t>(size);
@@ -49,6 +203,14 @@ void run_tiles(const Group& op, CudaDevice& device) {
   sort(nullptr);
   sort(scratch.take<std::byte>(bytes));
   launch_rows(device, FindOffsets{{op.key_count + 1}, sorted_keys, size, op.offsets});
+}
+
+void run_tiles(const SegmentSum& op, CudaDevice& device) { run_sums(op, device); }
+
+void run_tiles(const GraphAttentionBySource& op, CudaDevice& device) { run_sums(op, device); }
+
+void run_tiles(const ColumnSums& op, CudaDevice& device) {
+  launch_rows(device, SumColumns{{(op.first.x.width + op.second.x.width) / 4}, op});
 }
 
 }  // namespace hyperclr::cuda

@@ -28,8 +28,12 @@ struct Group {
   Rows rows;
   Matrix<const int32_t> keys;
   int32_t key_count;
-  int32_t* offsets;  // [key_count + 1]
-  int32_t* order;    // [rows.capacity × keys.width]
+  int32_t* offsets;                     // [key_count + 1]
+  int32_t* order;                       // [size()]
+  const int32_t* extra_keys = nullptr;  // optional: row r also has the entry first_extra() + r
+
+  HD int32_t first_extra() const { return rows.capacity * keys.width; }
+  HD int32_t size() const { return first_extra() + (extra_keys != nullptr ? rows.capacity : 0); }
 };
 
 // Lists of entries, as the rows of a CSR matrix are.
@@ -38,105 +42,59 @@ struct Segments {
   const int32_t* offsets;  // [rows + 1], from 0
   const int32_t* entries;  // null stands for 0, 1, 2, ...
   int32_t entry_capacity;
+  int32_t longest = entry_capacity;  // no segment has more entries
+
+  HD int32_t entry(int32_t place) const { return entries != nullptr ? entries[place] : place; }
 };
 
-// The term of entry e is weights[e] x[e / entries_per_row].
-struct Terms {
-  In x;
-  const float* weights = nullptr;  // null stands for 1
-  int32_t entries_per_row = 1;
-
-  template <class At, class V>
-  HD V add(At at, V sum, const int32_t* entries, int32_t begin, int32_t end) const {
-    for (int32_t place = begin; place < end; ++place) {
-      const int32_t entry = entries != nullptr ? entries[place] : place;
-      const float weight = weights != nullptr ? weights[entry] : 1.F;
-      sum = sum + weight * at.load(x[entries_per_row == 1 ? entry : entry / entries_per_row]);
-    }
-    return sum;
-  }
-};
-
-// A hub's segment would keep one team busy while the rest wait. So all the entries are cut into
-// chunks at fixed places, and each chunk that lies within one segment is summed beforehand.
-inline constexpr int32_t kChunk = 64;
-
-struct SumChunks {
-  Rows rows;  // chunks
-  Segments segments;
-  Terms terms;
-  Out sums;
-
-  template <class Team>
-  HD void row(Team team, int32_t chunk) const {
-    const int32_t begin = chunk * kChunk;
-    const int32_t bounds = segments.rows.size() + 1;
-    const int32_t next = first_at_least(segments.offsets, bounds, begin + 1);
-    if (next == bounds || segments.offsets[next] < begin + kChunk) return;
-    team.each(sums.width, [&](auto at) {
-      at.store(sums[chunk], terms.add(at, at.zero(), segments.entries, begin, begin + kChunk));
-    });
-  }
-};
-
-struct FinishSegments {
-  Rows rows;
-  Segments segments;
-  Terms terms;
-  In chunk_sums;
-  const float* scales;
-  In base;
-  Sink y;
-
-  template <class Team>
-  HD void row(Team team, int32_t r) const {
-    const int32_t begin = segments.offsets[r];
-    const int32_t end = segments.offsets[r + 1];
-    if (begin == end && y.add && !base) return;
-    const int32_t first_chunk = ceil_div(begin, kChunk);
-    const int32_t last_chunk = end / kChunk;
-    const float scale = scales != nullptr ? scales[r] : 1.F;
-    team.each(terms.x.width, [&](auto at) {
-      auto sum = at.zero();
-      int32_t rest = begin;
-      if (first_chunk < last_chunk) {
-        sum = terms.add(at, sum, segments.entries, begin, first_chunk * kChunk);
-        sum = Terms{chunk_sums}.add(at, sum, nullptr, first_chunk, last_chunk);
-        rest = last_chunk * kChunk;
-      }
-      sum = scale * terms.add(at, sum, segments.entries, rest, end);
-      put(at, y[r], base ? at.load(base[r]) + sum : sum);
-    });
-  }
-};
-
-// y[r] = base[r] + scales[r] Σ the terms of segment r
-struct SegmentSum {
+// A tile op: y[r] = base[r] + scales[r] Σ terms.of(r, e) over the entries e of segment r
+template <class Terms>
+struct SumOverSegments {
   Segments segments;
   Terms terms;
   Sink y;
   const float* scales = nullptr;  // null stands for 1
   In base = {};                   // optional
 
-  template <class Device>
-  void compose(Device& device) const {
-    auto scratch = device.scratch();
-    const Rows chunks{segments.entry_capacity / kChunk};
-    const Out sums = scratch.matrix(chunks.capacity, terms.x.width);
-    device.run(SumChunks{chunks, segments, terms, sums});
-    device.run(FinishSegments{segments.rows, segments, terms, sums, scales, base, y});
+  HD bool leaves_alone(int32_t begin, int32_t end) const { return begin == end && y.add && !base; }
+
+  template <class At, class V>
+  HD void finish(At at, int32_t r, V sum) const {
+    if (scales != nullptr) sum = scales[r] * sum;
+    put(at, y[r], base ? at.load(base[r]) + sum : sum);
   }
 };
+
+// The term of entry e is weights[e] x[e / entries_per_row].
+struct WeightedRows {
+  In x;
+  const float* weights = nullptr;  // null stands for 1
+  int32_t entries_per_row = 1;
+
+  HD const float* row(int32_t entry) const {
+    return x[entries_per_row == 1 ? entry : entry / entries_per_row];
+  }
+  template <class At>
+  HD typename At::Value of(At at, int32_t /*segment*/, int32_t entry) const {
+    return (weights != nullptr ? weights[entry] : 1.F) * at.load(row(entry));
+  }
+  template <class At>
+  HD void prefetch(At at, int32_t entry) const {
+    at.prefetch(row(entry));
+  }
+};
+
+using SegmentSum = SumOverSegments<WeightedRows>;
 
 // Groups the entries by key, in memory that lives as long as `scratch`.
 template <class Device>
 Segments group_entries(Device& device, Arena::Scope& scratch, Rows rows, Matrix<const int32_t> keys,
-                       Rows key_rows) {
-  const int32_t entries = rows.capacity * keys.width;
-  auto* offsets = scratch.take<int32_t>(key_rows.capacity + 1);
-  auto* order = scratch.take<int32_t>(entries);
-  device.run(Group{rows, keys, key_rows.capacity, offsets, order});
-  return {key_rows, offsets, order, entries};
+                       Rows key_rows, const int32_t* extra_keys = nullptr) {
+  Group group{rows,    keys,      key_rows.capacity, scratch.take<int32_t>(key_rows.capacity + 1),
+              nullptr, extra_keys};
+  group.order = scratch.take<int32_t>(group.size());
+  device.run(group);
+  return {key_rows, group.offsets, group.order, group.size()};
 }
 
 // dtable[i] = Σ dy[r] over the r with index[r] = i
@@ -155,44 +113,23 @@ struct GatherBackward {
   }
 };
 
-// y[b] = Σ x[r] ⊙ factor[r] over block b of the rows of x
-struct SumBlocks {
-  Rows rows;  // blocks
-  int32_t block_size;
-  Rows x_rows;
-  In x;
-  In factor;  // optional
-  Sink y;
+// A tile op for the gradients of one or two vectors that all rows share.
+struct ColumnSums {
+  // total += Σ x[r] ⊙ factor[r]
+  struct Part {
+    In x;
+    float* total;
+    In factor = {};  // optional
 
-  template <class Team>
-  HD void row(Team team, int32_t block) const {
-    const int32_t end = lesser((block + 1) * block_size, x_rows.size());
-    team.each(x.width, [&](auto at) {
-      auto sum = at.zero();
-      for (int32_t r = block * block_size; r < end; ++r) {
-        sum = sum + (factor ? at.load(x[r]) * at.load(factor[r]) : at.load(x[r]));
-      }
-      put(at, y[block], sum);
-    });
-  }
-};
+    template <class At>
+    HD typename At::Value term(At at, int32_t r) const {
+      return factor ? at.load(x[r]) * at.load(factor[r]) : at.load(x[r]);
+    }
+  };
 
-// total += Σ x[r] ⊙ factor[r]: the gradient of a vector that all rows share
-struct ColumnSum {
   Rows rows;
-  In x;
-  float* total;
-  In factor = {};  // optional
-
-  template <class Device>
-  void compose(Device& device) const {
-    constexpr int32_t kBlock = 32;
-    auto scratch = device.scratch();
-    const Rows blocks{ceil_div(rows.capacity, kBlock)};
-    const Out sums = scratch.matrix(blocks.capacity, x.width);
-    device.run(SumBlocks{blocks, kBlock, rows, x, factor, {sums}});
-    device.run(SumBlocks{{1}, blocks.capacity, blocks, sums, {}, {{total, x.width}, true}});
-  }
+  Part first;
+  Part second = {};  // optional
 };
 
 }  // namespace hyperclr

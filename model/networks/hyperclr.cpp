@@ -20,7 +20,7 @@ class InterestGate {
 
   Tensor operator()(const Tensor& views, const Tensor& items, const Tensor& waits,
                     const Batch& batch) const {
-    const Tensor timed = tanh(linear(concat(items, waits), time_));
+    const Tensor timed = linear(concat(items, waits), time_, Activation::kTanh);
     const Tensor session = linear(running_mean(timed, batch), session_);
     const Tensor preference = readout(session, linear(timed, event_), f_, timed, batch);
     return gate(views, preference, w_view_, w_user_);
@@ -56,7 +56,7 @@ class HyperClr final : public Network {
     // The hyperedges of the batch's own users hold their targets, so they are hidden.
     const Tensor items = item_table(tape, graphs, batch.users);
     const Tensor views = views_of(tape, graphs, batch.items);
-    const Tensor states = transform(gather(items, batch.items), views, batch);
+    const Tensor states = transform(gather(items, batch.items), views, batch, Outputs::all_tokens);
     const Tensor queries = as_queries(states);
     next_item_loss(queries, normalize(items), batch, settings_.filter_seen,
                    precision_of(settings_));
@@ -72,11 +72,13 @@ class HyperClr final : public Network {
 
   Tensor encode(const Batch& batch, const Tables& tables) const override {
     const Tensor items = gather(tables.at("items"), batch.items);
-    const Tensor states = transform(items, gather(tables.at("views"), batch.items), batch);
-    return as_queries(gather(states, batch.last_tokens));
+    const Tensor views = gather(tables.at("views"), batch.items);
+    return as_queries(transform(items, views, batch, Outputs::last_tokens));
   }
 
  private:
+  using Outputs = Transformer::Outputs;
+
   // Eq. 9-10
   Tensor item_table(Tape& tape, const DeviceGraphs& graphs, Indices hidden_users) const {
     return hypergraph_convolution(tape[embeddings_], graphs.incidence(), hidden_users,
@@ -96,8 +98,7 @@ class HyperClr final : public Network {
                      {settings_.gat_layers, settings_.gat_depth, settings_.gat_fanout});
     std::vector<Tensor> layers;
     for (size_t layer = 0; layer < gat_.size(); ++layer) {
-      const Tensor values = linear(h, gat_[layer]);
-      h = graph_attention(tanh(values), values, views.layers[layer]);
+      h = graph_attention(linear(h, gat_[layer]), views.layers[layer]);
       layers.push_back(h);
     }
     const Tensor mean = sum(views.seed_rows, layers, 1.F / static_cast<float>(layers.size()));
@@ -112,10 +113,11 @@ class HyperClr final : public Network {
   }
 
   // Eq. 21
-  Tensor transform(const Tensor& items, const Tensor& views, const Batch& batch) const {
+  Tensor transform(const Tensor& items, const Tensor& views, const Batch& batch,
+                   Outputs outputs) const {
     const Tensor waits = gather((*batch.tape)[waits_], batch.waits);
     const Tensor context = gate_ ? (*gate_)(views, items, waits, batch) : views;
-    return transformer_(sum(items.rows, {items, waits, linear(context, fusion_)}), batch);
+    return transformer_(sum(items.rows, {items, waits, linear(context, fusion_)}), batch, outputs);
   }
 
   // Eq. 22, with scaled cosines for logits

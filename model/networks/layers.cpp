@@ -50,15 +50,19 @@ Transformer::Transformer(Parameters& parameters, const Settings& settings)
   }
 }
 
-Tensor Transformer::operator()(const Tensor& tokens, const Batch& batch) const {
-  Tape& tape = *batch.tape;
-  const auto drop = [&](const Tensor& x) { return dropout(x, batch.draws, dropout_); };
-  Tensor h = drop(layer_norm(tokens, input_norm_, gather(tape[positions_], batch.positions)));
+Tensor Transformer::operator()(const Tensor& tokens, const Batch& batch, Outputs outputs) const {
+  const Tensor positions = gather((*batch.tape)[positions_], batch.positions);
+  Tensor h = layer_norm(tokens, input_norm_, positions, {.draws = batch.draws, .after = dropout_});
+  const Dropouts drop{.draws = batch.draws, .before = dropout_};
   for (const Block& block : blocks_) {
-    const Tensor heads = attention(linear(h, block.qkv), block.biases, batch, attention_dropout_);
-    h = layer_norm(drop(linear(heads, block.merge)), block.after_attention, h);
-    const Tensor hidden = gelu(linear(h, block.widen));
-    h = layer_norm(drop(linear(hidden, block.narrow)), block.after_feed_forward, h);
+    Tensor heads = attention(linear(h, block.qkv), block.biases, batch, attention_dropout_);
+    if (outputs == Outputs::last_tokens && &block == &blocks_.back()) {
+      heads = gather(heads, batch.last_tokens);
+      h = gather(h, batch.last_tokens);
+    }
+    h = layer_norm(linear(heads, block.merge), block.after_attention, h, drop);
+    const Tensor hidden = linear(h, block.widen, Activation::kGelu);
+    h = layer_norm(linear(hidden, block.narrow), block.after_feed_forward, h, drop);
   }
   return h;
 }

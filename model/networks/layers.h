@@ -17,7 +17,9 @@ class Transformer {
  public:
   Transformer(Parameters& parameters, const Settings& settings);
 
-  Tensor operator()(const Tensor& tokens, const Batch& batch) const;
+  // A row for every token or, for inference, only for the last of each window.
+  enum class Outputs { all_tokens, last_tokens };
+  Tensor operator()(const Tensor& tokens, const Batch& batch, Outputs outputs) const;
 
  private:
   struct Block {

@@ -7,56 +7,59 @@ namespace {
 
 void copy(Trial& t, const Size& size) {
   const Tensor x = t.input(size.rows, size.dim), y = t.sink(size.rows, size.dim);
-  t.run(Copy{t.rows(size.rows), x, y, -1.5});
+  const Rows rows = t.rows(size.rows);
+  t.run(Copies{rows, {{rows, x, y, -1.5}}});
   t.expect(y, -1.5 * x);
 }
 
 void copy_fewer_rows(Trial& t) {
   const Tensor x = t.input(5, 24), y = t.sink(21, 24);
-  t.run(Copy{.rows = t.rows(21), .x = x, .y = y, .filled = t.rows(5)});
+  const Tensor other = t.sink(5, 24);
+  t.run(Copies{t.rows(21),
+               {{.rows = t.rows(21), .x = x, .y = y, .filled = t.rows(5)}, {t.rows(5), x, other}}});
+  t.expect(other, x);
   t.expect(y, reference::tabulate(21, 24, [&](int r, int c) { return r < 5 ? x[r][c] : 0; }));
 }
 
 void concatenate(Trial& t) {
   const Tensor left = t.input(7, 24), right = t.input(7, 72), y = t.sink(7, 96);
   const Sink both = y;
-  t.run(Copy{t.rows(7), right, both.columns(24, 72)});
-  t.run(Copy{t.rows(7), left, both.columns(0, 24)});
-  t.expect(y, side_by_side(left, right));
+  const Rows rows = t.rows(7);
+  t.run(Copies{rows,
+               {{rows, right, both.columns(24, 72)},
+                {rows, left, both.columns(0, 24)},
+                {rows, left, {y.matrix.columns(28, 24), true}}}});
+  t.expect(
+      y, side_by_side(left, right) + side_by_side(side_by_side(Dense(7, 28), left), Dense(7, 44)));
 }
 
-template <class Function, Dense (*Formula)(const Dense&)>
+template <Activation::Function Function, Dense (*Formula)(const Dense&)>
 void activate(Trial& t, const Size& size) {
   const auto [n, dim, bound] = size;
   Tensor x = t.input(n, dim, bound);
-  const Tensor y = t.output(n, dim), dy = t.input(n, dim), dx = t.sink(n, dim);
-  t.run(Activate<Function>{t.rows(n), x, y});
-  t.run(ActivateBackward<Function>{t.rows(n), x, dy, dx});
+  const Tensor y = t.output(n, dim), slopes = t.output(n, dim);
+  t.run(Activate{t.rows(n), {Function, slopes}, x, y});
   t.expect(y, Formula(x));
-  t.expect_gradients([&] { return Formula(x); }, dy, {{x, dx}});
+  t.expect_gradients([&] { return Formula(x); }, Dense(n, dim, 1), {{x, slopes}});
 }
 
-struct DropoutShape {
-  Size size;
-  float rate;
-};
-
-void dropout(Trial& t, const DropoutShape& shape) {
-  constexpr uint32_t kSite = 3;
-  const auto [n, dim, bound] = shape.size;
-  const Tensor x = t.input(n, dim, bound), y = t.sink(n, dim);
-  t.run(Dropout{t.rows(n), t.list(row_streams(n)), kSite, shape.rate, x, y});
-  t.expect(y, x * dropout_mask(n, dim, kSite, shape.rate));
-}
-
-// The case above trusts the generator. This one does not.
+// The norms' cases trust the generator. This one does not: a gain of 0 leaves the mask on the bias.
 void dropout_statistics(Trial& t) {
   constexpr int kRows = 200, kDim = 136;
   constexpr float kKeep = 0.7F;
   const Tensor ones = t.input(Dense(kRows, kDim, 1));
   const auto kept_at = [&](uint32_t site) {
     const Tensor y = t.output(kRows, kDim);
-    t.run(Dropout{t.rows(kRows), t.list(row_streams(kRows)), site, 1 - kKeep, ones, y});
+    t.run(LayerNorm{t.rows(kRows),
+                    ones,
+                    {},
+                    t.input(Dense(1, kDim)).data(),
+                    ones.data(),
+                    y,
+                    t.output(kRows, kDim),
+                    t.blank<float>(kRows),
+                    {},
+                    {t.list(row_streams(kRows)), site, 1 - kKeep}});
     return kKeep * t.read(y);
   };
   const auto has_share = [](const Dense& kept, double share) {
@@ -77,8 +80,8 @@ void dropout_statistics(Trial& t) {
 }  // namespace
 
 Cases elementwise_cases() {
-  const auto tanh = activate<Tanh, reference::tanh>;
-  const auto gelu = activate<Gelu, reference::gelu>;
+  const auto tanh = activate<Activation::kTanh, reference::tanh>;
+  const auto gelu = activate<Activation::kGelu, reference::gelu>;
   return {
       {"copy/one_row", copy, {1, 16}},
       {"copy/dim_136", copy, {37, 136}},
@@ -90,9 +93,6 @@ Cases elementwise_cases() {
       {"gelu/one_row", gelu, {1, 24}},
       {"gelu/dim_512", gelu, {5, 512, 4}},
       {"gelu/saturated", gelu, {9, 136, 100}},
-      {"dropout/off", dropout, {{3, 16}, 0}},
-      {"dropout/dim_24", dropout, {{37, 24}, 0.5F}},
-      {"dropout/dim_136", dropout, {{5, 136}, 0.2F}},
       {"dropout/statistics", dropout_statistics},
   };
 }

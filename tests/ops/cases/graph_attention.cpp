@@ -3,6 +3,7 @@
 #include "tests/ops/inputs.h"
 #include "tests/ops/table.h"
 #include "tests/reference/graph.h"
+#include "tests/reference/layers.h"
 
 namespace hyperclr::op_tests {
 namespace {
@@ -24,20 +25,27 @@ void graph_attention(Trial& t, const NeighbourShape& shape) {
     neighbours[i] = t.indices(fanout, sources);
     neighbours[i][i % fanout] = 0;
   }
-  Tensor queries = t.input(n, dim, bound), keys = t.input(sources, dim, bound);
-  Tensor values = t.input(sources, dim);
+  const Integers own = t.indices(n, sources);
+  Tensor values = t.input(sources, dim, bound);
   const Tensor bias = t.input(n, fanout, 3), y = t.output(n, dim), dy = t.input(n, dim);
-  const Tensor dqueries = t.sink(n, dim), dkeys = t.sink(sources, dim);
   const Tensor dvalues = t.sink(sources, dim);
   const auto formula = [&] {
-    return reference::graph_attention(queries, keys, values, neighbours, bias);
+    const Dense keys = reference::tanh(values);
+    return reference::graph_attention(gather(keys, own), keys, values, neighbours, bias);
   };
-  const GraphAttention op{t.rows(n), t.list(flatten(neighbours), fanout), bias, queries, keys,
-                          values,    t.blank<float>(n, fanout),           y};
+  const GraphAttention op{t.rows(n),
+                          t.list(own),
+                          t.list(flatten(neighbours), fanout),
+                          bias,
+                          t.input(reference::tanh(values)),
+                          values,
+                          t.blank<float>(n, fanout),
+                          y};
   t.run(op);
-  t.run(GraphAttentionBackward{op, t.rows(sources), dy, dqueries, dkeys, dvalues});
   t.expect(y, formula());
-  t.expect_gradients(formula, dy, {{queries, dqueries}, {keys, dkeys}, {values, dvalues}});
+  t.run(GraphAttentionBackward{
+      {op.rows, op, dy, t.blank<float>(n, fanout), y}, t.rows(sources), dvalues});
+  t.expect_gradients(formula, dy, {{values, dvalues}});
 }
 
 struct ViewShape {
@@ -185,7 +193,8 @@ Cases graph_attention_cases() {
   const Integers seeds{17, 3, 17, 40, 299, 3, 124};
   return {
       {"graph_attention/one_row", graph_attention, {1, 1, 1, 16}},
-      {"graph_attention/hub", graph_attention, {3 * kChunk + 5, 61, 8, 24}},
+      {"graph_attention/hub", graph_attention, {197, 61, 8, 24}},
+      {"graph_attention/many_edges", graph_attention, {1300, 9, 8, 8}},
       {"graph_attention/unused_sources", graph_attention, {7, 50, 3, 136}},
       {"graph_attention/wide_fanout", graph_attention, {9, 30, 37, 72}},
       {"graph_attention/dim_512", graph_attention, {3, 5, 4, 512}},

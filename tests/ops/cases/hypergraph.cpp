@@ -67,7 +67,7 @@ Cases hypergraph_cases() {
   const auto own = convolution<false>;
   const auto library = convolution<true>;
   const HypergraphShape one_edge{.items = 2, .edges = 1, .dim = 16, .rounds = 1};
-  const HypergraphShape hubs{.items = 3 * kChunk + 9, .edges = 4 * kChunk, .dim = 24, .rounds = 2};
+  const HypergraphShape hubs{.items = 201, .edges = 256, .dim = 24, .rounds = 2};
   const HypergraphShape hidden{37, 22, 72, 3, {1, 4, 6, 4, 21}};
   return {
       {"hypergraph/one_edge", own, one_edge},

@@ -9,6 +9,7 @@ struct LayerNormShape {
   Size size;
   bool residual = true;
   double mean = 0;
+  float dropout = 0;
 };
 
 void layer_norm(Trial& t, const LayerNormShape& shape) {
@@ -18,19 +19,30 @@ void layer_norm(Trial& t, const LayerNormShape& shape) {
   Tensor residual = t.input(n, dim, bound), gain = t.input(1, dim), bias = t.input(1, dim);
   const Tensor y = t.output(n, dim), unit = t.output(n, dim);
   const auto inverse = t.blank<float>(n);
+  const Dense before = dropout_mask(n, dim, 3, shape.dropout),
+              after = dropout_mask(n, dim, 4, shape.dropout / 2);
   const auto formula = [&] {
-    return reference::layer_norm(shape.residual ? x + residual : x, gain, bias);
+    return after *
+           reference::layer_norm(shape.residual ? before * x + residual : before * x, gain, bias);
   };
-  t.run(LayerNorm{rows, x, shape.residual ? residual : In{}, gain.data(), bias.data(), y, unit,
-                  inverse});
+  const Random* draws = t.list(row_streams(n));
+  const LayerNorm op{rows,
+                     x,
+                     shape.residual ? residual : In{},
+                     gain.data(),
+                     bias.data(),
+                     y,
+                     unit,
+                     inverse,
+                     {draws, 3, shape.dropout},
+                     {draws, 4, shape.dropout / 2}};
+  t.run(op);
   t.expect(y, formula());
 
   const Tensor dy = t.input(n, dim), dx = t.sink(n, dim), dresidual = t.sink(n, dim);
   const Tensor dgain = t.total(1, dim), dbias = t.total(1, dim);
-  t.run(LayerNormBackward{rows, dy, unit, inverse, gain.data(), dx,
-                          shape.residual ? dresidual : Sink{}});
-  t.run(ColumnSum{rows, dy, dgain.data(), unit});
-  t.run(ColumnSum{rows, dy, dbias.data()});
+  t.run(LayerNormBackward{rows, op, dy, dx, shape.residual ? dresidual : Sink{}});
+  t.run(ColumnSums{rows, {dy, dgain.data(), unit}, {dy, dbias.data()}});
   t.expect_gradients(formula, dy, {{x, dx}, {gain, dgain}, {bias, dbias}});
   if (shape.residual) t.expect_gradients(formula, dy, {{residual, dresidual}});
 }
@@ -66,6 +78,8 @@ Cases norm_cases() {
       {"layer_norm/dim_512", layer_norm, {{3, 512}}},
       {"layer_norm/off_centre", layer_norm, {.size = {5, 72}, .mean = 4}},
       {"layer_norm/near_epsilon", layer_norm, {{5, 72, 1e-4}}},
+      {"layer_norm/dropout", layer_norm, {.size = {37, 24}, .dropout = 0.5F}},
+      {"layer_norm/dropout_dim_136", layer_norm, {.size = {5, 136}, .dropout = 0.2F}},
       {"normalize/one_row", normalize, {1, 16}},
       {"normalize/dim_72", normalize, {37, 72}},
       {"normalize/dim_512", normalize, {3, 512}},

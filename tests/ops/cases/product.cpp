@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "tests/ops/inputs.h"
 #include "tests/ops/table.h"
 #include "tests/reference/layers.h"
@@ -5,52 +7,49 @@
 namespace hyperclr::op_tests {
 namespace {
 
-struct LinearShape {
+struct LayerShape {
   int rows;
   int in;
   int out;
+  Activation::Function function = Activation::kNone;
+  bool biased = true;
 };
 
-// A whole linear layer, whose backward pass is a transposed Product and a WeightGradient.
-void linear(Trial& t, const LinearShape& shape) {
-  const auto [n, in, out] = shape;
-  const Rows rows = t.rows(n);
-  Tensor x = t.input(n, in), w = t.input(in, out), bias = t.input(1, out);
-  const Tensor y = t.sink(n, out), dy = t.input(n, out);
+void affine(Trial& t, const LayerShape& shape) {
+  const auto [n, in, out, function, biased] = shape;
+  Tensor x = t.input(n, in), w = t.input(in, out, 2 / std::sqrt(in)),
+         bias = t.input(1, out, biased ? 1 : 0);
+  const Tensor y = t.output(n, out), dy = t.input(n, out);
   const Tensor dx = t.sink(n, in), dw = t.total(in, out), dbias = t.total(1, out);
   for (const Tensor& tensor : {x, y, dy, dx}) t.give_up_spare_rows(tensor);
-  const auto formula = [&] { return reference::linear(x, w, bias); };
-  t.run(Product{rows, x, w, y, bias.data()});
-  t.run(Product{.rows = rows, .x = dy, .w = w, .y = dx, .transposed = true});
-  t.run(WeightGradient{rows, x, dy, dw});
-  t.run(ColumnSum{rows, dy, dbias.data()});
+  const auto formula = [&] {
+    const Dense sums = reference::linear(x, w, bias);
+    if (shape.function == Activation::kNone) return sums;
+    return shape.function == Activation::kTanh ? reference::tanh(sums) : reference::gelu(sums);
+  };
+  const Out slopes = function == Activation::kNone ? Out{} : t.output(n, out);
+  const Affine op{t.rows(n), x, w, biased ? bias.data() : nullptr, {function, slopes}, y};
+  t.run(op);
+  t.run(AffineBackward{op, dy, dx, dw, biased ? dbias.data() : nullptr});
   t.expect(y, formula());
-  t.expect_gradients(formula, dy, {{x, dx}, {w, dw}, {bias, dbias}});
-}
-
-// Without a bias the result may have any width, as the catalogue's logits do.
-void odd_width(Trial& t, const LinearShape& shape) {
-  const auto [n, in, out] = shape;
-  const Tensor x = t.input(n, in), w = t.input(in, out), flipped = t.input(transpose(w));
-  for (const bool transposed : {false, true}) {
-    const Tensor y = t.sink(n, out);
-    t.give_up_spare_rows(y);
-    t.run(Product{t.rows(n), x, transposed ? flipped : w, y, nullptr, transposed});
-    t.expect(y, product(x, w));
-  }
+  t.expect_gradients(formula, dy, {{x, dx}, {w, dw}});
+  if (biased) t.expect_gradients(formula, dy, {{bias, dbias}});
 }
 
 }  // namespace
 
 Cases product_cases() {
   return {
-      {"product/one_row", linear, {1, 16, 16}},
-      {"product/widening", linear, {13, 24, 72}},
-      {"product/narrowing", linear, {101, 136, 24}},
-      {"product/many_rows", linear, {611, 16, 24}},
-      {"product/dim_512", linear, {5, 512, 264}},
-      {"product/one_column", odd_width, {3, 16, 1}},
-      {"product/odd_width", odd_width, {11, 72, 203}},
+      {"product/one_row", affine, {1, 16, 16}},
+      {"product/widening", affine, {13, 24, 72, Activation::kGelu}},
+      {"product/narrowing", affine, {101, 136, 24, Activation::kTanh}},
+      {"product/no_bias", affine, {35, 24, 136, Activation::kNone, false}},
+      // So many that a GPU cuts the weights' gradient into slices.
+      {"product/many_rows", affine, {2111, 16, 24, Activation::kTanh}},
+      {"product/many_rows_no_bias", affine, {2111, 8, 8, Activation::kNone, false}},
+      // So wide that a GPU calls cuBLAS.
+      {"product/dim_512", affine, {5, 512, 264, Activation::kGelu}},
+      {"product/dim_512_no_bias", affine, {3, 136, 512, Activation::kNone, false}},
   };
 }
 

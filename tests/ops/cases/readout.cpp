@@ -36,7 +36,7 @@ void readout(Trial& t, const WindowShape& shape) {
   const Readout op{rows, packed.packing, a, b, f.data(), x, p};
   t.run(op);
   t.run(ReadoutBackward{rows, op, dp, da, db, dx, df_rows});
-  t.run(ColumnSum{rows, df_rows, df.data()});
+  t.run(ColumnSums{rows, {df_rows, df.data()}});
   t.expect(p, formula());
   t.expect_gradients(formula, dp, {{a, da}, {b, db}, {f, df}, {x, dx}});
 }
@@ -65,8 +65,7 @@ void gate(Trial& t, const GateShape& shape) {
   const Gate op{rows, z, p, w_view.data(), w_user.data(), q};
   t.run(op);
   t.run(GateBackward{rows, op, dq, dz, dp, view_rows, user_rows});
-  t.run(ColumnSum{rows, view_rows, dw_view.data()});
-  t.run(ColumnSum{rows, user_rows, dw_user.data()});
+  t.run(ColumnSums{rows, {view_rows, dw_view.data()}, {user_rows, dw_user.data()}});
   t.expect(q, formula());
   t.expect_gradients(formula, dq, {{z, dz}, {p, dp}, {w_view, dw_view}, {w_user, dw_user}});
 }

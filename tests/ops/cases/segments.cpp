@@ -29,18 +29,23 @@ struct GroupShape {
   int width;
   int key_count;
   int lowest_key = 0;
+  bool extras = false;
 };
 
 void group(Trial& t, const GroupShape& shape) {
-  const auto [n, width, key_count, lowest_key] = shape;
+  const auto [n, width, key_count, lowest_key, extras] = shape;
   Integers keys(n * width);
   Lists groups(key_count);
   for (int entry = 0; entry < count(keys); ++entry) {
     keys[entry] = lowest_key + t.below(key_count - lowest_key);
     if (keys[entry] >= 0) groups[keys[entry]].push_back(entry);
   }
-  const auto offsets = t.blank<int>(key_count + 1), order = t.blank<int>(t.capacity(n) * width);
-  t.run(Group{t.rows(n), t.list(keys, width), key_count, offsets, order});
+  const Integers extra_keys = t.indices(n, key_count);
+  for (int r = 0; extras && r < n; ++r) groups[extra_keys[r]].push_back(t.capacity(n) * width + r);
+  const auto offsets = t.blank<int>(key_count + 1);
+  const auto order = t.blank<int>(t.capacity(n) * (width + (extras ? 1 : 0)));
+  t.run(Group{t.rows(n), t.list(keys, width), key_count, offsets, order,
+              extras ? t.list(extra_keys).data : nullptr});
   const Integers wanted = flatten(groups);
   t.expect(offsets, offsets_of(groups));
   t.expect(List<int>{order, count(wanted), 1}, wanted);
@@ -82,8 +87,7 @@ void column_sum(Trial& t, const Size& size) {
   const auto [n, dim, bound] = size;
   const Tensor x = t.input(n, dim, bound), factor = t.input(n, dim);
   const Tensor plain = t.total(1, dim), weighted = t.total(1, dim);
-  t.run(ColumnSum{t.rows(n), x, plain.data()});
-  t.run(ColumnSum{t.rows(n), x, weighted.data(), factor});
+  t.run(ColumnSums{t.rows(n), {x, plain.data()}, {x, weighted.data(), factor}});
   t.expect(plain, product(Dense(1, n, 1), x));
   t.expect(weighted, product(Dense(1, n, 1), x * factor));
 }
@@ -91,22 +95,28 @@ void column_sum(Trial& t, const Size& size) {
 }  // namespace
 
 Cases segment_cases() {
-  const Integers hubs{0, 3, 5 * kChunk + 7, 0, 0, 1, kChunk, 2 * kChunk - 1, 9, 0};
-  const Integers aligned{kChunk, 0, 2 * kChunk, kChunk - 1, 1, kChunk + 1, kChunk - 1};
+  // On a GPU a block sums a segment of over kLong entries, and a hub goes by chunks.
+  constexpr int kLong = 32, kChunk = 512;
+  const Integers hubs{0, 3, 9 * kLong + 7, 0, 0, 1, kLong, kLong + 1, 9, 0};
+  const Integers aligned{kChunk, 0, 2 * kChunk, kChunk - 1, 1, kChunk + 1, 12 * kChunk - 9, 3};
   return {
       {"gather/one_row", gather, {1, 1, 16}},
       {"gather/unused_rows", gather, {9, 41, 136}},
-      {"gather/hub", gather, {9 * kChunk + 5, 23, 24}},
+      {"gather/hub", gather, {9 * kLong + 5, 23, 24}},
       {"gather/dim_512", gather, {5, 3, 512}},
       {"group/one_entry", group, {1, 1, 1}},
       {"group/sparse_keys", group, {21, 1, 300}},
       {"group/keys_fill_their_bits", group, {211, 3, 16}},
       {"group/negative_keys", group, {.rows = 100, .width = 3, .key_count = 7, .lowest_key = -2}},
+      {"group/extra_keys", group, {37, 3, 11, -1, true}},
+      // So many that a GPU sorts them.
+      {"group/many_entries", group, {3500, 3, 16}},
+      {"group/many_extra_keys", group, {2600, 3, 700, -2, true}},
       {"segment_sum/one_entry", segment_sum, {{1}, 16}},
       {"segment_sum/all_empty", segment_sum, {{0, 0, 0}, 16}},
       {"segment_sum/hubs", segment_sum, {hubs, 72}},
       {"segment_sum/plain_hubs", segment_sum, {.lengths = hubs, .dim = 24, .plain = true}},
-      {"segment_sum/on_chunk_bounds", segment_sum, {aligned, 136}},
+      {"segment_sum/on_chunk_bounds", segment_sum, {aligned, 8}},
       {"segment_sum/shared_rows", segment_sum, {.lengths = hubs, .dim = 16, .entries_per_row = 3}},
       {"column_sum/one_row", column_sum, {1, 16}},
       {"column_sum/whole_blocks", column_sum, {64, 136}},
