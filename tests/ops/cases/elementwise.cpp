@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "tests/ops/inputs.h"
 #include "tests/ops/table.h"
 #include "tests/reference/layers.h"
@@ -5,18 +7,23 @@
 namespace hyperclr::op_tests {
 namespace {
 
+void run_copies(Trial& t, const std::vector<Copy>& parts) {
+  Copies copies{parts.front().rows};
+  std::ranges::copy(parts, copies.parts);
+  t.run(copies);
+}
+
 void copy(Trial& t, const Size& size) {
   const Tensor x = t.input(size.rows, size.dim), y = t.sink(size.rows, size.dim);
   const Rows rows = t.rows(size.rows);
-  t.run(Copies{rows, {{rows, x, y, -1.5}}});
+  run_copies(t, {{rows, x, y, -1.5}});
   t.expect(y, -1.5 * x);
 }
 
 void copy_fewer_rows(Trial& t) {
   const Tensor x = t.input(5, 24), y = t.sink(21, 24);
   const Tensor other = t.sink(5, 24);
-  t.run(Copies{t.rows(21),
-               {{.rows = t.rows(21), .x = x, .y = y, .filled = t.rows(5)}, {t.rows(5), x, other}}});
+  run_copies(t, {{.rows = t.rows(21), .x = x, .y = y, .filled = t.rows(5)}, {t.rows(5), x, other}});
   t.expect(other, x);
   t.expect(y, reference::tabulate(21, 24, [&](int r, int c) { return r < 5 ? x[r][c] : 0; }));
 }
@@ -25,10 +32,9 @@ void concatenate(Trial& t) {
   const Tensor left = t.input(7, 24), right = t.input(7, 72), y = t.sink(7, 96);
   const Sink both = y;
   const Rows rows = t.rows(7);
-  t.run(Copies{rows,
-               {{rows, right, both.columns(24, 72)},
-                {rows, left, both.columns(0, 24)},
-                {rows, left, {y.matrix.columns(28, 24), true}}}});
+  run_copies(t, {{rows, right, both.columns(24, 72)},
+                 {rows, left, both.columns(0, 24)},
+                 {rows, left, {y.matrix.columns(28, 24), true}}});
   t.expect(
       y, side_by_side(left, right) + side_by_side(side_by_side(Dense(7, 28), left), Dense(7, 44)));
 }
