@@ -43,8 +43,10 @@ int64_t keep_since(Histories& histories, const std::string& since) {
         "the run's");
   }
   const int64_t start = parse_time(since);
-  if (start < kEarliestEpoch && std::ranges::min(histories.times) >= kEarliestEpoch) {
-    throw UsageError("--since is no date after 1973; write it like 2024-03-12");
+  const bool is_counter = start < kEarliestEpoch && !parse_date_time(since);
+  if (is_counter && std::ranges::min(histories.times) >= kEarliestEpoch) {
+    throw UsageError(
+        fmt::format("--since {} is no date; write it like 2024-03-12", excerpt(since)));
   }
   return keep_events(
       histories, [&](int32_t /*user*/, int64_t event) { return histories.times[event] >= start; });

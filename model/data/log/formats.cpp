@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "model/data/log/csv_table.h"
 #include "model/data/log/layouts.h"
 #include "model/io/text.h"
@@ -14,6 +16,12 @@ bool looks_like_json(std::string_view text) {
   if (!text.starts_with('{') && !text.starts_with('[')) return false;
   const std::string_view rest = trimmed(text.substr(1));
   return rest.empty() || rest.find_first_of("\"'{") == 0;
+}
+
+// A heading above the objects is then a broken line, and named as one.
+bool holds_json(const TextFile& file) {
+  const auto objects = std::ranges::count_if(file.opening(), looks_like_json);
+  return looks_like_json(file.first_text()) || 2 * objects > std::ssize(file.opening());
 }
 
 // Lines or pairs, if an earlier file was, and this one says nothing of itself.
@@ -49,7 +57,7 @@ void read_text(TextFile& file, Reading& reading) {
   if (options.format == Format::pairs) return read_pairs(file, reading);
   if (file.first_text().empty()) file.fail("it holds no events; check the path");
   if (options.format == Format::jsonl) return read_jsonl(file, reading);
-  if (looks_like_json(file.first_text())) {
+  if (holds_json(file)) {
     if (options.format == Format::csv) file.fail("it holds JSON; give --format jsonl");
     return read_jsonl(file, reading);
   }

@@ -64,6 +64,10 @@ Columns public_columns(const Origin& origin, const LogTable& table, const ReadOp
   return {};
 }
 
+bool has_shape(const LogTable& table, const Layout& earlier) {
+  return table.width() == earlier.width && table.separator == earlier.separator;
+}
+
 // A remembered name holds wherever it stands, and a number only where nothing else names the
 // column.
 bool has_column(const LogTable& table, const Layout& earlier, std::string_view label) {
@@ -73,11 +77,11 @@ bool has_column(const LogTable& table, const Layout& earlier, std::string_view l
   }
   const auto number = column_number(label);
   if (!number) return table.find(label).size() == 1;
-  return table.width() == earlier.width && *number < table.width() && table.label(*number) == label;
+  return has_shape(table, earlier) && *number < table.width() && table.label(*number) == label;
 }
 
 bool follows(const LogTable& table, const Layout& earlier) {
-  return table.width() == earlier.width && has_column(table, earlier, earlier.columns.user) &&
+  return has_shape(table, earlier) && has_column(table, earlier, earlier.columns.user) &&
          has_column(table, earlier, earlier.columns.item);
 }
 

@@ -103,7 +103,7 @@ Where parse_where(std::string_view text) {
   try {
     CsvParser values(",");
     if (equals != std::string_view::npos && !column.empty() && is_printable(text) &&
-        values.feed(text.substr(equals + 1))) {
+        values.feed(text.substr(equals + 1)) && !values.cells().empty()) {
       return {std::string(column), {values.cells().begin(), values.cells().end()}};
     }
   } catch (const BadRow&) {  // NOLINT(bugprone-empty-catch): the same mistake as the others.
@@ -132,7 +132,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Columns, user, item, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Where, column, values, remembered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Filters, where, since, drop_users, dedupe,
                                                 min_count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Layout, format, columns, width, date_order)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Layout, format, columns, width, separator,
+                                                date_order)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Precedent, layouts, ties_shuffled)
 // NOLINTEND(misc-use-internal-linkage)
 

@@ -80,7 +80,8 @@ struct Filters {
 struct Layout {
   Format format = Format::csv;  // never `automatic` or a public layout
   Columns columns;              // by name, or by number where a column has no name of its own
-  size_t width = 0;             // numbers hold only for a table as wide
+  size_t width = 0;             // numbers hold only for a table as wide,
+  std::string separator;        // and parted alike
   DateOrder date_order = DateOrder::automatic;
 
   bool operator==(const Layout&) const = default;

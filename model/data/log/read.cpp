@@ -35,9 +35,9 @@ void check_call(Paths files, const ReadOptions& options) {
 Filters settled_filters(const ReadOptions& options) {
   Filters filters = options.filters;
   try {
-    if (!filters.since.empty()) {
-      filters.since = format_time(parse_time(filters.since, options.date_order));
-    }
+    if (filters.since.empty()) return filters;
+    const int64_t since = parse_time(filters.since, options.date_order);
+    if (parse_date_time(filters.since)) filters.since = format_time(since);
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("--since: {}", error.what()));
   }

@@ -18,6 +18,19 @@ namespace json = simdjson::ondemand;
 
 constexpr int kMaxDepth = 4;
 
+// A number as it is spelled, true or false, or nothing for null. On demand, simdjson has not
+// checked it.
+std::string_view bare_text(json::value& value) {
+  const std::string_view text = trimmed(value.raw_json_token());
+  // Python writes the last three.
+  if (text == "null" || text == "NaN" || text == "Infinity" || text == "-Infinity") return {};
+  const auto in_number = [](char c) {
+    return is_digit(c) || c == '.' || c == '-' || c == '+' || to_lower(c) == 'e';
+  };
+  if (text == "true" || text == "false" || std::ranges::all_of(text, in_number)) return text;
+  throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+}
+
 // Parses on demand, so values that no column needs are skipped, and numbers keep their spelling.
 class ObjectParser {
  public:
@@ -49,15 +62,14 @@ class ObjectParser {
       std::string_view key = field.unescaped_key();
       if (prefix > 0) key = path_.erase(prefix).append(key);
       json::value& value = field.value();
-      const json::json_type type = value.type();
+      json::json_type type{};
+      if (value.type().get(type) != simdjson::SUCCESS) type = json::json_type::number;  // as NaN
       if (type == json::json_type::array || !wants(key, type == json::json_type::object)) continue;
 
       if (type == json::json_type::string) {
         take(key, value.get_string().value());
-      } else if (type == json::json_type::null) {
-        take(key, "");
       } else if (type != json::json_type::object) {
-        take(key, trimmed(value.raw_json_token()));
+        take(key, bare_text(value));
       } else if (depth < kMaxDepth) {
         path_ = std::string(key) + '.';
         visit(value.get_object(), depth + 1, wants, take);

@@ -58,7 +58,8 @@ void write_stats(const Log& log, std::ostream& out) {
   const auto line = [&](std::string_view name, const auto& value) {
     out << fmt::format("{:<18}{}\n", name, value);
   };
-  for (const auto& [format, columns, width, date_order] : log.reading.precedent.layouts) {
+  for (const auto& [format, columns, width, separator, date_order] :
+       log.reading.precedent.layouts) {
     line("format", name_of(format));
     if (width > 0) {
       line("columns", escaped(fmt::format("user={},item={},time={}", columns.user, columns.item,

@@ -90,6 +90,7 @@ void TableReader::finish() && {
       {.format = table_.format,
        .columns = {table_.label(columns_.user), table_.label(columns_.item), time},
        .width = table_.width(),
+       .separator = std::string(table_.separator),
        .date_order = date_order});
 }
 
