@@ -1,6 +1,4 @@
-// The lines and pairs formats, and what holds for any file: gzip, line ends, several at once.
-#include <zlib.h>
-
+// The lines and pairs formats, and what holds for any file: line ends, several at once.
 #include "model/data/log/limits.h"
 #include "model/errors.h"
 #include "tests/log/log_fixture.h"
@@ -11,17 +9,7 @@ namespace {
 ReadOptions lines() { return {.format = Format::lines}; }
 ReadOptions pairs() { return {.format = Format::pairs}; }
 
-class Files : public LogFixture {
- protected:
-  // Level 0 stores the text as it is.
-  std::string gzipped(std::string_view text, int level = 6) const {
-    const auto path = folder / "packed";
-    gzFile file = gzopen(path.c_str(), ("wb" + std::to_string(level)).c_str());
-    gzwrite(file, text.data(), text.size());
-    gzclose(file);
-    return contents(path);
-  }
-};
+using Files = LogFixture;
 
 TEST_F(Files, ReadsLinesAndPairs) {
   const Log log = read("2 b a  b\n\n1\t007 7 \r\n", lines());
@@ -54,7 +42,7 @@ TEST_F(Files, SaysWhyAFileIsNoLog) {
   }
   EXPECT_THAT(failure("", lines()), HasSubstr("no events"));
   EXPECT_THAT(failure({"\xff\xfeu\0s\0", 6}), HasSubstr("save the log as UTF-8"));
-  EXPECT_THAT(failure(R"({"user": 1, "item": 2})"), HasSubstr("JSON"));
+  EXPECT_THAT(failure(R"({"user": 1, "item": 2})", {.format = Format::csv}), HasSubstr("jsonl"));
   EXPECT_THROW(read_files({}), UsageError);
 }
 
@@ -73,23 +61,6 @@ TEST_F(Files, CountsLinesWhereverABlockEnds) {
     EXPECT_THAT(failure(std::string(shift, ' ') + rows + "u\r\n", pairs()),
                 HasSubstr("line 60001:"));
   }
-}
-
-TEST_F(Files, ReadsGzipWhateverItsName) {
-  EXPECT_EQ(sequences_of(gzipped("user,item\nu,a\n") + gzipped("u,b\n")), "u a b|");
-}
-
-TEST_F(Files, CutOffGzipIsAnError) {
-  const std::string whole = gzipped("u a\nu b\nv c\n");
-  for (size_t size = 2; size < whole.size(); ++size) {
-    EXPECT_THAT(failure(whole.substr(0, size), pairs()), HasSubstr("cut off")) << size;
-  }
-}
-
-TEST_F(Files, GzipThatFailsOnlyItsChecksumIsAnError) {
-  std::string packed = gzipped("u apple\n", 0);
-  packed[packed.find("apple")] = 'A';
-  EXPECT_THAT(failure(packed, pairs()), HasSubstr("damaged"));
 }
 
 TEST_F(Files, SeveralFilesMakeOneLog) {

@@ -1,6 +1,7 @@
 // Writes small logs into a folder of the test's own, and reads them back.
 #pragma once
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

@@ -1,0 +1,63 @@
+// Titles, lists of ids and single times.
+#include "model/data/log/lists.h"
+
+#include "model/data/log/time_column.h"
+#include "model/errors.h"
+#include "tests/log/log_fixture.h"
+
+namespace hyperclr {
+namespace {
+
+class Lists : public LogFixture {
+ protected:
+  std::vector<std::string> titles(std::string_view text) {
+    return read_titles(write(text), std::vector<std::string>{"007", "7", "8"}, {});
+  }
+};
+
+TEST_F(Lists, TitlesAsPeopleSaveThem) {
+  for (const char* text : {
+           "7,\"Tea, green\"\n007,Thé\n9,Other\n",
+           "7,Tea, green\n007,Thé\n",
+           "7\tTea, green\n007\tThé\n",
+           "7::Tea, green::Drink|Hot\n007::Thé::Drink\n",
+           "7|Tea, green|1\n007|Thé|2\n",
+           "movieId,title,genres\n7,\"Tea,\ngreen\",A|B\n007,Thé,A|B\n",
+           "\xef\xbb\xbfStock list;;\r\nName;Price;SKU\r\nTea, "
+           "green;1,5;7\r\n;;\r\nThé;2,5;007\r\n",
+           "Nummer;Bezeichnung\n7;Tea, green\n007;Thé\n7;Again\n",
+       }) {
+    EXPECT_THAT(titles(text), ElementsAre("Thé", "Tea, green", "")) << text;
+  }
+}
+
+TEST_F(Lists, WrongTitlesAreRefused) {
+  for (const char* text :
+       {"", "7\n8\n", "1,Other\n", "7,Th\xe9\n", "7,\x1b[31m\n", "7,\"Tea\n8,x\n"}) {
+    EXPECT_THROW(titles(text), std::runtime_error) << text;
+  }
+}
+
+TEST_F(Lists, IdsAsPeopleSaveThem) {
+  EXPECT_THAT(
+      read_id_list(write("\xef\xbb\xbf"
+                         "007\r\n\r\n 7 \r\n\"a, \"\"b\"\"\"\r\n\"\"\r\nc, d\r\n'-1\r\n12\" disc")),
+      ElementsAre("007", "7", "a, \"b\"", "c, d", "-1", "12\" disc"));
+  EXPECT_THAT(read_id_list(write("")), IsEmpty());
+  EXPECT_THROW(read_id_list(write("7\tTea\n")), std::runtime_error);
+}
+
+TEST(OneTime, TakesWhatALogTakes) {
+  for (const char* text : {"1710201600", "1710201600000", "20240312", " 2024-03-12T01:00+01:00"}) {
+    EXPECT_EQ(parse_time(text), 1'710'201'600 * kSecond) << text;
+  }
+  EXPECT_EQ(parse_time("12/03/2024", DateOrder::day_first), 1'710'201'600 * kSecond);
+  for (const char* text : {"", "soon", "-1", "12/03/2024"}) {
+    EXPECT_THROW(parse_time(text), UsageError) << text;
+  }
+  EXPECT_EQ(format_time(1'710'258'600'250'000), "2024-03-12 15:50:00.250000");
+  EXPECT_EQ(format_time(-kSecond), "1969-12-31 23:59:59");
+}
+
+}  // namespace
+}  // namespace hyperclr
