@@ -10,6 +10,7 @@
 
 namespace hyperclr {
 
+class Device;
 class ScorerPool;
 
 // Which items a list may hold. It changes no score.
