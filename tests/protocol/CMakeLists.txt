@@ -1,0 +1,13 @@
+# The work happens in the libraries, so optimising the tests would only slow the build.
+add_compile_options(-O0)
+
+add_executable(hyperclr_protocol_tests eval_test.cpp newer_log_test.cpp split_test.cpp)
+target_link_libraries(hyperclr_protocol_tests
+  PRIVATE hyperclr_model hyperclr_cuda fmt::fmt GTest::gmock_main)
+target_compile_definitions(hyperclr_protocol_tests
+  PRIVATE HYPERCLR_PROGRAMS="$<TARGET_FILE_DIR:hyperclr_train>")
+add_dependencies(hyperclr_protocol_tests
+  hyperclr_data hyperclr_eval hyperclr_recommend hyperclr_train)
+
+add_test(NAME protocol.splits_and_scores COMMAND hyperclr_protocol_tests)
+set_tests_properties(protocol.splits_and_scores PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
