@@ -23,8 +23,7 @@ TEST_F(Lists, TitlesAsPeopleSaveThem) {
            "7::Tea, green::Drink|Hot\n007::Thé::Drink\n",
            "7|Tea, green|1\n007|Thé|2\n",
            "movieId,title,genres\n7,\"Tea,\ngreen\",A|B\n007,Thé,A|B\n",
-           "\xef\xbb\xbfStock list;;\r\nName;Price;SKU\r\nTea, "
-           "green;1,5;7\r\n;;\r\nThé;2,5;007\r\n",
+           "\ufeffStock;;\r\nName;Price;SKU\r\nTea, green;1,5;7\r\n;;\r\nThé;2,5;007\r\n",
            "Nummer;Bezeichnung\n7;Tea, green\n007;Thé\n7;Again\n",
        }) {
     EXPECT_THAT(titles(text), ElementsAre("Thé", "Tea, green", "")) << text;

@@ -174,7 +174,8 @@ void note_placeholder_users(const Log& log, const Note& note) {
     // Many logs count their users from 0.
     const bool is_zero = id.find_first_not_of("0-.") == std::string::npos;
     const bool named = is_placeholder_user(id) || (is_zero && outweighs_others(10));
-    if (!named && !(20 * own >= events && outweighs_others(100))) continue;
+    const bool outsized = 20 * own >= events && outweighs_others(100);
+    if (!named && !outsized) continue;
     note(fmt::format(
         "User {} has {} ({:.1f}% of all), and may stand for many people. --drop-user {} leaves "
         "it out.",

@@ -15,7 +15,7 @@ void read_pairs(TextFile& file, Reading& reading);
 
 void read_csv(TextFile& file, const LogTable& table, Reading& reading);
 void read_jsonl(TextFile& file, Reading& reading);
-void read_parquet(RawFile& file, Reading& reading);
+void read_parquet(RawFile& raw, Reading& reading);
 
 // Chooses among them, by the options or by what the file holds.
 void read_any_format(const std::filesystem::path& path, Reading& reading);

@@ -62,8 +62,9 @@ class ObjectParser {
       std::string_view key = field.unescaped_key();
       if (prefix > 0) key = path_.erase(prefix).append(key);
       json::value& value = field.value();
-      json::json_type type{};
-      if (value.type().get(type) != simdjson::SUCCESS) type = json::json_type::number;  // as NaN
+      auto known = value.type();  // NaN has none
+      const auto type =
+          known.error() == simdjson::SUCCESS ? known.value() : json::json_type::number;
       if (type == json::json_type::array || !wants(key, type == json::json_type::object)) continue;
 
       if (type == json::json_type::string) {

@@ -53,7 +53,8 @@ void Tally::add(std::string_view value) {
 
 std::string Tally::listed() const {
   auto counts = counts_;
-  std::ranges::stable_sort(counts, std::greater(), [](const auto& kind) { return kind.second; });
+  std::ranges::sort(counts, {},
+                    [](const auto& kind) { return std::pair(-kind.second, kind.first); });
   std::string list;
   for (const auto& [value, count] : counts) {
     list += fmt::format("{}{} ({})", list.empty() ? "" : ", ", excerpt(value), count);
