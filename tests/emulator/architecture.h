@@ -1,5 +1,4 @@
-// What the kernels count as compiled for. The GPU itself is always an sm_90, which runs older code
-// too, so a choice made from the GPU's own version is caught.
+// Which GPU is emulated, and what its kernels count as compiled for.
 #pragma once
 
 #include <cstdlib>
@@ -11,11 +10,17 @@ namespace hyperclr::emulator {
 
 inline constexpr int kGpuArchitecture = 90;
 
+inline int from_environment(const char* name, int otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoi(text) : otherwise;
+}
+
+// With few, even small cases give a block several tiles.
+inline int multiprocessors() { return from_environment("HYPERCLR_EMULATOR_SMS", 2); }
+
+// The GPU runs older code too, so a choice made from its own version is caught.
 inline int compiled_architecture() {
-  static const int architecture = [] {
-    const char* text = std::getenv("HYPERCLR_EMULATOR_ARCH");
-    return text != nullptr ? std::stoi(text) : kGpuArchitecture;
-  }();
+  static const int architecture = from_environment("HYPERCLR_EMULATOR_ARCH", kGpuArchitecture);
   return architecture;
 }
 

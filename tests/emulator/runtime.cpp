@@ -48,7 +48,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
                  .totalGlobalMem = kDeviceBytes,
                  .major = kGpuArchitecture / 10,
                  .minor = kGpuArchitecture % 10,
-                 .multiProcessorCount = 2};
+                 .multiProcessorCount = multiprocessors()};
   return cudaSuccess;
 }
 

@@ -1,5 +1,6 @@
 // Training on a GPU, and the comparison with the CPU that comes before it.
 #include <cmath>
+#include <iostream>
 
 #include "model/data/log/synth.h"
 #include "model/device_choice.h"
@@ -131,6 +132,21 @@ TEST_P(Gpu, CountsAGraphsNodesAndProfilesItsReplays) {
   EXPECT_EQ(device->graph_nodes(), 2);
   device->profiled(replay);
   EXPECT_THAT(numbers.read(), testing::ElementsAre(7, 7, 0, 0, 0, 0, 0, 0));
+}
+
+// Prints the number. The emulator counts each call to a library as one node.
+TEST_P(Gpu, Bf16AddsOneNodeToAStep) {
+  const auto nodes = [&](const std::string& precision) {
+    Learner learner(*device, small_settings(precision), odd_histories(), kOddItems);
+    learner.start_epoch();
+    learner.step();
+    learner.step();  // is captured
+    device->wait();
+    return device->graph_nodes();
+  };
+  const size_t narrow = nodes("precision=bf16");
+  std::cout << "A step in bf16 has " << narrow << " nodes\n";
+  EXPECT_EQ(narrow, nodes("precision=fp32") + 1);
 }
 
 TEST_P(Gpu, AWarmStepAllocatesNothingAndLaunchesNoOpOfItsOwn) {

@@ -19,6 +19,10 @@ add_test(NAME ops.table COMMAND hyperclr_op_tests --gtest_filter=table.*)
 add_test(NAME ops.emulated COMMAND hyperclr_emulated_op_tests)
 add_test(NAME ops.emulated_turing COMMAND hyperclr_emulated_op_tests --gtest_filter=*bf16*)
 set_tests_properties(ops.emulated_turing PROPERTIES ENVIRONMENT HYPERCLR_EMULATOR_ARCH=75)
+# The ops that cut their work by the size of the GPU.
+add_test(NAME ops.emulated_h100 COMMAND hyperclr_emulated_op_tests
+  --gtest_filter=*cross_entropy*:*score_candidates*-*whole_catalogue)
+set_tests_properties(ops.emulated_h100 PROPERTIES ENVIRONMENT HYPERCLR_EMULATOR_SMS=132)
 
 # A device that this machine lacks reports a skip. The baseline runs under its hardware's name.
 get_property(instruction_sets GLOBAL PROPERTY HYPERCLR_INSTRUCTION_SETS)
