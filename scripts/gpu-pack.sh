@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Gathers built programs, their libraries and two real logs for scripts/gpu-check.sh.
+# Gathers built programs, their libraries, the peers and two real logs for scripts/gpu-check.sh.
 #
 #   scripts/gpu-pack.sh BIN DATA PACK
 set -euo pipefail
 bin=$1 data=$2 pack=$3
+root=$(dirname "$0")/..
 most_mib=40
 
 for log in beauty.txt games.txt; do
@@ -13,15 +14,20 @@ for log in beauty.txt games.txt; do
   }
 done
 
-rm -rf "${pack:?}"/{bin,lib,data}
-mkdir -p "$pack"/{bin,lib,data}
-install -m 644 "$data"/{beauty,games}.txt "$pack/data"
-install "$(dirname "$0")/gpu-check.sh" "$pack"
-install -s "$bin"/hyperclr_{op_tests,model_tests,train,bench_step} "$pack/bin"
+tree=$(mktemp -d)
+trap 'rm -rf "$tree"' EXIT
+mkdir "$tree"/{bin,lib,data}
+install -m 644 "$data"/{beauty,games}.txt "$tree/data"
+install -s "$bin"/hyperclr_{op_tests,model_tests,train,bench_worker} "$tree/bin"
+(cd "$root" && cp --recursive --parents scripts/{bench,common,profile}.sh bench/{compare,peers} "$tree")
 
 # The programs look in ../lib first. The C library and the CUDA libraries stay the machine's own.
-ldd "$pack"/bin/* | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $3 }' | sort -u |
-  xargs -d '\n' cp --dereference --target-directory "$pack/lib"
+ldd "$tree"/bin/* | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $3 }' | sort -u |
+  xargs -d '\n' cp --dereference --target-directory "$tree/lib"
+
+mkdir -p "$pack"
+install "$root/scripts/gpu-check.sh" "$pack"
+tar --create --gzip --file "$pack/pack.tar.gz" --directory "$tree" .
 
 mib=$(du -sm "$pack" | cut -f 1)
 echo "Packed $mib MiB into $pack" >&2

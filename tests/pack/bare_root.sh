@@ -12,7 +12,7 @@ jail=$(mktemp -d)
 trap 'rm -rf "$jail"' EXIT
 mkdir "$jail"/{bin,tmp}
 "$(dirname "$0")/../../scripts/gpu-pack.sh" "$1" "$HYPERCLR_DATA" "$jail/pack"
-for tool in bash cksum date dirname mkdir mktemp nproc rm sed tee timeout; do
+for tool in bash cksum date dirname gzip mkdir mktemp nproc rm sed tar tee timeout; do
   cp "$(type -P "$tool")" "$jail/bin"
 done
 { ldd "$jail"/bin/* && ldd "$1/hyperclr_train" | grep -E '\blib(c|m|dl|rt|pthread)\.so'; } |
