@@ -57,7 +57,7 @@ struct Problem {
   void check_loss(const std::vector<float>& actual) const {
     std::vector<double> wanted(actual.size()), allowed(actual.size(), 1e-20), s(m);
     for (int q = 0; q < n; ++q) {
-      for (int c = 0; c < m; ++c) s[c] = hidden(q, c) ? -INFINITY : dot(q, c) + offsets[c];
+      for (int c = 0; c < m; ++c) s[c] = hidden(q, c) ? -HUGE_VAL : dot(q, c) + offsets[c];
       const double top = *std::ranges::max_element(s);
       double total = 0;
       for (const double logit : s) total += std::exp(logit - top);

@@ -3,7 +3,6 @@
 #include <cuda_pipeline_primitives.h>
 
 #include <cmath>
-#include <numeric>
 
 #include "kernels/cuda/instructions.cuh"
 #include "tests/emulator/tests/fixture.h"
@@ -48,9 +47,9 @@ TEST_F(TensorTest, MultipliesFragmentsLaidOutAsInCute) {
     return sum;
   };
   const auto fragments = [](const Layout& layout, int each, auto matrix) {
-    std::vector<float> values;
+    std::vector<float> values(32 * each);
     for (int i = 0; i < 32 * each; ++i)
-      values.push_back(static_cast<float>(matrix(layout(i / each, i % each))));
+      values[i] = static_cast<float>(matrix(layout(i / each, i % each)));
     return values;
   };
   float* sums = upload(fragments(c_layout, 4, c));
