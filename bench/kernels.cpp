@@ -1,116 +1,219 @@
-// Two choices of the CPU back end, each beside its alternative on one thread: the shared row body
-// against a plain SIMD loop, and our register tile against oneDNN. Built for this processor.
+// Times every op where it really runs: within a step, or a ranking, on a log of Beauty's size. Each
+// stands beside the machine's measured peak. The CPU uses one thread; --device=cuda takes the GPU.
 #include <benchmark/benchmark.h>
-#include <dnnl.h>
-#include <hwy/highway.h>
-#include <omp.h>
+#include <cxxabi.h>
+#include <fmt/format.h>
 
-#include "engine/buffer.h"
+#include "bench/op_work.h"
+#include "bench/peak.h"
+#include "model/auto_settings.h"
+#include "model/data/log/synth.h"
+#include "model/evaluation.h"
+#include "model/learner.h"
+#include "tests/model/watched_device.h"
 
 namespace hyperclr {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+constexpr int kIterations = 8;
+
+double seconds_of(Device& device, const std::function<void()>& work) {
+  device.wait();
+  const Stopwatch watch;
+  work();
+  device.wait();
+  return watch.seconds();
+}
+
+struct Peaks {
+  double fp32;
+  double bf16;
+  double bytes;
+};
+
+// The tables of this log fit the last cache, so that is the bandwidth to compare with.
+Peaks measure_peaks(Device& device) {
+  if (!device.is_gpu()) {
+    return {peak_arithmetic(), peak_arithmetic(Precision::bf16), peak_bandwidth(6 << 20)};
+  }
+  // A GPU's are those of cuBLAS on a large fp32 product, and of a large copy.
+  constexpr int32_t kSide = 8192;
+  constexpr double kSize = double{kSide} * kSide;
+  const Buffer<float> memory(device, size_t{3} * kSide * kSide);
+  const Out x{memory.data(), kSide}, w = x.from_row(kSide), y = w.from_row(kSide);
+  const auto rate = [&](double amount, const auto& op) {
+    return peak::best_rate([&] {
+      device.run(op);
+      device.wait();
+      return amount;
+    });
+  };
+  Copies copy{{kSide}};
+  copy.parts[0] = {{kSide}, x, {y}};
+  const double arithmetic = rate(2 * kSize * kSide, Affine{{kSide}, x, w, nullptr, {}, y});
+  return {arithmetic, arithmetic, rate(8 * kSize, copy)};
+}
+
+// A model in training, whose ops can be watched.
+class Workload {
+ public:
+  Workload(Device& device, const Log& log, const Split& split, const Settings& settings)
+      : log_(log),
+        split_(split),
+        watched_(device),
+        learner_(watched_, settings, split.training, static_cast<int32_t>(log.item_ids.size())) {
+    step();
+    model_ = learner_.snapshot();
+    model_.settings.prior_weight.choose(0.2);
+  }
+
+  model_tests::WatchedDevice& watched() { return watched_; }
+  const Program& program() const { return learner_.step_program(); }
+
+  void step() {
+    if (steps_left_ == 0) steps_left_ = learner_.start_epoch() - 1;  // the last batch is short
+    --steps_left_;
+    learner_.step();
+  }
+  void rank() { quality(watched_, model_, log_.histories, std::span(split_.valid).first(1024)); }
+
+ private:
+  const Log& log_;
+  const Split& split_;
+  model_tests::WatchedDevice watched_;
+  Learner learner_;
+  Model model_;
+  int32_t steps_left_ = 0;
+};
 
 class Bench {
  public:
-  Device& device() { return *device_; }
+  explicit Bench(std::unique_ptr<Device> device) : device_(std::move(device)) {
+    benchmark::AddCustomContext("device", device_->description());
+    benchmark::AddCustomContext(
+        "peaks", fmt::format("fp32 {:.0f} GFLOP/s, bf16 {:.0f} GFLOP/s, copy {:.0f} GB/s",
+                             peaks_.fp32 / 1e9, peaks_.bf16 / 1e9, peaks_.bytes / 1e9));
+  }
 
-  Out matrix(int64_t rows, int64_t width) {
-    std::vector<float> values(rows * width);
-    const Random draws(buffers_.size(), Draw::weights);
-    for (size_t i = 0; i < values.size(); ++i) values[i] = draws.uniform(i) - 0.5F;
-    return {buffers_.emplace_back(*device_, values).data(), static_cast<int32_t>(width)};
+  void add_all() {
+    for (const int dim : {64, 128}) {
+      const std::string width = fmt::format("dim={}", dim);
+      add_ops(static_cast<const OpTable*>(nullptr), width);
+      add_op<LogSumExp>({width, "precision=bf16"});
+      add_op<ScoreCandidates>({width, "precision=bf16"});
+      for (const char* kernel : {"hypergraph.kernel=own", "hypergraph.kernel=cusparse"}) {
+        add("hypergraph convolution", {width, kernel}, &Bench::time_hypergraph);
+      }
+    }
   }
 
  private:
-  std::unique_ptr<Device> device_ = open_cpu(1);
-  std::vector<Buffer<float>> buffers_;
+  using Assignments = std::vector<std::string>;
+  using Timer = void (Bench::*)(benchmark::State&, Workload&);
+
+  template <class... Ops>
+  void add_ops(const Table<Ops...>*, const std::string& width) {
+    ((std::is_same_v<Ops, LibrarySegmentSum> ? void() : add_op<Ops>({width})), ...);
+  }
+
+  template <class Op>
+  void add_op(const Assignments& assignments) {
+    const std::unique_ptr<char, void (*)(void*)> type(
+        abi::__cxa_demangle(typeid(Op).name(), nullptr, nullptr, nullptr), std::free);
+    const std::string_view name = type.get();
+    add(std::string(name.substr(name.find("::") + 2)), assignments, &Bench::time_op<Op>);
+  }
+
+  void add(const std::string& name, const Assignments& assignments, Timer timer) {
+    const auto run = [this, assignments, timer](benchmark::State& state) {
+      if (assignments.back().ends_with("cusparse") && !device_->is_gpu()) {
+        state.SkipWithError("skipped: cuSPARSE needs a GPU");
+        return;
+      }
+      (this->*timer)(state, workload(assignments));
+    };
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what is registered.
+    benchmark::RegisterBenchmark(fmt::format("{}/{}", name, fmt::join(assignments, "/")).c_str(),
+                                 run)
+        ->UseManualTime()
+        ->Iterations(kIterations)
+        ->Unit(benchmark::kMicrosecond);
+  }
+
+  Workload& workload(const Assignments& assignments) {
+    if (assignments == current_) return *workload_;
+    Settings settings;
+    for (const std::string& assignment : assignments) apply_assignment(settings, assignment);
+    current_ = assignments;
+    workload_.reset();
+    workload_ = std::make_unique<Workload>(*device_, log_, split_,
+                                           choose_settings(settings, log_.histories, split_));
+    return *workload_;
+  }
+
+  // The time of all the op's launches in one step, or in ranking 1,024 users.
+  template <class Op>
+  void time_op(benchmark::State& state, Workload& workload) {
+    Stopwatch watch;
+    double seconds = 0;
+    double floor = 0;
+    Work total;
+    workload.watched().before<Op>([&](const Op& op) {
+      const Work work = WorkOf(*device_)(op);
+      total = {total.operations + work.operations, total.bytes + work.bytes};
+      floor += work.operations / (work.precision == Precision::bf16 ? peaks_.bf16 : peaks_.fp32) +
+               work.bytes / peaks_.bytes;
+      device_->wait();
+      watch = {};
+    });
+    workload.watched().after<Op>([&](const Op&) {
+      device_->wait();
+      seconds += watch.seconds();
+    });
+    constexpr bool kRanks = std::is_same_v<Op, PackCandidates> ||
+                            std::is_same_v<Op, ScoreCandidates> ||
+                            std::is_same_v<Op, FinalScores> || std::is_same_v<Op, RankTargets>;
+    while (state.KeepRunning()) {
+      const double before = seconds;
+      kRanks ? workload.rank() : workload.step();
+      state.SetIterationTime(seconds - before);
+    }
+    workload.watched().before<Op>([](const Op&) {});
+    workload.watched().after<Op>([](const Op&) {});
+    state.counters = {{"GFLOP/s", total.operations / seconds / 1e9},
+                      {"GB/s", total.bytes / seconds / 1e9},
+                      {"of peak", floor / seconds}};
+  }
+
+  // Both rounds of the forward pass.
+  void time_hypergraph(benchmark::State& state, Workload& workload) {
+    const Program& program = workload.program();
+    const Stage& stage =
+        *std::ranges::find(program.stages(), "hypergraph convolution", &Stage::name);
+    while (state.KeepRunning()) {
+      state.SetIterationTime(seconds_of(*device_, [&] { program.run(stage); }));
+    }
+  }
+
+  std::unique_ptr<Device> device_;
+  Peaks peaks_ = measure_peaks(*device_);
+  Log log_ = synthesize({.users = 22'363, .items = 12'101, .events = 198'502});
+  Split split_ = split_last(log_.histories);
+  Assignments current_;
+  std::unique_ptr<Workload> workload_;
 };
-
-// The width is a multiple of the vector's.
-void plain_layer_norm(const LayerNorm op) {
-  const hn::ScalableTag<float> d;
-  const auto lanes = static_cast<int>(hn::Lanes(d));
-  const auto share = hn::Set(d, 1.F / static_cast<float>(op.x.width));
-  for (int r = 0; r < op.rows.capacity; ++r) {
-    const float* x = op.x[r];
-    auto sum = hn::Zero(d);
-    for (int c = 0; c < op.x.width; c += lanes) sum += hn::Load(d, x + c);
-    const auto mean = hn::SumOfLanes(d, sum) * share;
-    auto squares = hn::Zero(d);
-    for (int c = 0; c < op.x.width; c += lanes) {
-      const auto centred = hn::Load(d, x + c) - mean;
-      squares = hn::MulAdd(centred, centred, squares);
-    }
-    const float variance = hn::GetLane(hn::SumOfLanes(d, squares) * share);
-    op.inverse[r] = 1 / std::sqrt(variance + LayerNorm::kEpsilon);
-    const auto scale = hn::Set(d, op.inverse[r]);
-    for (int c = 0; c < op.x.width; c += lanes) {
-      const auto unit = (hn::Load(d, x + c) - mean) * scale;
-      hn::Store(unit, d, op.unit[r] + c);
-      hn::Store(hn::MulAdd(hn::Load(d, op.gain + c), unit, hn::Load(d, op.bias + c)), d,
-                op.y[r] + c);
-    }
-  }
-}
-
-void layer_norm(benchmark::State& state, bool team) {
-  constexpr int kRows = 1536;
-  const int64_t dim = state.range(0);
-  Bench bench;
-  const LayerNorm op{.rows = {kRows},
-                     .x = bench.matrix(kRows, dim),
-                     .gain = bench.matrix(1, dim).data,
-                     .bias = bench.matrix(1, dim).data,
-                     .y = bench.matrix(kRows, dim),
-                     .unit = bench.matrix(kRows, dim),
-                     .inverse = bench.matrix(kRows, 1).data};
-  while (state.KeepRunning()) {
-    team ? bench.device().run(op) : plain_layer_norm(op);
-    benchmark::ClobberMemory();
-  }
-}
-
-// All three products of a linear layer: forward, and the gradients of its input and its weights.
-void linear(benchmark::State& state, bool own) {
-  omp_set_num_threads(1);
-  const int64_t m = state.range(0);
-  const int64_t k = state.range(1);
-  const int64_t n = state.range(2);
-  Bench bench;
-  const Rows rows{static_cast<int32_t>(m)};
-  const Out x = bench.matrix(m, k), dx = bench.matrix(m, k);
-  const Out w = bench.matrix(k, n), dw = bench.matrix(k, n);
-  const Out y = bench.matrix(m, n);
-  while (state.KeepRunning()) {
-    if (own) {
-      bench.device().run(Product{rows, x, w, {y}});
-      bench.device().run(Product{.rows = rows, .x = y, .w = w, .y = {dx}, .transposed = true});
-      bench.device().run(WeightGradient{rows, x, y, dw});
-    } else {
-      dnnl_sgemm('N', 'N', m, n, k, 1, x.data, k, w.data, n, 0, y.data, n);
-      dnnl_sgemm('N', 'T', m, k, n, 1, y.data, n, w.data, n, 0, dx.data, k);
-      dnnl_sgemm('T', 'N', k, n, m, 1, x.data, k, y.data, n, 1, dw.data, n);
-    }
-  }
-  state.counters["FLOP"] = {6. * static_cast<double>(m * k * n),
-                            benchmark::Counter::kIsIterationInvariantRate};
-}
-
-void linear_shapes(benchmark::internal::Benchmark* bench) {
-  bench->Args({1536, 64, 256})
-      ->Args({12101, 64, 64})
-      ->Args({1536, 128, 512})
-      ->Args({1536, 512, 2048});
-}
-
-// NOLINTBEGIN(bugprone-throwing-static-initialization): this is how benchmarks are registered.
-BENCHMARK_CAPTURE(layer_norm, team, true)->Arg(64)->Arg(128)->Arg(512);
-BENCHMARK_CAPTURE(layer_norm, plain, false)->Arg(64)->Arg(128)->Arg(512);
-BENCHMARK_CAPTURE(linear, own, true)->Apply(linear_shapes);
-BENCHMARK_CAPTURE(linear, onednn, false)->Apply(linear_shapes);
-// NOLINTEND(bugprone-throwing-static-initialization)
 
 }  // namespace
 }  // namespace hyperclr
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  const bool gpu = argc == 2 && std::string_view(argv[1]) == "--device=cuda";
+  if (!gpu && benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  hyperclr::Bench bench(gpu ? hyperclr::open_cuda() : hyperclr::open_cpu(1));
+  bench.add_all();
+  benchmark::RunSpecifiedBenchmarks();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

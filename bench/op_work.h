@@ -1,0 +1,110 @@
+// The least that each op must do: its arithmetic if that is what bounds it, or else the bytes that
+// it reads and writes. A gathered row counts each time that it is read.
+#pragma once
+
+#include "engine/buffer.h"
+
+namespace hyperclr {
+
+struct Work {
+  double operations = 0;
+  double bytes = 0;
+  Precision precision = Precision::fp32;
+};
+
+class WorkOf {
+ public:
+  explicit WorkOf(Device& device) : device_(device) {}
+
+  Work operator()(const Affine& op) const { return {2 * n(op.rows) * op.x.width * op.y.width}; }
+  Work operator()(const AffineBackward& op) const { return {2 * (*this)(op.forward).operations}; }
+  Work operator()(const LogSumExp& op) const {
+    const Logits& logits = op.logits;
+    return {6 * n(logits.query_rows) * n(logits.candidate_rows) * logits.queries.width, 0,
+            logits.precision};
+  }
+  Work operator()(const ScoreCandidates& op) const {
+    return {2 * n(op.rows) * op.candidates.count * op.candidates.dim, 0, op.candidates.precision};
+  }
+  Work operator()(const Attention& op) const { return {4 * pairs(op.packing) * op.y.width}; }
+  Work operator()(const AttentionGradients& op) const {
+    return {2.5 * (*this)(op.forward).operations};
+  }
+  // A sigmoid counts as 20 operations.
+  Work operator()(const Readout& op) const { return {25 * pairs(op.packing) * op.x.width}; }
+  Work operator()(const ReadoutBackward& op) const { return {2 * (*this)(op.forward).operations}; }
+
+  Work operator()(const AdamUpdate& op) const { return passes(10, op.rows, op.state.weights); }
+  Work operator()(const Activate& op) const { return passes(2, op.rows, op.x); }
+  Work operator()(const Gather& op) const { return passes(2, op.rows, op.table); }
+  Work operator()(const LayerNorm& op) const { return passes(4, op.rows, op.x); }
+  Work operator()(const LayerNormBackward& op) const { return passes(4, op.rows, op.dy); }
+  Work operator()(const Normalize& op) const { return passes(2, op.rows, op.x); }
+  Work operator()(const NormalizeBackward& op) const { return passes(3, op.rows, op.x); }
+  Work operator()(const Gate& op) const { return passes(2.5, op.rows, op.z); }
+  Work operator()(const GateBackward& op) const { return passes(5, op.rows, op.dq); }
+  Work operator()(const ColumnSums& op) const { return passes(2, op.rows, op.first.x); }
+  Work operator()(const FinalScores& op) const { return passes(2, op.rows, op.scores); }
+  Work operator()(const RankTargets& op) const { return passes(1, op.rows, op.scores); }
+  Work operator()(const PackCandidates& op) const { return passes(2, {op.packed.count}, op.table); }
+  Work operator()(const RunningMean& op) const {
+    return passes(2, ends(op.offsets, op.rows), op.x);
+  }
+  Work operator()(const RunningMeanBackward& op) const {
+    return passes(2, ends(op.offsets, op.rows), op.dy);
+  }
+  Work operator()(const SubtractTargets& op) const {
+    return passes(3 + op.targets.slots(), op.rows, op.dqueries);
+  }
+  Work operator()(const GraphAttention& op) const {
+    return passes(2 + 2 * op.neighbours.width, op.rows, op.y);
+  }
+  Work operator()(const GraphAttentionByDestination& op) const { return (*this)(op.forward); }
+  Work operator()(const LibrarySegmentSum& op) const { return (*this)(op.sum); }
+  template <class Terms>
+  Work operator()(const SumOverSegments<Terms>& op) const {
+    const double rows_a_term = std::is_same_v<Terms, EdgeGradients> ? 2 : 1;
+    const double terms = n(ends(op.segments.offsets, op.segments.rows));
+    return {0, 4. * op.y.matrix.width * (rows_a_term * terms + n(op.segments.rows))};
+  }
+  Work operator()(const Copies& op) const {
+    Work work;
+    for (const Copy& part : op.parts) work.bytes += passes(2, part.rows, part.y.matrix).bytes;
+    return work;
+  }
+  Work operator()(const Group& op) const {
+    return {0, 4 * (3 * n(op.rows) * op.keys.width + op.key_count)};
+  }
+  Work operator()(const ListEdges& op) const { return {0, 4 * n(op.rows) * 6 * op.draw.fanout}; }
+
+  // The rest keep the books, at about two numbers a row.
+  template <class Op>
+  Work operator()(const Op& op) const {
+    return {0, 8 * n(op.rows)};
+  }
+
+ private:
+  double n(Rows rows) const {
+    return rows.count != nullptr ? download(device_, rows.count, 1)[0] : rows.capacity;
+  }
+  Rows ends(const int32_t* offsets, Rows rows) const {
+    return {0, offsets + static_cast<size_t>(n(rows))};
+  }
+  Work passes(double count, Rows rows, In x) const { return {0, 4 * count * n(rows) * x.width}; }
+
+  // Of a token and one that is not after it, in one window.
+  double pairs(const Packing& packing) const {
+    const auto offsets =
+        download(device_, packing.offsets, static_cast<size_t>(n(packing.windows)) + 1);
+    double total = 0;
+    for (size_t w = 1; w < offsets.size(); ++w) {
+      const double length = offsets[w] - offsets[w - 1];
+      total += length * (length + 1) / 2;
+    }
+    return total;
+  }
+
+  Device& device_;
+};
+
+}  // namespace hyperclr
