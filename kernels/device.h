@@ -11,12 +11,17 @@
 
 namespace hyperclr {
 
+// As the affinity mask, OMP_NUM_THREADS and a container's quota allow.
+int permitted_cores();
+
 // Ops and copies take effect in the order of the calls. Only download() and wait() block.
 class Device {
  public:
   virtual ~Device() = default;
 
   virtual bool is_gpu() const = 0;
+  // For work that stays on the host, such as building graphs.
+  virtual int host_threads() const { return permitted_cores(); }
   // Whether bf16 products are faster here than fp32 ones.
   virtual bool has_bf16() const { return false; }
   Precision fastest_precision() const { return has_bf16() ? Precision::bf16 : Precision::fp32; }
@@ -63,9 +68,6 @@ class Device {
 
 // The instruction sets that this processor and system can run, best first.
 std::vector<std::string> cpu_instruction_sets();
-
-// As the affinity mask, OMP_NUM_THREADS and a container's quota allow.
-int permitted_cores();
 
 // Zero threads means all permitted cores; no instruction set means the best one.
 std::unique_ptr<Device> open_cpu(int threads = 0, const std::string& instruction_set = {});

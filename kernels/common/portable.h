@@ -14,6 +14,13 @@
 
 namespace hyperclr {
 
+// A hint that this will soon be read. A GPU has other warps to run instead.
+HD void prefetch([[maybe_unused]] const void* address) {
+#ifndef __CUDACC__
+  __builtin_prefetch(address);
+#endif
+}
+
 template <class T>
 HD constexpr T lesser(T a, T b) {
   return b < a ? b : a;

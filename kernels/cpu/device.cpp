@@ -73,6 +73,8 @@ CpuDevice::CpuDevice(const OpTable& ops, std::string instruction_set, int thread
 
 bool CpuDevice::is_gpu() const { return false; }
 
+int CpuDevice::host_threads() const { return threads_; }
+
 bool CpuDevice::has_bf16() const { return instruction_set_ == kBf16Set; }
 
 std::string CpuDevice::description() const {

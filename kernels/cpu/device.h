@@ -9,6 +9,7 @@ class CpuDevice final : public Device {
   CpuDevice(const OpTable& ops, std::string instruction_set, int threads);
 
   bool is_gpu() const override;
+  int host_threads() const override;
   bool has_bf16() const override;
   std::string description() const override;
   void upload(void* device, const void* host, size_t bytes) override;

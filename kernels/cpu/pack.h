@@ -14,11 +14,14 @@ using Floats = hn::ScalableTag<float>;
 using Vector = hn::Vec<Floats>;
 inline constexpr int kLanes = hn::MaxLanes(Floats{});
 
-// eˣ = 2ⁿ eʳ with |r| ≤ ln 2 / 2, within 3 ulp. It gives 0 below -87 and keeps a NaN.
+// eˣ = 2ⁿ eʳ with |r| ≤ ln 2 / 2, within 3 ulp. It gives 0 below -87, at least e⁸⁸ above 88,
+// and keeps a NaN.
 INLINE Vector exp_of(Vector x) {
   const auto constant = [](float value) { return hn::Set(Floats{}, value); };
   const auto too_small = hn::Lt(x, constant(-87));
+#if HWY_TARGET != HWY_AVX3
   x = hn::IfThenElse(hn::Gt(x, constant(88)), constant(88), x);
+#endif
   // Adding 1.5 × 2²³ rounds to a whole number and leaves it in the low bits, here with its bias.
   const Vector rounder = constant(0x1.8p23F + 127);
   const Vector shifted = hn::MulAdd(x, constant(1.44269504F), rounder);
@@ -29,8 +32,12 @@ INLINE Vector exp_of(Vector x) {
   for (const float term : {1.F / 120, 1.F / 24, 1.F / 6, 0.5F, 1.F, 1.F}) {
     series = hn::MulAdd(series, r, constant(term));
   }
+#if HWY_TARGET == HWY_AVX3
+  return {_mm512_maskz_scalef_ps(hn::Not(too_small).raw, series.raw, n.raw)};
+#else
   const auto exponent = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Floats>{}, shifted));
   return hn::IfThenZeroElse(too_small, hn::Mul(series, hn::BitCast(Floats{}, exponent)));
+#endif
 }
 
 // N vectors that act as one number. Several at once hide the latency of a chain of additions.

@@ -68,6 +68,7 @@ struct At {
   __device__ void store(float* row, Quad value) const {
     *reinterpret_cast<float4*>(row + column) = value.v;
   }
+  __device__ static void prefetch(const float* /*row*/) {}
   template <class Function>
   __device__ Quad make(Function f) const {
     return make_float4(f(column), f(column + 1), f(column + 2), f(column + 3));

@@ -33,6 +33,15 @@ struct NeighbourDraw {
     const int32_t degree = graph.offsets[item + 1] - begin;
     return degree == 0 ? -1 : begin + static_cast<int32_t>(draws.below(degree, slot));
   }
+
+  // The graph is read once a step, so it comes from memory. Asking early halves a CPU's wait.
+  template <class T>
+  HD void look_ahead(int32_t node, const T* of_edge) const {
+    constexpr int32_t kLine = 16;
+    const int32_t begin = graph.offsets[node / kViews];
+    const int32_t end = lesser(graph.offsets[node / kViews + 1], begin + 8 * kLine);
+    for (int32_t edge = begin; edge < end; edge += kLine) prefetch(of_edge + edge);
+  }
 };
 
 // y[i] = first + step i
@@ -63,6 +72,8 @@ struct ExpandFrontier {
   int32_t* hop_of;
 
   HD void element(int32_t node) const {
+    const int32_t later = lesser(node + 64, rows.size() - 1);
+    if (relaxed_load(hop_of[later]) == hop) draw.look_ahead(later, draw.graph.neighbours);
     if (relaxed_load(hop_of[node]) != hop) return;
     const Random draws = draw.stream(node);
     for (int slot = 0; slot < draw.fanout; ++slot) {
@@ -103,6 +114,9 @@ struct ListEdges {
     const int32_t node = nodes[r];
     const int32_t item = node / kViews;
     const Random draws = draw.stream(node);
+    const int32_t later = nodes[lesser(r + 8, rows.size() - 1)];
+    draw.look_ahead(later, draw.graph.neighbours);
+    draw.look_ahead(later, draw.graph.values);
     edges.items[r] = item;
     for (int slot = 0; slot < draw.fanout; ++slot) {
       const int32_t edge = hop_of[node] < depth ? draw.edge(draws, item, slot) : -1;

@@ -116,9 +116,18 @@ class Softmax {
     }
   }
 
+  // Each product asks for what the next ones will touch, which saves a quarter of the time in bf16.
   void score_block(int top, int t, int begin, int size, Out s) const {
     const Logits& logits = op_.logits;
-    multiply_into<Format>({s}, size, dim_ / kPerWord, as_is(along(begin)), columns(t));
+    multiply<Format>(size, dim_ / kPerWord, as_is(along(begin)), columns(t),
+                     [s, kept = weights(t, begin), next = along(begin + kBlock),
+                      other = down(begin)](auto at, int c, auto value) {
+                       at.store(s[c], value);
+                       if (at.column > 0) return;
+                       Team::prefetch(kept[c], kTileWords);
+                       Team::prefetch(next[c], next.width);
+                       if (kPerWord > 1) Team::prefetch(other.data + c * next.width, next.width);
+                     });
     for (int c = 0; logits.offsets != nullptr && c < size; ++c) {
       Team::each(kTile,
                  [&](auto at) { at.store(s[c], at.load(s[c]) + logits.offsets[begin + c]); });
@@ -216,9 +225,15 @@ class Softmax {
   void pull_candidates(int first, int tiles, int begin) const {
     const Sink& sink = op_.dcandidates;
     for (int t = 0; t < tiles; ++t) {
-      multiply_into<Format>({sink.matrix.from_row(begin), sink.add || first + t > 0},
-                            lesser(kBlock, candidates_ - begin), kTileWords,
-                            as_is(weights(t, begin)), scaled_.from_row(t * kTileWords));
+      const Sink block{sink.matrix.from_row(begin), sink.add || first + t > 0};
+      const bool last = t + 1 == tiles;
+      const In next = last ? weights(0, begin + kBlock) : weights(t + 1, begin);
+      multiply<Format>(lesser(kBlock, candidates_ - begin), kTileWords, as_is(weights(t, begin)),
+                       scaled_.from_row(t * kTileWords), [=](auto at, int c, auto value) {
+                         put(at, block[c], value);
+                         if (at.column == 0) Team::prefetch(next[c], kTileWords);
+                         if (last) at.prefetch(block.matrix[c + kBlock]);
+                       });
     }
   }
 

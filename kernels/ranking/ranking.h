@@ -58,6 +58,7 @@ struct FinalScores {
     rule_out(team, window, s);
     const float top = team.max(scores.width, [&](auto at) { return at.load(s); });
     const float total = team.sum(scores.width, [&](auto at) {
+      at.prefetch(scores[lesser(r + 1, rows.capacity - 1)]);
       const auto weight = exp(at.load(s) - top);
       at.store(s, weight);
       return weight;

@@ -20,7 +20,7 @@ int32_t first_segment(const Segments& segments, int share, int shares) {
 // The op is a copy so that the compiler knows that no store to a row can change it.
 template <class Op>
 __attribute__((flatten)) void sum_share(const Op op, Range rows) {
-  constexpr int32_t kAhead = 12;
+  constexpr int32_t kAhead = 48;  // terms to prefetch; 12 is a fifth slower on the hypergraph
   const Segments& segments = op.segments;
   const int32_t last = segments.offsets[rows.end] - 1;
   for (int32_t r = rows.begin; r < rows.end; ++r) {

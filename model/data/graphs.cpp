@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <numeric>
 #include <stdexcept>
 
@@ -52,6 +53,20 @@ Sparse transposed(const Sparse& matrix, int32_t width) {
   return result;
 }
 
+void check_size(size_t edges) {
+  if (edges > INT32_MAX) {
+    throw std::runtime_error("the item graph has over 2^31 edges; lower graph.max_neighbours");
+  }
+}
+
+void append_rows(Sparse& matrix, const Sparse& rows) {
+  check_size(matrix.columns.size() + rows.columns.size());
+  const int32_t before = matrix.offsets.back();
+  for (int32_t r = 1; r <= rows.rows(); ++r) matrix.offsets.push_back(before + rows.offsets[r]);
+  matrix.columns.insert(matrix.columns.end(), rows.columns.begin(), rows.columns.end());
+  matrix.values.insert(matrix.values.end(), rows.values.begin(), rows.values.end());
+}
+
 // Appends the strongest of `entries` as a row, in column order, and empties it.
 void append_strongest(Sparse& matrix, std::vector<Entry>& entries, size_t most) {
   if (entries.size() > most) {
@@ -59,10 +74,9 @@ void append_strongest(Sparse& matrix, std::vector<Entry>& entries, size_t most) 
                              [](Entry entry) { return std::pair(-entry.value, entry.column); });
     entries.resize(most);
   }
-  if (matrix.columns.size() + entries.size() > INT32_MAX) {
-    throw std::runtime_error("the item graph has over 2^31 edges; lower graph.max_neighbours");
-  }
-  std::ranges::sort(entries, {}, &Entry::column);
+  check_size(matrix.columns.size() + entries.size());
+  if (!std::ranges::is_sorted(entries, {}, &Entry::column))
+    std::ranges::sort(entries, {}, &Entry::column);
   for (const auto [column, value] : entries) {
     matrix.columns.push_back(column);
     matrix.values.push_back(value);
@@ -71,27 +85,33 @@ void append_strongest(Sparse& matrix, std::vector<Entry>& entries, size_t most) 
   entries.clear();
 }
 
+// What the threads share.
+struct Events {
+  const Histories& histories;
+  Sparse of_item;
+  std::vector<int32_t> users;
+};
+
 // One row of F and of Fᵀ at a time, so the unpruned graph never exists.
 class Closeness {
  public:
-  Closeness(const Histories& histories, int32_t items, int32_t window)
-      : histories_(histories),
-        window_(window),
-        events_of_item_(places_of(histories.items, items)),
-        user_of_event_(row_of_each_place(histories.offsets)),
-        sums_(items) {}
+  Closeness(const Events& events, int32_t window)
+      : events_(events), window_(window), sums_(events.of_item.rows()) {}
 
-  // Calls visit(j, F_ij, F_ji) for each item j that is ever near i.
+  // Calls visit(j, F_ij, F_ji) for each item j that is ever near i. If there are at most `few`,
+  // they come in order.
   template <class Visit>
-  void around(int32_t i, Visit visit) {
-    for (const int64_t event : events_of_item_.row(i)) {
-      const int32_t user = user_of_event_[event];
-      const int64_t first = std::max(histories_.offsets[user], event - window_);
-      const int64_t end = std::min(histories_.offsets[user + 1], event + window_ + 1);
+  void around(int32_t i, size_t few, Visit visit) {
+    const Histories& histories = events_.histories;
+    for (const int64_t event : events_.of_item.row(i)) {
+      const int32_t user = events_.users[event];
+      const int64_t first = std::max(histories.offsets[user], event - window_);
+      const int64_t end = std::min(histories.offsets[user + 1], event + window_ + 1);
       for (int64_t other = first; other < end; ++other) {
-        if (other != event) add(histories_.items[other], other - event);
+        if (other != event) add(histories.items[other], other - event);
       }
     }
+    if (near_.size() <= few) std::ranges::sort(near_);
     for (const int32_t j : near_) {
       visit(j, sums_[j].after, sums_[j].before);
       sums_[j] = {};
@@ -111,42 +131,71 @@ class Closeness {
     (offset > 0 ? sums.after : sums.before) += 1. / static_cast<double>(std::abs(offset));
   }
 
-  const Histories& histories_;
+  const Events& events_;
   int32_t window_;
-  Sparse events_of_item_;
-  std::vector<int32_t> user_of_event_;
   std::vector<Sums> sums_;
   std::vector<int32_t> near_;
 };
 
-}  // namespace
+struct Degree {
+  double users;
+  double fourth_root;
+};
 
-Graphs build_graphs(const Histories& training, int32_t items, const Settings& settings) {
+// The IFDG's and the prior's rows for items first .. end - 1.
+Graphs item_rows(const Events& events, const std::vector<Degree>& degrees, int64_t first,
+                 int64_t end, const Settings& settings) {
   constexpr double kBackwardShare = 0.5;
-  Graphs graphs{.items_of_user = distinct_items(training)};
-  graphs.users_of_item = transposed(graphs.items_of_user, items);
-  const auto degree = [&](int32_t item) {
-    return static_cast<double>(graphs.users_of_item.row(item).size());
-  };
-
-  Closeness closeness(training, items, settings.graph_window);
+  const size_t most = settings.graph_max_neighbours;
+  Graphs graphs;
+  Closeness closeness(events, settings.graph_window);
   std::vector<Entry> edges;
   std::vector<Entry> followers;
-  for (int32_t i = 0; i < items; ++i) {
+  for (auto i = static_cast<int32_t>(first); i < end; ++i) {
     double total = 0;
-    closeness.around(i, [&](int32_t j, double after, double before) {
+    closeness.around(i, most, [&](int32_t j, double after, double before) {
       const double a = after + kBackwardShare * before;
       total += a;
-      followers.push_back({j, static_cast<float>(a / std::sqrt(std::sqrt(degree(j))))});
-      if (j != i)
-        edges.push_back({j, static_cast<float>(2 * (after + before) / (degree(i) + degree(j)))});
+      followers.push_back({j, static_cast<float>(a / degrees[j].fourth_root)});
+      const double weight = 2 * (after + before) / (degrees[i].users + degrees[j].users);
+      if (j != i) edges.push_back({j, static_cast<float>(weight)});
     });
     for (Entry& follower : followers) follower.value /= static_cast<float>(total);
-    append_strongest(graphs.prior, followers, settings.graph_max_neighbours);
-    append_strongest(graphs.ifdg, edges, settings.graph_max_neighbours);
+    append_strongest(graphs.prior, followers, most);
+    append_strongest(graphs.ifdg, edges, most);
   }
   const bool weighted = settings.graph_weights != "none";
   for (float& weight : graphs.ifdg.values) weight = weighted ? std::log(weight) : 0;
+  return graphs;
+}
+
+}  // namespace
+
+Graphs build_graphs(const Histories& training, int32_t items, const Settings& settings,
+                    int threads) {
+  Graphs graphs{.items_of_user = distinct_items(training)};
+  graphs.users_of_item = transposed(graphs.items_of_user, items);
+  const Events events{training, places_of(training.items, items),
+                      row_of_each_place(training.offsets)};
+  std::vector<Degree> degrees(items);
+  for (int32_t item = 0; item < items; ++item) {
+    const auto users = static_cast<double>(graphs.users_of_item.row(item).size());
+    degrees[item] = {users, std::sqrt(std::sqrt(users))};
+  }
+
+  // Items are numbered by a hash, so equal runs of them are about equal work.
+  std::vector<std::future<Graphs>> parts(threads);
+  for (int64_t part = 0; part < threads; ++part) {
+    parts[part] = std::async(part == 0 ? std::launch::deferred : std::launch::async, [&, part] {
+      return item_rows(events, degrees, items * part / threads, items * (part + 1) / threads,
+                       settings);
+    });
+  }
+  for (auto& part : parts) {
+    const Graphs rows = part.get();
+    append_rows(graphs.prior, rows.prior);
+    append_rows(graphs.ifdg, rows.ifdg);
+  }
   return graphs;
 }
 
