@@ -18,6 +18,14 @@ struct ItemGraph {
   const int32_t* offsets;
   const int32_t* neighbours;
   const float* values;
+
+  // A row is seldom in the cache. Asking for it early halves a CPU's time in the ops that read it.
+  template <class T>
+  HD void look_ahead(int32_t item, const T* of_edge) const {
+    constexpr int32_t kLine = 16;
+    const int32_t end = lesser(offsets[item + 1], offsets[item] + 8 * kLine);
+    for (int32_t edge = offsets[item]; edge < end; edge += kLine) prefetch(of_edge + edge);
+  }
 };
 
 struct NeighbourDraw {
@@ -32,15 +40,6 @@ struct NeighbourDraw {
     const int32_t begin = graph.offsets[item];
     const int32_t degree = graph.offsets[item + 1] - begin;
     return degree == 0 ? -1 : begin + static_cast<int32_t>(draws.below(degree, slot));
-  }
-
-  // The graph is read once a step, so it comes from memory. Asking early halves a CPU's wait.
-  template <class T>
-  HD void look_ahead(int32_t node, const T* of_edge) const {
-    constexpr int32_t kLine = 16;
-    const int32_t begin = graph.offsets[node / kViews];
-    const int32_t end = lesser(graph.offsets[node / kViews + 1], begin + 8 * kLine);
-    for (int32_t edge = begin; edge < end; edge += kLine) prefetch(of_edge + edge);
   }
 };
 
@@ -73,7 +72,8 @@ struct ExpandFrontier {
 
   HD void element(int32_t node) const {
     const int32_t later = lesser(node + 64, rows.size() - 1);
-    if (relaxed_load(hop_of[later]) == hop) draw.look_ahead(later, draw.graph.neighbours);
+    if (relaxed_load(hop_of[later]) == hop)
+      draw.graph.look_ahead(later / kViews, draw.graph.neighbours);
     if (relaxed_load(hop_of[node]) != hop) return;
     const Random draws = draw.stream(node);
     for (int slot = 0; slot < draw.fanout; ++slot) {
@@ -115,8 +115,8 @@ struct ListEdges {
     const int32_t item = node / kViews;
     const Random draws = draw.stream(node);
     const int32_t later = nodes[lesser(r + 8, rows.size() - 1)];
-    draw.look_ahead(later, draw.graph.neighbours);
-    draw.look_ahead(later, draw.graph.values);
+    draw.graph.look_ahead(later / kViews, draw.graph.neighbours);
+    draw.graph.look_ahead(later / kViews, draw.graph.values);
     edges.items[r] = item;
     for (int slot = 0; slot < draw.fanout; ++slot) {
       const int32_t edge = hop_of[node] < depth ? draw.edge(draws, item, slot) : -1;

@@ -34,8 +34,13 @@ void run_tiles(const ScoreCandidates& op, CpuDevice& device) {
 #pragma omp parallel for num_threads(device.threads())
     for (int first = 0; first < packed.count; first += kPanel) {
       const int width = lesser(kPanel, packed.count - first);
-      multiply_into<Format>({op.logits.columns(first, width)}, rows, queries.width, as_is(queries),
-                            panel<Format>(packed, first).columns(0, width));
+      const In mine = panel<Format>(packed, first).columns(0, width);
+      // The processor does not foresee a walk down so many rows.
+      multiply<Format>(rows, queries.width, as_is(queries), mine,
+                       [logits = op.logits.columns(first, width)](auto at, int r, auto value) {
+                         at.store(logits[r], value);
+                         at.prefetch(logits[r] + kPanel);
+                       });
     }
   });
 }

@@ -55,6 +55,10 @@ struct FinalScores {
   HD void row(Team team, int32_t r) const {
     const Window window = windows[r];
     float* s = scores[r];
+    for (int32_t event = oldest(window); prior_weight > 0 && event < window.end; ++event) {
+      prior.look_ahead(log_items[event], prior.neighbours);
+      prior.look_ahead(log_items[event], prior.values);
+    }
     rule_out(team, window, s);
     const float top = team.max(scores.width, [&](auto at) { return at.load(s); });
     const float total = team.sum(scores.width, [&](auto at) {
@@ -70,6 +74,10 @@ struct FinalScores {
     rule_out(team, window, s);
   }
 
+  HD static int32_t oldest(const Window& window) {
+    return greater(window.first, window.end - kPriorAges);
+  }
+
   template <class Team>
   HD void rule_out(Team team, const Window& window, float* s) const {
     team.spread(scores.width - items, [&](int32_t i) { s[items + i] = kImpossible; });
@@ -81,8 +89,7 @@ struct FinalScores {
   template <class Team>
   HD void add_prior(Team team, const Window& window, float* s) const {
     float weight = prior_weight * (1 - kPriorDecay);
-    const int32_t oldest = greater(window.first, window.end - kPriorAges);
-    for (int32_t event = window.end - 1; event >= oldest; --event, weight *= kPriorDecay) {
+    for (int32_t event = window.end - 1; event >= oldest(window); --event, weight *= kPriorDecay) {
       const int32_t begin = prior.offsets[log_items[event]];
       team.spread(prior.offsets[log_items[event] + 1] - begin, [&](int32_t i) {
         s[prior.neighbours[begin + i]] += weight * prior.values[begin + i];
