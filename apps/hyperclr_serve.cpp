@@ -7,6 +7,7 @@
 
 #include "apps/command.h"
 #include "apps/stock_options.h"
+#include "model/errors.h"
 #include "model/io/text.h"
 #include "model/serve/service.h"
 
@@ -56,11 +57,22 @@ struct ServeCommand {
         R"(  curl localhost:8080/recommend -d '{"history": ["mug", "kettle"], "k": 5}')");
   }
 
+  // A pipe would be empty at the first reload, and its items would quietly come back.
+  Stock read_stock() const {
+    for (const auto& path : {stock.candidates, stock.exclude}) {
+      if (path && (*path == "-" || std::filesystem::is_other(*path))) {
+        throw UsageError(
+            fmt::format("{} cannot be read again at a reload; name a plain file", excerpt(*path)));
+      }
+    }
+    return stock.read();
+  }
+
   void run() const {
     const sigset_t signals = hold_signals();
     raise_file_limit();
     const Access access{*token_option ? read_token(token_file) : "", is_loopback(host)};
-    Service service(folder, [this] { return stock.read(); }, access, print_note);
+    Service service(folder, [this] { return read_stock(); }, access, print_note);
     const HttpServer server(host, port, threads, service);
     if (!access.loopback && access.token.empty()) {
       print_note("Anyone who can reach this address may ask; --token-file restricts that.");

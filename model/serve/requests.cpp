@@ -78,7 +78,7 @@ std::vector<std::string> ids_of(std::string_view field, Value value, size_t most
 int64_t time_of(Value value) {
   if (std::string_view text; !value.get(text)) return parse_time(text);
   if (int64_t whole = 0; !value.get(whole)) return parse_time(std::to_string(whole));
-  if (double number = 0; !value.get(number)) return parse_time(fmt::format("{}", number));
+  if (double number = 0; !value.get(number)) return parse_time(fmt::format("{:f}", number));
   reject("times", "an array of numbers or dates");
 }
 

@@ -91,8 +91,9 @@ TEST_F(Server, TakesIdsAndTimesInTheirUsualSpellings) {
   const Json timed = posted(R"({"history": ["7", "9"], "times": [1700000000, 1700000060]})");
   EXPECT_EQ(timed["unknown_items"], Json::array());
   EXPECT_NE(posted(R"({"history": ["7", "9"]})"), timed);
-  for (const std::string times : {"1700000000000, 1700000060000", "1700000000.5, 1.70000006e9",
-                                  R"("2023-11-14T22:13:20Z", "2023-11-14T23:14:20+01:00")"}) {
+  for (const std::string times :
+       {"1700000000000, 1700000060000", "1700000000.5, 1.70000006e9", "1.7e18, 1.70000006e18",
+        R"("2023-11-14T22:13:20Z", "2023-11-14T23:14:20+01:00")"}) {
     EXPECT_EQ(posted(R"({"history": [7, 9], "times": [)" + times + "]}"), timed) << times;
   }
 }
@@ -175,6 +176,7 @@ TEST_F(Server, DoesNotStartWithABadTokenRunOrHost) {
   write("\n", "token");
   expect_failure(serve("run --token-file token"), 1, "one word");
   expect_failure(serve("run --token-file ''"), 1, "cannot read");
+  expect_failure(serve("run --exclude - <token"), 2, "plain file");
   expect_failure(serve("absent"), 1, "absent/config.json");
   expect_failure(serve("run --host 1.2.3"), 2, "not an IP address");
 }
