@@ -1,8 +1,8 @@
 #include "model/recommender.h"
 
-#include <future>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "kernels/common/math.h"
 #include "model/errors.h"
@@ -13,8 +13,8 @@ namespace {
 
 using List = std::vector<Recommendation>;
 
-TEST(TopK, EqualsAStableSortOfTheAllowedItems) {
-  std::mt19937 random(1);
+TEST(TopK, EqualsASortOfTheAllowedItems) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the trials must repeat
   for (int trial = 0; trial < 200; ++trial) {
     std::vector<float> scores(random() % 400);
     std::vector<bool> allowed;
@@ -24,7 +24,9 @@ TEST(TopK, EqualsAStableSortOfTheAllowedItems) {
       allowed.push_back(random() % 4 != 0);
       if (allowed.back() && scores[item] != kImpossible) expected.push_back({item, scores[item]});
     }
-    std::ranges::stable_sort(expected, std::greater{}, &Recommendation::score);
+    std::ranges::sort(expected, [](Recommendation a, Recommendation b) {
+      return a.score != b.score ? a.score > b.score : a.item < b.item;
+    });
     const size_t k = 1 + random() % 30;
     expected.resize(std::min(k, expected.size()));
     List best;
@@ -71,7 +73,7 @@ TEST_F(Recommending, AHistoryGetsTheSameBitsInAnyBatchAndOnAnyThread) {
       ASSERT_EQ(alone.recommend(history_of(log, user)).items, together[user]) << user;
     }
   };
-  const auto other_thread = std::async(std::launch::async, ask_for_each);
+  const std::jthread other(ask_for_each);
   ask_for_each();
 }
 
