@@ -5,12 +5,12 @@
 #include <optional>
 #include <unordered_map>
 
+#include "kernels/device.h"
 #include "model/run/folder.h"
 #include "model/top_k.h"
 
 namespace hyperclr {
 
-class Device;
 class ScorerPool;
 
 // Which items a list may hold. It changes no score.
