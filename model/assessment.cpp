@@ -50,7 +50,7 @@ class Popularity {
         sampler_(log),
         filter_seen_(filter_seen) {
     std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::stable_sort(order_, {}, [&](int32_t item) { return -counts_[item]; });
+    std::ranges::sort(order_, {}, [&](int32_t item) { return std::pair(-counts_[item], item); });
   }
 
   // Also fills `list` with the first k items.

@@ -140,7 +140,8 @@ class Assembly {
   int64_t add_rows(const Log& part, Role role) {
     std::vector<int32_t> rows(part.histories.users());
     std::iota(rows.begin(), rows.end(), 0);
-    std::ranges::stable_sort(rows, {}, [&](int32_t row) { return part.histories.of(row).size(); });
+    std::ranges::sort(rows, {},
+                      [&](int32_t row) { return std::pair(part.histories.of(row).size(), row); });
     int64_t shared = 0;
     for (const int32_t row : rows) {
       const UserEvents events = events_of(part.histories, row);

@@ -7,6 +7,7 @@
 
 #include "kernels/common/random.h"
 #include "model/data/ids.h"
+#include "model/data/log/events.h"
 #include "model/data/log/filters.h"
 #include "model/data/log/id_table.h"
 #include "model/data/matching.h"
@@ -31,7 +32,7 @@ std::vector<std::string> items_of_either(const Log& earlier, const Log& newer) {
   for (size_t item = 0; item < places.size(); ++item) {
     if (places[item] == kAbsent) ids.push_back(newer.item_ids[item]);
   }
-  std::ranges::inplace_merge(ids, ids.begin() + std::ssize(earlier.item_ids), {}, hash_id);
+  sort_by_hash(ids);
   return ids;
 }
 

@@ -37,6 +37,7 @@ class DatasetFixture : public FolderFixture {
   static std::string spell(const Dataset& data) {
     const Histories& log = data.log.histories;
     std::vector<std::string> marks;
+    marks.reserve(log.items.size());
     for (const Role role : data.split.record.roles) {
       marks.emplace_back(role == Role::training ? "" : ".");
     }

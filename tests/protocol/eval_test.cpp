@@ -101,6 +101,15 @@ TEST_F(Protocol, ANewerLogMatchesAWorkedExample) {
                                    MatchesRegex("bob,7,a,[12],2,true"), "'=dan,2,c,3,3,true"));
 }
 
+TEST_F(Protocol, ALateEventIsCountedAndNotScored) {
+  write("user_id,item_id,timestamp\nann,a,1\nann,b,3\nann,c,5\nann,d,7\n", "old.csv");
+  write("user_id,item_id,timestamp\nann,z,2\nann,a,8\n", "newer.csv");
+  ASSERT_EQ(train("old.csv --epochs 1 --set dim=16 --out run"), 0) << err;
+  const Json report = report_of("newer.csv");
+  EXPECT_EQ(report["targets"], 1);
+  EXPECT_EQ(report["late_events"], 1);
+}
+
 TEST_F(Protocol, HitsAndCoverageAreThoseOfTheRecommendedLists) {
   ASSERT_EQ(synth("--users 100 --items 200 --events 1000"), 0) << err;
   ASSERT_EQ(train("demo.csv --epochs 2 --set dim=16 --out run"), 0) << err;

@@ -104,7 +104,7 @@ TEST_F(WarmStart, RefusesWhatCouldPassOldEventsForNew) {
 TEST_F(WarmStart, NoTargetOfARandomChainWasEverTrainedOn) {
   using Event = std::tuple<std::string, std::string, int64_t>;
   for (const bool timed : {true, false}) {
-    std::mt19937 random(7);
+    std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): the test must repeat
     std::set<Event> trained;
     last = {};
     for (int now = 3; now <= 12; ++now) {

@@ -16,7 +16,7 @@ TEST_F(TimeSplit, HoldsOutEverythingFromTheCutoffOn) {
   // Nine events precede the cut-off. Their newest tenth is the one at time 9.
   const Dataset data = read(csv(kShop), parse_split("time:20"));
   EXPECT_EQ(spell(data), "ann a b c a c! z!*; late c b?; bob b c b a!; new a. b!");
-  EXPECT_EQ(data.split.record.cutoffs->valid, 9 * kSecond);
+  EXPECT_EQ(data.split.record.cutoffs.value_or(Cutoffs{}).valid, 9 * kSecond);
   EXPECT_THAT(notes, AllOf(HasSubstr("first: 1"), HasSubstr("has their item: 1")));
 }
 
@@ -72,7 +72,7 @@ TEST_F(TimeSplit, IsRebuiltFromItsRecord) {
   const Dataset rebuilt{
       data.log, make_split(data.log.histories, decode_split(encode_split(data.split.record)))};
   EXPECT_EQ(spell(rebuilt), spell(data));
-  EXPECT_EQ(rebuilt.split.record.cutoffs->test, 20 * kSecond);
+  EXPECT_EQ(rebuilt.split.record.cutoffs.value_or(Cutoffs{}).test, 20 * kSecond);
   EXPECT_EQ(rebuilt.split.record.forgotten, data.split.record.forgotten);
 }
 
