@@ -54,7 +54,9 @@ def waiting_connections(port: int, count: int) -> Iterator[None]:
     request = b"POST /recommend HTTP/1.1\r\nContent-Length: 1000\r\n\r\n"
     finished = threading.Event()
     with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_connection((HOST, port))) for _ in range(count)]
+        sockets = [
+            stack.enter_context(socket.create_connection((HOST, port))) for _ in range(count)
+        ]
         slow = sockets[::2]
         for connection in slow:
             connection.sendall(request)
