@@ -49,24 +49,24 @@ Json record_of(const Undertaking& undertaking, const TrainingState& state) {
 
 Checkpoint decode(const Safetensors& file) {
   const Json record = Json::parse(file.get<char>("~record"));
-  const Json& pass = record.at("pass");
-  Checkpoint checkpoint{
-      {.request = record.at("request"),
-       .started_from = record.at("started_from"),
-       .seconds = record.at("seconds")},
-      {.weights = file.get<float>("best_weights"),
-       .best_epoch = record.at("best_epoch"),
-       .fitted = record.at("fitted"),
-       .pass = {pass.at(0), pass.at(1), pass.at(2), pass.at(3)},
-       .optimizer = {record.at("steps"), file.get<float>("weights"), file.get<float>("means"),
-                     file.get<float>("variances"), file.get<float>("averages")}}};
-  if (!record.at("events").is_null()) {
-    checkpoint.undertaking.events = record["events"].get<Fingerprint>();
-  }
-  apply_json(checkpoint.state.settings, record.at("settings"));
+  Checkpoint checkpoint;
+  auto& [undertaking, state] = checkpoint;
+  record.at("request").get_to(undertaking.request);
+  undertaking.started_from = record.at("started_from");
+  if (!record.at("events").is_null()) undertaking.events = record["events"].get<Fingerprint>();
+  undertaking.seconds = record.at("seconds");
+
+  apply_json(state.settings, record.at("settings"));
+  state.weights = file.get<float>("best_weights");
   for (const Json& row : record.at("epochs")) {
-    checkpoint.state.epochs.push_back({row.at(0), row.at(1), row.at(2), row.at(3), row.at(4)});
+    state.epochs.push_back({row.at(0), row.at(1), row.at(2), row.at(3), row.at(4)});
   }
+  state.best_epoch = record.at("best_epoch");
+  state.fitted = record.at("fitted");
+  const Json& pass = record.at("pass");
+  state.pass = {pass.at(0), pass.at(1), pass.at(2), pass.at(3)};
+  state.optimizer = {record.at("steps"), file.get<float>("weights"), file.get<float>("means"),
+                     file.get<float>("variances"), file.get<float>("averages")};
   return checkpoint;
 }
 

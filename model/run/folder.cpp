@@ -59,14 +59,18 @@ Run decode_run(const fs::path& folder, const Json& config) {
   Settings settings;
   apply_json(settings, config.at("settings"));
   Json ids = Json::parse(read(kIds));
-  Run run{.log = {take_strings(ids.at("users")), take_strings(ids.at("items")),
-                  decode_histories(read(kHistories)), config.at("ties") == "shuffle"},
-          .model = decode_model(read(kModel), settings),
-          .titles = take_strings(ids["titles"]),
-          .refitted = config.at("refitted"),
-          .started_from = config.value("started_from", ""),
-          .failure = config.value("failure", ""),
-          .id = config.at("checksum")};
+  // One by one: GCC 12 destroys a nested aggregate twice if a later initialiser throws.
+  Run run;
+  run.log.user_ids = take_strings(ids.at("users"));
+  run.log.item_ids = take_strings(ids.at("items"));
+  run.log.histories = decode_histories(read(kHistories));
+  run.log.ties_shuffled = config.at("ties") == "shuffle";
+  run.model = decode_model(read(kModel), settings);
+  run.titles = take_strings(ids["titles"]);
+  run.refitted = config.at("refitted");
+  run.started_from = config.value("started_from", "");
+  run.failure = config.value("failure", "");
+  run.id = config.at("checksum");
   // The format lets a run leave out each of the rest.
   run.split = config.at("files").contains(kSplit) ? decode_split(read(kSplit))
                                                   : split_last(run.log.histories).record;

@@ -61,14 +61,11 @@ void to_json(Json& json, const Request& request) {
 }
 
 void from_json(const Json& json, Request& request) {
-  request = {.refit = json.at("refit"),
-             .reading = nlohmann::json(json.at("reading")),
-             .splitting = {.kind = json.at("split"),
-                           .date = json.at("date"),
-                           .valid = json.at("valid"),
-                           .test = json.at("test")},
-             .items = json.at("items").get<std::string>(),
-             .init_from = json.at("init_from").get<std::string>()};
+  request.refit = json.at("refit");
+  nlohmann::json(json.at("reading")).get_to(request.reading);
+  request.splitting = {json.at("split"), json.at("date"), json.at("valid"), json.at("test")};
+  request.items = json.at("items").get<std::string>();
+  request.init_from = json.at("init_from").get<std::string>();
   apply_json(request.settings, json.at("settings"));
 }
 

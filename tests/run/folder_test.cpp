@@ -1,8 +1,9 @@
 // A run folder is never lost, mixed with another or trusted when damaged.
 #include <atomic>
+#include <cmath>
 #include <thread>
 
-#include "model/run/writer.h"
+#include "model/run/job.h"
 #include "tests/run/run_fixture.h"
 
 namespace hyperclr::model_tests {
@@ -17,6 +18,22 @@ class RunFolder : public RunFixture {
   }
 
   bool is_untouched() const { return files() == original; }
+
+  // Stops a run after its first good epoch, and spoils the weights that it would go on with.
+  void leave_diverging_checkpoint(const std::string& run) const {
+    bool stop = false;
+    const auto amend = [](Request& request) { request.reading.format = Format::lines; };
+    EXPECT_THROW(
+        Job({.logs = {folder / "log"}, .out = folder / run, .overwrite = true, .amend = amend},
+            [](std::string_view) {})
+            .run(*open_cpu(1), {.epoch_done = [&](const EpochReport&) { stop = true; }},
+                 [&] { return stop; }),
+        Stopped);
+    const RunWriter writer(folder / run);
+    Checkpoint checkpoint = writer.read_checkpoint();
+    std::ranges::fill(checkpoint.state.optimizer.weights, NAN);
+    writer.save_checkpoint(checkpoint.undertaking, checkpoint.state);
+  }
 
   RunFiles original;
 };
@@ -62,16 +79,15 @@ TEST_F(RunFolder, OutlivesAFailedAttemptToReplaceIt) {
 }
 
 TEST_F(RunFolder, YieldsToNoRunThatBrokeOff) {
-  // With so large a rate, the first epoch's one step is finite and the second epoch's is not.
-  const std::string diverging = " --set lr=1e10 --set ema=0";
-  expect_failure(train_briefly("--out run --overwrite" + diverging), 1,
-                 "earlier run in run was kept");
+  leave_diverging_checkpoint("run");
+  expect_failure(train("log --out run --resume"), 1, "The earlier run in run was kept");
   EXPECT_TRUE(is_untouched());
 
-  expect_failure(train_briefly("--out other" + diverging), 1, "The model of epoch 1 was kept");
+  leave_diverging_checkpoint("other");
+  expect_failure(train("log --out other --resume"), 1, "The model of epoch 1 was kept in other");
   EXPECT_FALSE(exists(folder / "other/metrics.json"));
   EXPECT_EQ(recommend("other --all"), 0) << err;
-  expect_failure(train_briefly("--out other --resume"), 1, "its training broke off");
+  expect_failure(train("log --out other --resume"), 1, "its training broke off");
 }
 
 TEST_F(RunFolder, IsAlwaysOneWholeRunToAReader) {
