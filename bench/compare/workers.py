@@ -92,6 +92,8 @@ class Launcher:
             "THP_MEM_ALLOC_ENABLE": "1",
             "PYTHONPATH": str(ROOT),
             "TORCHINDUCTOR_CACHE_DIR": str(self.peer_folder / "inductor"),
+            "TORCHINDUCTOR_SIZE_ASSERTS": "0",
+            "TORCHINDUCTOR_VEC_ISA_OK": "1",  # spares the trial programs at every start
         }
         arguments = [str(folder), self.device, form, precision, str(self.threads)]
         return Worker(name, program + arguments, environment)

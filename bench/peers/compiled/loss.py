@@ -1,20 +1,11 @@
 """The cross-entropy against every item, with its gradients worked out on the way."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 
 from bench.peers.compiled.graphs import Arrays
 
 CPU_CHUNK = 128  # tokens
-
-
-def exponentiate(logits: Tensor) -> Tensor:
-    """In place, and returns each row's total. Scaled cosines need no maximum taken off."""
-    weights = logits.float().exp()
-    logits.copy_(weights)
-    return weights.sum(1)
 
 
 def catalogue_loss(
@@ -24,7 +15,6 @@ def catalogue_loss(
     hidden_places: list[Tensor],
     chunk: int,
     product_type: torch.dtype,
-    exponentiate: Callable[[Tensor], Tensor] = exponentiate,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Returns the loss and its two gradients. `hidden_places` are in each chunk's logits."""
     shares = batch["token_shares"][:, None]
@@ -37,7 +27,8 @@ def catalogue_loss(
     ):
         weights = q.to(product_type) @ columns
         weights.view(-1).index_fill_(0, hidden, -50)  # e⁻⁵⁰ is lost in every sum
-        totals.append(exponentiate(weights)[:, None])
+        # Scaled cosines need no maximum taken off.
+        totals.append(weights.exp_().sum(1, keepdim=True).float())
         sums.append(weights @ rows)
         dcolumns.addmm_((q * (share / totals[-1])).T.to(product_type), weights)
 

@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 from bench.peers.compiled.batches import Batch, read_batches, read_tensors
 from bench.peers.compiled.encoder import Encoder, normalize
 from bench.peers.compiled.graphs import Arrays, Hypergraph, ItemGraph, Sample, views
-from bench.peers.compiled.loss import CPU_CHUNK, catalogue_loss, exponentiate
+from bench.peers.compiled.loss import CPU_CHUNK, catalogue_loss
 from bench.peers.compiled.sparse import Pattern, gather
 
 
@@ -98,7 +98,6 @@ class DynamicTrainer(Trainer):
         # Without the item table among its inputs, one compilation serves many logs.
         self.compiled_encode = _with_any_rows(self.encode)
         self.compiled_tables = _with_any_rows(self.tables)
-        self.compiled_exponentiate = torch.compile(exponentiate, dynamic=True, fullgraph=True)
 
     def encode(
         self,
@@ -123,14 +122,9 @@ class DynamicTrainer(Trainer):
         return queries, candidates, contrast
 
     def loss(self, batch: Batch, queries: Tensor, candidates: Tensor) -> tuple[Tensor, ...]:
+        # Not compiled: MKL's exponential beats the fused one.
         return catalogue_loss(
-            queries,
-            candidates,
-            batch.arrays,
-            batch.hidden_places,
-            CPU_CHUNK,
-            self.product_type,
-            self.compiled_exponentiate,
+            queries, candidates, batch.arrays, batch.hidden_places, CPU_CHUNK, self.product_type
         )
 
 
