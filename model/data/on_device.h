@@ -13,11 +13,18 @@ class DeviceSparse {
   DeviceSparse(Device& device, const Sparse& matrix)
       : offsets_(device, matrix.offsets),
         columns_(device, matrix.columns),
-        values_(device, matrix.values) {}
+        values_(device, matrix.values) {
+    for (int32_t r = 0; r < matrix.rows(); ++r)
+      longest_ = std::max(longest_, matrix.offsets[r + 1] - matrix.offsets[r]);
+  }
 
   ItemGraph graph() const { return {rows(), offsets_.data(), columns_.data(), values_.data()}; }
   Segments segments() const {
-    return {{rows()}, offsets_.data(), columns_.data(), static_cast<int32_t>(columns_.size())};
+    return {{rows()},
+            offsets_.data(),
+            columns_.data(),
+            static_cast<int32_t>(columns_.size()),
+            longest_};
   }
 
  private:
@@ -26,6 +33,7 @@ class DeviceSparse {
   Buffer<int32_t> offsets_;
   Buffer<int32_t> columns_;
   Buffer<float> values_;
+  int32_t longest_ = 0;
 };
 
 class DeviceGraphs {
