@@ -48,8 +48,10 @@ class Contender {
     if (request == "parts") return parts(count);
     if (request == "rank") return {rank(count)};
     if (request == "graphs") {
-      return {mean_seconds(
-          count, [&] { build_graphs(workload_.training, workload_.items, workload_.settings); })};
+      return {mean_seconds(count, [&] {
+        build_graphs(workload_.training, workload_.items, workload_.settings,
+                     device_.host_threads());
+      })};
     }
     throw std::runtime_error("unknown request: " + request);
   }
