@@ -4,10 +4,10 @@
 #   scripts/gpu-check.sh --pack [DATA]     builds, and fills gpu-pack/; DATA holds the real logs
 #   scripts/gpu-check.sh [--cpu] [--report DIR] [STAGE...]
 #
-# The stages are ops, model, memcheck, racecheck, synccheck, train, timings, libtorch, compiled,
-# compiled_fp32, timeline and counters; all by default. Each is stopped before 8 minutes, and one
-# that fails does not stop the rest. --cpu runs ops, train and timings without a GPU. The report is
-# DIR/report.txt, in gpu-report/ by default.
+# The stages are ops, model, memcheck, racecheck, synccheck, train, timings, kernels, libtorch,
+# compiled, compiled_fp32, timeline and counters; all by default. Each is stopped before 8 minutes,
+# and one that fails does not stop the rest. --cpu runs ops, train and timings without a GPU. The
+# report is DIR/report.txt, in gpu-report/ by default.
 set -uo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 
@@ -16,15 +16,15 @@ if [[ ${1:-} == --pack ]]; then
   source "$here/common.sh"
   data=${2:-${HYPERCLR_DATA:?name the folder of beauty.txt and games.txt after --pack}}
   configure_everything
-  build_targets hyperclr_{op_tests,model_tests,train,bench_worker}
+  build_targets hyperclr_{op_tests,model_tests,train,bench_kernels,bench_worker}
   exec "$here/gpu-pack.sh" "$build/bin" "$data" "$root/gpu-pack"
 fi
 
 # The pack holds a copy of this script.
 archive=$here/pack.tar.gz
 [[ -f $archive ]] || archive=$here/../gpu-pack/pack.tar.gz
-all=(ops model memcheck racecheck synccheck train timings libtorch compiled compiled_fp32
-  timeline counters)
+all=(ops model memcheck racecheck synccheck train timings kernels libtorch compiled
+  compiled_fp32 timeline counters)
 device=cuda report=gpu-report stages=()
 while (($# > 0)); do
   case $1 in
@@ -87,6 +87,12 @@ timings() {
         --device "$device" --steps "$steps" --profile --set "$setting"
     done
   done
+}
+
+kernels() {
+  local options=()
+  [[ $device == cpu ]] || options=(--device=cuda)
+  "$pack/bin/hyperclr_bench_kernels" "${options[@]}"
 }
 
 # compare NAME PEER [OPTION...]

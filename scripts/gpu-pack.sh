@@ -18,7 +18,7 @@ tree=$(mktemp -d)
 trap 'rm -rf "$tree"' EXIT
 mkdir "$tree"/{bin,lib,data}
 install -m 644 "$data"/{beauty,games}.txt "$tree/data"
-install -s "$bin"/hyperclr_{op_tests,model_tests,train,bench_worker} "$tree/bin"
+install -s "$bin"/hyperclr_{op_tests,model_tests,train,bench_kernels,bench_worker} "$tree/bin"
 (cd "$root" && cp --recursive --parents scripts/{bench,common,profile}.sh bench/{compare,peers} "$tree")
 
 # The programs look in ../lib first. The C library and the CUDA libraries stay the machine's own.
