@@ -15,6 +15,10 @@ namespace {
 // The one parameter that has a row for each item.
 constexpr std::string_view kEmbeddings = "items";
 
+// Validation goes on gaining a little for as long as a fresh run takes, so patience alone would
+// save no time. docs/results.md has the figures.
+constexpr int32_t kWarmEpochs = 2;
+
 void expect_same_network(const Settings& earlier, const Settings& settings) {
   const auto before = settings_json(earlier);
   const auto now = settings_json(settings);
@@ -31,6 +35,7 @@ void expect_same_network(const Settings& earlier, const Settings& settings) {
 Request inherited_request(const Run& earlier) {
   Request request{.settings = earlier.request.settings, .reading = earlier.reading};
   request.settings.max_len = earlier.model.settings.max_len;  // it shapes the weights
+  request.settings.epochs = kWarmEpochs;
   return request;
 }
 

@@ -117,7 +117,7 @@ TEST_F(RunFolder, KeepsTitlesAndHowItsLogWasRead) {
   for (size_t item = 0; item < 7; ++item) {
     EXPECT_EQ(run.titles[item], run.log.item_ids[item] == "b" ? "Beans, baked" : "");
   }
-  EXPECT_EQ(run.reading.format, Format::lines);
+  EXPECT_EQ(run.reading.precedent.layouts.at(0).format, Format::lines);
   EXPECT_TRUE(same_model("titled", "run"));
 }
 

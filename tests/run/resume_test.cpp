@@ -35,8 +35,9 @@ class Resume : public RunFixture {
       const std::vector<float> weights = load_run(folder / "run").model.weights;
       ASSERT_TRUE(weights == old_weights || weights == new_weights);
       ++(weights == old_weights ? left_old : left_new);
-      // The options are on the disk from the third call on.
-      ASSERT_EQ(train((call < 3 ? brief + "--overwrite" : "log") + " --out run --resume"), 0)
+      // The options are on the disk from the fifth call on.
+      ASSERT_EQ(train((call < 5 ? brief + "--overwrite --seed 1" : "log") + " --out run --resume"),
+                0)
           << err;
       ASSERT_TRUE(same_model("run", "whole"));
       ASSERT_EQ(files().size(), files("whole").size());
@@ -47,7 +48,7 @@ class Resume : public RunFixture {
     EXPECT_LT(left_old + left_new, kDiskCalls) << "some calls were not tried";
   }
 
-  static constexpr int kDiskCalls = 40;
+  static constexpr int kDiskCalls = 45;
   const std::string brief = "log --format lines --epochs 2 --set dim=16 --items titles.csv ";
 };
 
@@ -68,25 +69,28 @@ TEST_F(Resume, AfterAWriteThatWasCutShort) {
 }
 
 TEST_F(Resume, AfterCtrlCAndSigterm) {
-  ASSERT_EQ(synth("--users 400 --items 200 --events 6000"), 0) << err;
-  const std::string options = " --epochs 6 --set dim=16 --set max_len=16 --set batch_tokens=16";
+  ASSERT_EQ(synth("--users 300 --items 100 --events 3000"), 0) << err;
+  const std::string options =
+      " --epochs 9 --set patience=9 --set dim=16 --set max_len=16 --set batch_tokens=16";
   ASSERT_EQ(train("demo.csv --threads 1 --out whole" + options), 0) << err;
 
-  const auto send = [](int signal, const std::string& after) {
-    return " & while kill -0 $! && ! grep -qs '" + after + "' err; do sleep 0.01; done; kill -" +
-           std::to_string(signal) + " $!; wait $!";
+  // Signals the trainer once it has printed `cue`.
+  const auto interrupt = [&](int signal, const std::string& cue, const std::string& arguments) {
+    write("'" HYPERCLR_PROGRAMS "/hyperclr_train' demo.csv --device cpu --threads 1 --out run" +
+              arguments + " &\nwhile kill -0 $! && ! grep -q '" + cue +
+              "' err; do sleep 0.005; done\nkill -" + std::to_string(signal) + " $!\nwait $!\n",
+          "interrupt.sh");
+    return run_in_folder("sh", "interrupt.sh");
   };
-  fs::remove(folder / "err");
-  EXPECT_EQ(train("demo.csv --threads 1 --out run" + options + send(SIGINT, "Epoch 1")), 130);
-  EXPECT_THAT(err, ContainsRegex("stopped in epoch [2-6], .* add --resume"));
-  fs::remove(folder / "err");
-  EXPECT_EQ(train("demo.csv --threads 1 --out run --resume" + send(SIGTERM, "Settings")), 143);
+  EXPECT_EQ(interrupt(SIGINT, "Epoch 1", options), 130);
+  EXPECT_THAT(err, ContainsRegex("stopped in epoch [2-9], .* add --resume"));
+  EXPECT_EQ(interrupt(SIGTERM, "Settings", " --resume"), 143);
   EXPECT_EQ(out, "");
 
   ASSERT_EQ(train("demo.csv --out run --resume"), 0) << err;
   EXPECT_THAT(err, AllOf(HasSubstr("Resuming in epoch"), Not(HasSubstr("Epoch 1 "))));
   EXPECT_TRUE(same_model("run", "whole"));
-  EXPECT_EQ(split(files()["epochs.jsonl"]).size(), 6);
+  EXPECT_EQ(split(files()["epochs.jsonl"]).size(), 9);
 }
 
 TEST_F(Resume, RefusesAChangeAndSaysWhich) {

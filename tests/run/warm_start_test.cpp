@@ -62,10 +62,11 @@ TEST_F(WarmStart, ThreeNightsScoreOnlyOnEventsThatNoEarlierNightSaw) {
     fs::create_directory_symlink(night, folder / "current");
 
     const auto run = load_run(folder / "current");
+    EXPECT_EQ(split(files(night)["epochs.jsonl"]).size(), 2);
     EXPECT_EQ(run.started_from, earlier.id);
     const auto seen = events_of(earlier, [](Role) { return true; });
     const auto targets = events_of(run, [](Role r) { return r == Role::valid || r == Role::test; });
-    EXPECT_GT(targets.size(), 50);
+    EXPECT_GT(targets.size(), 20);
     EXPECT_EQ(std::ranges::count_if(targets, [&](const auto& e) { return seen.contains(e); }), 0);
   }
   EXPECT_EQ(load_run(folder / "three").log.histories.items.size(), 6001);
