@@ -162,7 +162,7 @@ void run_sums(const Op& op, CudaDevice& device) {
 
 // A block for each quad of columns.
 struct SumColumns {
-  [[maybe_unused]] static constexpr bool kLongRows = true;
+  static constexpr bool kLongRows = true;
 
   Rows rows;
   ColumnSums op;
@@ -210,6 +210,7 @@ void run_tiles(const SegmentSum& op, CudaDevice& device) { run_sums(op, device);
 void run_tiles(const GraphAttentionBySource& op, CudaDevice& device) { run_sums(op, device); }
 
 void run_tiles(const ColumnSums& op, CudaDevice& device) {
+  static_assert(SumColumns::kLongRows);  // nvcc does not count the concept as a use
   launch_rows(device, SumColumns{{(op.first.x.width + op.second.x.width) / 4}, op});
 }
 
