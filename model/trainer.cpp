@@ -74,7 +74,8 @@ class Training {
     const int32_t steps = learner.start_epoch(pass.epoch, pass.steps);
     while (pass.steps < steps) {
       learner.step();
-      if (++pass.steps % interval != 0 && pass.steps != steps) continue;
+      ++pass.steps;
+      if (pass.steps % interval != 0 && pass.steps != steps) continue;
       pass.loss += learner.take_loss();
       if (!std::isfinite(pass.loss)) throw NotFinite("the loss is not finite");
       pass.seconds += watch.seconds();

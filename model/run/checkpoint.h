@@ -24,7 +24,7 @@ struct Checkpoint {
 void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
                       const TrainingState& state);
 // Throws, naming the file, if it is damaged or of a newer format.
-Checkpoint read_checkpoint(const std::filesystem::path& file);
+Checkpoint read_checkpoint(const std::filesystem::path& path);
 
 // Differs between any two checkpoints, and is empty for any other file. It reads only the start.
 std::string checkpoint_id(const std::filesystem::path& file);

@@ -49,7 +49,7 @@ TEST_P(Checkpoints, EachLeadsToTheBytesOfTheUnbrokenRun) {
   std::set<std::pair<bool, bool>> kinds;  // whether in the refit, and whether within a pass
   for (const TrainingState& state : states) {
     const bool new_kind = kinds.emplace(state.fitted, state.pass.steps > 0).second;
-    if (device->is_gpu() && !(new_kind && state.pass.steps > 0)) continue;  // the emulator is slow
+    if (device->is_gpu() && (!new_kind || state.pass.steps == 0)) continue;  // the emulator is slow
     const Outcome resumed = train(*device, log, split, state, true);
     SCOPED_TRACE(&state - states.data());
     ASSERT_TRUE(encode_model(resumed.model) == encode_model(whole.model));

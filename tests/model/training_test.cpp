@@ -31,7 +31,7 @@ TEST(Seed, FixesEveryByteAtAnyNumberOfThreads) {
 class Training : public testing::Test {
  protected:
   Outcome run(const std::string& assignments, bool refit = false) const {
-    return train(*cpu, log, settings_with("dim=16 " + assignments), refit);
+    return train(*cpu, log, settings_with("dim=16 precision=fp32 " + assignments), refit);
   }
 
   // Refits, on a device whose loss turns to NaN once `epochs` epochs have been validated.
@@ -41,7 +41,7 @@ class Training : public testing::Test {
     failing.after<AddMean>([&](const AddMean& op) {
       if (finished == epochs) failing.nudge(op.total, NAN);
     });
-    return train(failing, log, settings_with("dim=16 " + assignments), true,
+    return train(failing, log, settings_with("dim=16 precision=fp32 " + assignments), true,
                  {.epoch_done = [&](const EpochReport&) { ++finished; }});
   }
 

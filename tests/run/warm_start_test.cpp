@@ -19,7 +19,7 @@ class WarmStart : public RunFixture {
     ASSERT_EQ(synth("--users 400 --items 120 --events 6000"), 0) << err;
     std::vector<std::string> rows = split(contents(folder / "demo.csv"));
     rows.erase(rows.begin());
-    std::ranges::stable_sort(rows, {}, [](const auto& row) { return split(row, ',')[2]; });
+    std::ranges::sort(rows, {}, [](const auto& row) { return split(row, ',')[2] + row; });
     std::vector<std::string> nights(3, "who,what,when\n");
     for (size_t row = 0; row < rows.size(); ++row) {
       nights[row < 4800 ? 0 : row < 5400 ? 1 : 2] += rows[row] + '\n';
