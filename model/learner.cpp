@@ -17,7 +17,8 @@ BatchLimits limits_for(std::vector<Window> windows, int32_t tokens) {
 
 Learner::Learner(Device& device, const Settings& settings, const Histories& events, int32_t items,
                  const std::vector<float>& weights)
-    : Learner(device, settings, events, build_graphs(events, items, settings), weights) {}
+    : Learner(device, settings, events,
+              build_graphs(events, items, settings, device.host_threads()), weights) {}
 
 Learner::Learner(Device& device, const Settings& settings, const Histories& events, Graphs graphs,
                  const std::vector<float>& weights)

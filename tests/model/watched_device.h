@@ -32,6 +32,7 @@ class WatchedDevice final : public Device {
   static int64_t allocations();
 
   bool is_gpu() const override { return inner_.is_gpu(); }
+  int host_threads() const override { return inner_.host_threads(); }
   std::string description() const override { return inner_.description(); }
   void upload(void* device, const void* host, size_t bytes) override {
     inner_.upload(device, host, bytes);
