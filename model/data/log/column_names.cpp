@@ -68,16 +68,16 @@ std::vector<size_t> columns_where(std::span<const std::string> header, Test test
 
 }  // namespace
 
-std::string_view key_of(Role role) {
-  return role == Role::user ? "user" : role == Role::item ? "item" : "time";
+std::string_view key_of(ColumnRole role) {
+  return role == ColumnRole::user ? "user" : role == ColumnRole::item ? "item" : "time";
 }
 
-bool is_name_for(Role role, std::string_view name) {
+bool is_name_for(ColumnRole role, std::string_view name) {
   static constexpr std::string_view kIdEndings[] = {"", "id"};
   const std::string letters = plain(name);
   if (letters.size() < 2) return false;  // "uid" is a name, but "u" could as well be an id
-  if (role == Role::time) return is_among(letters, kTimeNames, kTimeEndings);
-  if (role == Role::user) return is_among(letters, kUserNames, kIdEndings);
+  if (role == ColumnRole::time) return is_among(letters, kTimeNames, kTimeEndings);
+  if (role == ColumnRole::user) return is_among(letters, kUserNames, kIdEndings);
   return is_among(letters, kItemNames, kIdEndings);
 }
 
@@ -97,7 +97,7 @@ std::vector<size_t> columns_called(std::span<const std::string> header, std::str
   return columns_where(header, [&](std::string_view name) { return plain(name) == letters; });
 }
 
-std::vector<size_t> usual_columns(std::span<const std::string> header, Role role) {
+std::vector<size_t> usual_columns(std::span<const std::string> header, ColumnRole role) {
   auto usual =
       columns_where(header, [&](std::string_view name) { return is_name_for(role, name); });
   // Beside product_id, product is a title.

@@ -8,13 +8,13 @@
 
 namespace hyperclr {
 
-enum class Role { user, item, time };
+enum class ColumnRole { user, item, time };
 
 // The role's key in --columns.
-std::string_view key_of(Role role);
+std::string_view key_of(ColumnRole role);
 
 // Whether the name is a usual one for the role, ignoring case and punctuation.
-bool is_name_for(Role role, std::string_view name);
+bool is_name_for(ColumnRole role, std::string_view name);
 
 // Whether the name hints at a time that need not be the event's, as ship_date does.
 bool hints_at_time(std::string_view name);
@@ -23,7 +23,7 @@ bool hints_at_time(std::string_view name);
 std::vector<size_t> columns_called(std::span<const std::string> header, std::string_view wanted);
 
 // The columns with a usual name for the role.
-std::vector<size_t> usual_columns(std::span<const std::string> header, Role role);
+std::vector<size_t> usual_columns(std::span<const std::string> header, ColumnRole role);
 
 // Such as "event_type", and below it "view" or "purchase".
 bool is_name_for_event_type(std::string_view name);

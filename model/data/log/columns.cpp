@@ -28,8 +28,8 @@ class Chooser {
   Chooser(const Origin& origin, const LogTable& table) : origin_(origin), table_(table) {}
 
   ChosenColumns choose(const Columns& wanted, const Note& note) const {
-    ChosenColumns chosen{.user = id_column(Role::user, wanted.user),
-                         .item = id_column(Role::item, wanted.item)};
+    ChosenColumns chosen{.user = id_column(ColumnRole::user, wanted.user),
+                         .item = id_column(ColumnRole::item, wanted.item)};
     if (wanted.time.empty()) {
       find_time(chosen, note);
     } else if (wanted.time != "none") {
@@ -44,7 +44,7 @@ class Chooser {
   }
 
  private:
-  size_t id_column(Role role, std::string_view wanted) const {
+  size_t id_column(ColumnRole role, std::string_view wanted) const {
     if (!wanted.empty()) return given_column(role, wanted);
     const auto found = usual_columns(table_.header, role);
     if (found.empty()) {
@@ -57,7 +57,7 @@ class Chooser {
     return sole(role, found);
   }
 
-  size_t given_column(Role role, std::string_view wanted) const {
+  size_t given_column(ColumnRole role, std::string_view wanted) const {
     const auto found = table_.find(wanted);
     if (found.empty()) {
       throw UsageError(fmt::format("{}: it has no column {}; give --columns {}= one of {}",
@@ -66,12 +66,12 @@ class Chooser {
     return sole(role, found);
   }
 
-  size_t sole(Role role, const std::vector<size_t>& found) const {
+  size_t sole(ColumnRole role, const std::vector<size_t>& found) const {
     if (found.size() > 1) fail_between(role, found);
     return found.front();
   }
 
-  [[noreturn]] void fail_between(Role role, const std::vector<size_t>& columns) const {
+  [[noreturn]] void fail_between(ColumnRole role, const std::vector<size_t>& columns) const {
     std::string choices;
     for (const size_t column : std::span(columns).first(std::min<size_t>(columns.size(), 4))) {
       choices += fmt::format("{}--columns {}={}", choices.empty() ? "" : " or ", key_of(role),
@@ -95,7 +95,7 @@ class Chooser {
       if (column == chosen.user || column == chosen.item) continue;
       if (table_.mostly(column, is_time_of_day)) {
         found.clocks.push_back(column);
-      } else if (is_name_for(Role::time, table_.name(column))) {
+      } else if (is_name_for(ColumnRole::time, table_.name(column))) {
         found.named.push_back(column);
       } else if (table_.mostly(column, looks_like_time) || hints_at_time(table_.name(column))) {
         found.suspects.push_back(column);
@@ -107,11 +107,11 @@ class Chooser {
   void take_given_time(ChosenColumns& chosen, std::string_view wanted, const Note& note) const {
     const size_t plus = wanted.find('+');
     if (plus != std::string_view::npos && std::ranges::count(table_.header, wanted) == 0) {
-      chosen.time = given_column(Role::time, wanted.substr(0, plus));
-      chosen.time_of_day = given_column(Role::time, wanted.substr(plus + 1));
+      chosen.time = given_column(ColumnRole::time, wanted.substr(0, plus));
+      chosen.time_of_day = given_column(ColumnRole::time, wanted.substr(plus + 1));
       return;
     }
-    chosen.time = given_column(Role::time, wanted);
+    chosen.time = given_column(ColumnRole::time, wanted);
     const auto clocks = time_candidates(chosen).clocks;
     if (!clocks.empty() && table_.mostly(*chosen.time, is_bare_date)) {
       note(fmt::format("{}: the time of day in column {} is unused. --columns time={}+{} adds it.",
@@ -123,7 +123,7 @@ class Chooser {
   void find_time(ChosenColumns& chosen, const Note& note) const {
     auto [named, clocks, suspects] = time_candidates(chosen);
     if (!named.empty()) {
-      chosen.time = sole(Role::time, named);
+      chosen.time = sole(ColumnRole::time, named);
       if (table_.mostly(*chosen.time, is_bare_date)) {
         chosen.time_of_day = time_within_day(*chosen.time, clocks, suspects);
       }
@@ -147,7 +147,7 @@ class Chooser {
   // A bare date ties a whole day's events, so a column that could order them is never passed over.
   std::optional<size_t> time_within_day(size_t date, const std::vector<size_t>& clocks,
                                         const std::vector<size_t>& suspects) const {
-    if (clocks.size() == 1 && is_name_for(Role::time, table_.name(clocks.front())))
+    if (clocks.size() == 1 && is_name_for(ColumnRole::time, table_.name(clocks.front())))
       return clocks.front();
     if (!clocks.empty()) {
       origin_.fail(
@@ -157,7 +157,7 @@ class Chooser {
     }
     for (const size_t column : suspects) {
       if (table_.mostly(column, looks_like_time) && !table_.mostly(column, is_bare_date)) {
-        fail_between(Role::time, {date, column});
+        fail_between(ColumnRole::time, {date, column});
       }
     }
     return std::nullopt;

@@ -50,7 +50,7 @@ LogTable table_at(const Split& split, size_t first, bool headed) {
 
 // How many of the user, the item and the time the row names.
 int named_roles(const Row& row, const ReadOptions& options) {
-  const auto names = [&](Role role, std::string Columns::* key) {
+  const auto names = [&](ColumnRole role, std::string Columns::* key) {
     const auto has = [&](const Columns& columns) {
       return !column_number(columns.*key) && !columns_called(row, columns.*key).empty();
     };
@@ -59,8 +59,8 @@ int named_roles(const Row& row, const ReadOptions& options) {
     return found ? 1 : 0;
   };
   if (filled_cells(row) < 2) return 0;
-  return names(Role::user, &Columns::user) + names(Role::item, &Columns::item) +
-         names(Role::time, &Columns::time);
+  return names(ColumnRole::user, &Columns::user) + names(ColumnRole::item, &Columns::item) +
+         names(ColumnRole::time, &Columns::time);
 }
 
 // A header of unknown names shows by words that stand above numbers.

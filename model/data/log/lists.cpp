@@ -50,7 +50,7 @@ TitleTable find_titles(const TextFile& file) {
     table.bare_width = table.bare_width == 0 ? row.size() : std::min(table.bare_width, row.size());
     const auto title = first_called(row, {"title", "name", "product_name", "prod_name", "item_name",
                                           "product_title", "item_title", "movie_title"});
-    const auto usual = usual_columns(row, Role::item);
+    const auto usual = usual_columns(row, ColumnRole::item);
     const auto id = usual.empty() ? first_called(row, {"id"}) : usual.front();
     if (!id || !title) continue;
     table.first_line = static_cast<int64_t>(line + 1);

@@ -19,11 +19,11 @@ using Words = std::span<const std::string_view>;
 
 bool is_header(const TextFile& file, Words words) {
   if (words.size() < 2) return false;
-  if (is_name_for(Role::item, words[0]) && is_name_for(Role::user, words[1])) {
+  if (is_name_for(ColumnRole::item, words[0]) && is_name_for(ColumnRole::user, words[1])) {
     file.fail(file.line(),
               "the header puts the item before the user; swap the columns, or use --format csv");
   }
-  return is_name_for(Role::user, words[0]) && is_name_for(Role::item, words[1]);
+  return is_name_for(ColumnRole::user, words[0]) && is_name_for(ColumnRole::item, words[1]);
 }
 
 // Calls add(words, line) for every line but empty ones, comments and a header.
