@@ -88,7 +88,8 @@ Answer Recommender::recommend(const RecommendRequest& request) const {
   if (!std::ranges::is_sorted(times)) {
     throw UsageError("the times go backwards; give the history oldest first");
   }
-  Known known{.unknown_items = {{}}};
+  Known known;
+  known.unknown_items.emplace_back();  // in braces, a throw makes GCC 12 free `histories` twice
   if (user) {
     const auto found = users_.find(*user);
     if (found == users_.end()) {

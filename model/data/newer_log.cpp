@@ -153,10 +153,9 @@ std::vector<int64_t> sorted_seen_keys(const EarlierRun& run) {
 Log join_logs(const Log& earlier, Log newer, const Note& note) {
   check_times_alike(earlier, newer);
   const int64_t newer_events = std::ssize(newer.histories.items);
-  Log joined{.user_ids = earlier.user_ids,
-             .item_ids = items_of_either(earlier, newer),
-             .ties_shuffled = earlier.ties_shuffled || newer.ties_shuffled,
-             .reading = newer.reading};
+  Log joined{.user_ids = earlier.user_ids, .item_ids = items_of_either(earlier, newer)};
+  joined.ties_shuffled = earlier.ties_shuffled || newer.ties_shuffled;
+  joined.reading = newer.reading;  // in the braces, a throw makes GCC 12 free `histories` twice
   const Histories olds =
       renumbered(earlier.histories, places_in(joined.item_ids, earlier.item_ids));
   const Histories news =
