@@ -99,6 +99,7 @@ Dataset read_dataset(Paths files, const ReadOptions& reading, const SplitOptions
   auto& [log, split] = data;
   if (splitting.kind == SplitKind::given) {
     data = join_parts(read_parts(files, splitting.valid, splitting.test, reading, tell), tell);
+    if (warm) data = continue_parts(earlier->log, data, tell);
   } else {
     log = warm ? read_continuation(*earlier, files, reading, tell) : read_log(files, reading, tell);
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/data/ids.h"
+#include "model/data/log/filters.h"
 #include "model/data/log/id_table.h"
 #include "model/data/matching.h"
 #include "model/io/text.h"
@@ -204,6 +206,30 @@ Dataset join_parts(Parts parts, const Note& note) {
   std::move(assembly).finish(parts.train, record);
   Split split = make_split(parts.train.histories, std::move(record));
   return {std::move(parts.train), std::move(split)};
+}
+
+Dataset continue_parts(const Log& earlier, const Dataset& given, const Note& note) {
+  Log log = join_logs(earlier, given.log, note);
+  const Filters& filters = log.reading.filters;
+  apply_filters(log, {.since = filters.since, .drop_users = filters.drop_users}, note);
+  const Histories parts =
+      renumbered(given.log.histories, places_in(log.item_ids, given.log.item_ids));
+  const std::vector<int32_t> given_users = places_in(given.log.user_ids, log.user_ids);
+
+  SplitRecord record{.kind = SplitKind::given};
+  for (int32_t user = 0; user < log.histories.users(); ++user) {
+    const int32_t own = given_users[user];
+    int64_t next = own == kAbsent ? 0 : parts.offsets[own];
+    bool held_out = false;  // from then on, to train would be to see the user's future
+    const Overlap overlap = overlap_of(events_of(log.histories, user), events_of(parts, own));
+    for (const bool is_given : overlap.earlier) {
+      const Role added = held_out ? Role::input : Role::training;
+      record.roles.push_back(is_given ? given.split.record.roles[next++] : added);
+      held_out = record.roles.back() != Role::training;
+    }
+  }
+  Split split = make_split(log.histories, std::move(record));
+  return {std::move(log), std::move(split)};
 }
 
 Log part_of(const Dataset& data, Role role) {

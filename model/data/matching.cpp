@@ -44,6 +44,11 @@ void add_user(Histories& histories, UserEvents events) {
   end_user(histories);
 }
 
+Histories renumbered(Histories histories, std::span<const int32_t> new_numbers) {
+  for (int32_t& item : histories.items) item = new_numbers[item];
+  return histories;
+}
+
 Overlap overlap_of(UserEvents earlier, UserEvents later) {
   Overlap overlap{std::vector<bool>(earlier.size()), std::vector<bool>(later.size())};
   if (earlier.size() == 0 || later.size() == 0) return overlap;

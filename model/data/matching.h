@@ -22,6 +22,9 @@ void add_event(Histories& histories, UserEvents from, size_t place);
 void end_user(Histories& histories);
 void add_user(Histories& histories, UserEvents events);
 
+// With new_numbers[item] in place of each item.
+Histories renumbered(Histories histories, std::span<const int32_t> new_numbers);
+
 // For each event of either list, whether the other holds it too.
 struct Overlap {
   std::vector<bool> earlier;

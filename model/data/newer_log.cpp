@@ -36,11 +36,6 @@ std::vector<std::string> items_of_either(const Log& earlier, const Log& newer) {
   return ids;
 }
 
-Histories renumbered(Histories histories, std::span<const int32_t> new_numbers) {
-  for (int32_t& item : histories.items) item = new_numbers[item];
-  return histories;
-}
-
 // Whether two lists that share no event still tell of the same visits: the newer starts with the
 // same items, or with a known item before the earlier one has ended.
 bool seems_retimed(UserEvents earlier, UserEvents newer) {

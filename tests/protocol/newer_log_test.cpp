@@ -91,6 +91,23 @@ TEST_F(WarmStart, ServesTheOtherSplits) {
             "ann a b c d e!; bob a b c d?");
 }
 
+TEST_F(WarmStart, AGivenSplitContinuesTheHistories) {
+  night("ann a1 b2 c3 d4; bob a1 b2 c3; cat z1 b2 y9", "last", false);
+  const SplitOptions given{
+      .kind = SplitKind::given, .valid = {csv("ann f6; cat a5")}, .test = {csv("ann a7; dan b8")}};
+  EXPECT_EQ(attempt("ann e5; dan a5", given),
+            "ann a b c d e f? a!; bob a b c; cat z b a? y.; dan a b!");
+  reading.filters = {.since = "2", .drop_users = {"bob"}};
+  EXPECT_EQ(attempt("ann e5; dan a5", given), "ann b c d e f? a!; cat b a? y.; dan a b!");
+}
+
+TEST_F(WarmStart, AGivenSplitCannotPassOldEventsForNew) {
+  night("ann a1 b2 c3 d4");
+  const SplitOptions given{
+      .kind = SplitKind::given, .valid = {csv("ann c13")}, .test = {csv("ann d14")}};
+  EXPECT_THAT(attempt("ann a11 b12", given), HasSubstr("other times"));
+}
+
 TEST_F(WarmStart, RefusesWhatCouldPassOldEventsForNew) {
   night("ann a1 b2 c3 d4; bob b1 c2 d3");
   EXPECT_THAT(attempt("ann a1 b2 c3 d4"), HasSubstr("too few events are new"));
