@@ -46,6 +46,27 @@ TEST_F(Lists, IdsAsPeopleSaveThem) {
   EXPECT_THROW(read_id_list(write("7\tTea\n")), std::runtime_error);
 }
 
+TEST_F(Lists, IdsInASpreadsheetsTable) {
+  for (const char* text : {
+           "007;;\r\n-1;;\r\n;;\r\na, b;;\r\n",
+           "007,\n'-1,\n\"a, b\",\n",
+           "sku,stock\n007,0\n-1,0\n\n\"a, b\",0\n",
+           "Sold out;\n;\nName;Product ID\nTea, green;007\nMug;-1\nPot;a, b\n",
+           "Sold out\nid\ttitle\n007\tTea\n-1\t\na, b\tPot\n",
+           "user,rank,item,score\nann,1,007,0.5\nann,2,'-1,0.2\nann,3,\"a, b\",0.1\n",
+       }) {
+    EXPECT_THAT(read_id_list(write(text)), ElementsAre("007", "-1", "a, b")) << text;
+  }
+}
+
+TEST_F(Lists, IdsWithSeparatorsMakeNoTable) {
+  EXPECT_THAT(read_id_list(write("a,1\nb,2\n")), ElementsAre("a,1", "b,2"));
+  EXPECT_THAT(read_id_list(write("a;\nb\n")), ElementsAre("a;", "b"));
+  EXPECT_THAT(read_id_list(write("item, blue\nmug\n")), ElementsAre("item, blue", "mug"));
+  EXPECT_THAT(read_id_list(write("item|1\nitem|2\n")), ElementsAre("item|1", "item|2"));
+  EXPECT_THAT(read_id_list(write("mug\nitem, blue\n")), ElementsAre("mug", "item, blue"));
+}
+
 TEST(OneTime, TakesWhatALogTakes) {
   for (const char* text : {"1710201600", "1710201600000", "20240312", " 2024-03-12T01:00+01:00"}) {
     EXPECT_EQ(parse_time(text), 1'710'201'600 * kSecond) << text;

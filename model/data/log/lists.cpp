@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <unordered_map>
 
 #include "model/data/log/column_names.h"
@@ -39,6 +40,11 @@ std::optional<size_t> first_called(const LogTable::Row& row,
   return std::nullopt;
 }
 
+std::optional<size_t> id_column(const LogTable::Row& header) {
+  const auto usual = usual_columns(header, ColumnRole::item);
+  return usual.empty() ? first_called(header, {"id"}) : usual.front();
+}
+
 // A header of unknown names, or a heading above it, is just a row whose id no item has.
 TitleTable find_titles(const TextFile& file) {
   TitleTable table;
@@ -50,8 +56,7 @@ TitleTable find_titles(const TextFile& file) {
     table.bare_width = table.bare_width == 0 ? row.size() : std::min(table.bare_width, row.size());
     const auto title = first_called(row, {"title", "name", "product_name", "prod_name", "item_name",
                                           "product_title", "item_title", "movie_title"});
-    const auto usual = usual_columns(row, ColumnRole::item);
-    const auto id = usual.empty() ? first_called(row, {"id"}) : usual.front();
+    const auto id = id_column(row);
     if (!id || !title) continue;
     table.first_line = static_cast<int64_t>(line + 1);
     table.header = row;
@@ -72,14 +77,56 @@ std::string title_of(const Cells& cells, const TitleTable& table) {
   return title;
 }
 
+struct IdColumn : LogTable {
+  size_t id = 0;
+};
+
+// An id may hold a separator, so a list is a table only if its rows are of one width, and either a
+// header names the item or, as a spreadsheet leaves them, all further cells are empty.
+std::optional<IdColumn> find_id_column(const TextFile& file) {
+  const auto is_filled = [](const std::string& cell) { return !cell.empty(); };
+  for (const std::string_view separator : kSeparators) {
+    const auto rows = split_opening(file, separator);
+    const auto first = std::ranges::find_if(rows, [](const auto& row) { return row.size() > 1; });
+    if (first == rows.end()) continue;
+    const auto is_as_wide = [&](const LogTable::Row& row) {
+      return row.size() == first->size() || std::ranges::none_of(row, is_filled);
+    };
+    const auto is_padded = [&](const LogTable::Row& row) {
+      return is_as_wide(row) && std::ranges::none_of(row | std::views::drop(1), is_filled);
+    };
+    IdColumn table;
+    table.separator = separator;
+    if (std::ranges::all_of(rows, is_padded)) return table;
+    const auto header = std::ranges::find_if(
+        rows, [&](const LogTable::Row& row) { return std::ranges::count_if(row, is_filled) > 1; });
+    if (header == rows.end() || !std::all_of(first, rows.end(), is_as_wide)) continue;
+    const auto is_data = [&](const LogTable::Row& row) {
+      return std::ranges::any_of(row, is_filled) && !id_column(row);
+    };
+    if (std::none_of(header, rows.end(), is_data)) continue;
+    if (const auto id = id_column(*header)) {
+      table.id = *id;
+      table.first_line = header - rows.begin() + 2;
+      return table;
+    }
+  }
+  return std::nullopt;
+}
+
 // "a, b" in quotes is one id, and so is a, b without them.
 std::string id_of_line(std::string_view line) {
   CsvParser parser("\t");
   const bool quoted = line.starts_with('"') && parser.feed(line) && parser.cells().size() == 1;
-  std::string_view id = quoted ? parser.cells().front() : line;
+  return std::string(quoted ? parser.cells().front() : line);
+}
+
+void add_id(std::vector<std::string>& ids, std::string_view id) {
   // The mark that keeps a spreadsheet from taking the id for a formula.
   if (id.starts_with('\'') && id.find_first_of("=+-@'", 1) == 1) id.remove_prefix(1);
-  return std::string(id);
+  if (id.empty()) return;
+  check_id("item", id);
+  ids.emplace_back(id);
 }
 
 }  // namespace
@@ -123,12 +170,16 @@ std::vector<std::string> read_id_list(const std::filesystem::path& path) {
   RawFile raw(path);
   TextFile file(raw);
   std::vector<std::string> ids;
+  if (const auto table = find_id_column(file)) {
+    BadRows bad_rows(file, /*skip=*/false);
+    for_each_csv_row(file, *table, bad_rows, [&](const Cells& cells, int64_t /*line*/) {
+      if (cells.size() > table->id) add_id(ids, cells[table->id]);
+    });
+    return ids;
+  }
   while (const auto line = file.next_line()) {
     try {
-      std::string id = id_of_line(trimmed(*line));
-      if (id.empty()) continue;
-      check_id("item", id);
-      ids.push_back(std::move(id));
+      add_id(ids, id_of_line(trimmed(*line)));
     } catch (const BadRow& fault) {
       file.fail(file.line(), fault.what());
     }
