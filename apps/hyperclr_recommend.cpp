@@ -9,6 +9,7 @@
 #include "apps/log_options.h"
 #include "apps/stock_options.h"
 #include "model/answer_text.h"
+#include "model/errors.h"
 #include "model/io/text.h"
 
 namespace hyperclr {
@@ -109,6 +110,9 @@ struct RecommendCommand {
   }
 
   void run() const {
+    if (histories.empty() && reading != ReadOptions{}) {
+      throw UsageError("options for reading and filters apply only to --histories; leave them out");
+    }
     Run saved = load_run(folder);
     std::optional<Log> others;
     if (!histories.empty()) {

@@ -146,6 +146,7 @@ TEST_F(Command, NamesWhatIsWrong) {
   expect_failure(recommend("run --all --candidates ''"), 1, "cannot");
   expect_failure(recommend("run --similar a --history b"), 2, "excludes");
   expect_failure(recommend("run --histories log --user ann"), 2, "excludes");
+  expect_failure(recommend("run --all --drop-user ann"), 2, "only to --histories");
   expect_failure(recommend("run --all --seen maybe"), 2, "--seen");
 }
 
