@@ -5,8 +5,16 @@ namespace hyperclr {
 Tensor Tape::operator[](const Parameter& parameter) {
   const Tensor weights =
       constant({parameter.rows}, {state_.weights + parameter.offset, parameter.width});
-  if (training()) weights.gradient->data = state_.gradients + parameter.offset;
+  if (training()) {
+    weights.gradient->memory =
+        std::as_writable_bytes(std::span(state_.gradients + parameter.offset, parameter.size()));
+  }
   return weights;
+}
+
+void Tape::begin(std::string name, Precision precision) {
+  program_.begin_stage(std::move(name), precision);
+  taken_.clear();
 }
 
 void Tape::zero(void* data, size_t bytes) {
@@ -14,36 +22,33 @@ void Tape::zero(void* data, size_t bytes) {
 }
 
 void Tape::on_backward(const Tensor& y, std::function<void(Out)> pass) {
-  passes_.push_back({program_.stages().back().name + " backward", y, std::move(pass)});
+  passes_.push_back({program_.stages().back().name + " backward", y, std::move(pass), taken_});
 }
 
-float* Tape::reuse_or_take(size_t count) {
-  const auto smallest = spent_.lower_bound(count);
-  return smallest == spent_.end() ? take<float>(count) : spent_.extract(smallest).mapped();
+std::span<std::byte> Tape::allocate(size_t bytes) {
+  bytes = round_up(greater<size_t>(bytes, 1), Arena::kAlignment);
+  std::byte* spare = spare_.take(bytes);
+  return {spare != nullptr ? spare : memory_.take<std::byte>(bytes), bytes};
 }
 
 Sink Tape::sink(const Tensor& x) {
-  float*& data = x.gradient->data;
-  const bool add = data != nullptr;
-  if (!add) data = reuse_or_take(x.capacity());
-  const Out gradient{data, x.width()};
+  const bool add = !x.gradient->memory.empty();
+  if (!add) x.gradient->memory = allocate(x.capacity() * sizeof(float));
+  const Out gradient{x.gradient->data(), x.width()};
   answer_for(x.rows, gradient);
   return {gradient, add};
 }
 
-void Tape::release(Out output, Rows rows) {
-  spent_.emplace(static_cast<size_t>(rows.capacity) * output.width, output.data);
-}
-
 void Tape::backward() {
   for (; !passes_.empty(); passes_.pop_back()) {
-    const auto& [name, y, record] = passes_.back();
-    if (y.gradient->data == nullptr) continue;
+    const auto& [name, y, record, memory] = passes_.back();
+    if (y.gradient->memory.empty()) continue;
     begin(name);
-    record({y.gradient->data, y.width()});
-    // All that reads y, forward or backward, has now been recorded.
-    release({y.gradient->data, y.width()}, y.rows);
-    release(y.value, y.rows);
+    record({y.gradient->data(), y.width()});
+    // All that reads this op's memory, forward or backward, has now been recorded.
+    spare_.give(y.gradient->memory);
+    for (const auto range : memory) spare_.give(range);
+    for (const auto range : taken_) spare_.give(range);
   }
 }
 

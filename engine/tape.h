@@ -3,10 +3,10 @@
 #pragma once
 
 #include <deque>
-#include <map>
 
 #include "engine/parameters.h"
 #include "engine/program.h"
+#include "engine/spare_memory.h"
 
 namespace hyperclr {
 
@@ -15,7 +15,9 @@ class Tape;
 // A dense matrix that a recorded op will have written by the time the next one runs.
 struct Tensor {
   struct Gradient {
-    float* data = nullptr;  // null until something has contributed to it
+    std::span<std::byte> memory;  // empty until something has contributed to it
+
+    float* data() const { return reinterpret_cast<float*>(memory.data()); }
   };
 
   Tape* tape = nullptr;
@@ -60,9 +62,7 @@ class Tape {
 
   // The rest is for those who write ops.
 
-  void begin(std::string name, Precision precision = Precision::fp32) {
-    program_.begin_stage(std::move(name), precision);
-  }
+  void begin(std::string name, Precision precision = Precision::fp32);
 
   template <class Op>
   void run(const Op& op) {
@@ -70,10 +70,11 @@ class Tape {
   }
   void zero(void* data, size_t bytes);
 
-  // Memory that the current stage uses but does not answer for.
+  // Memory that the current stage uses but does not answer for. Like an output, it is reused after
+  // the stage's backward pass, if there is one.
   template <class T>
   T* take(size_t count) {
-    return memory_.take<T>(count);
+    return reinterpret_cast<T*>(taken_.emplace_back(allocate(count * sizeof(T))).data());
   }
 
   // An output of the current stage.
@@ -100,24 +101,25 @@ class Tape {
   // A parameter's gradient, to add to.
   Out gradient(const Parameter& parameter) { return sink((*this)[parameter]).matrix; }
 
-  // Lets later stages reuse an output that none of them reads.
-  void release(Out output, Rows rows);
-
   // Records the backward passes, newest first. The losses have already started the gradients.
   void backward();
 
  private:
+  using Ranges = std::vector<std::span<std::byte>>;
+
   struct Pass {
     std::string name;
     Tensor y;
     std::function<void(Out)> record;
+    Ranges memory;
   };
 
-  float* reuse_or_take(size_t count);
+  std::span<std::byte> allocate(size_t bytes);
 
   Program& program_;
   Arena::Scope memory_;
-  std::multimap<size_t, float*> spent_;  // by size: tensors that no later stage reads
+  Ranges taken_;  // by the current stage
+  SpareMemory spare_;
   State state_;
   std::deque<Tensor::Gradient> gradients_;
   std::vector<Pass> passes_;

@@ -61,7 +61,6 @@ Tensor linear(const Tensor& x, const Linear& layer, Activation::Function functio
   tape.on_backward(y, [=, &tape](Out dy) {
     tape.run(AffineBackward{forward, dy, tape.sink(x), tape.gradient(layer.weight),
                             layer.bias ? tape.gradient(*layer.bias).data : nullptr});
-    if (slopes) tape.release(slopes, y.rows);
   });
   return y;
 }

@@ -99,7 +99,6 @@ Tensor graph_attention(const Tensor& values, const Edges& edges) {
     const GraphAttentionByDestination first{y.rows, forward, dy, tape.output<float>(y.rows, fanout),
                                             y.value};
     tape.run(GraphAttentionBackward{first, values.rows, tape.sink(values)});
-    tape.release(keys, values.rows);
   });
   return y;
 }

@@ -15,15 +15,17 @@ size_t Arena::bytes_held() const {
 }
 
 void* Arena::take_bytes(size_t bytes) {
-  constexpr size_t kLargestSpare = size_t{16} << 20;
+  constexpr size_t kLargestSpare = size_t{128} << 20;
   bytes = round_up(std::max<size_t>(bytes, 1), kAlignment);
   while (cursor_.block < blocks_.size() && cursor_.used + bytes > blocks_[cursor_.block].size) {
     cursor_ = {cursor_.block + 1, 0};
   }
   if (cursor_.block == blocks_.size()) {
-    const size_t size = std::max(bytes, std::min(bytes_held(), kLargestSpare));
+    // With room to spare, later ops reuse these pages. Those never touched cost a CPU nothing.
+    const size_t size = bytes + std::min(std::max(4 * bytes, bytes_held()), kLargestSpare);
     blocks_.reserve(blocks_.size() + 1);  // so that the new block cannot leak
-    blocks_.push_back({static_cast<std::byte*>(memory_.allocate(size)), size});
+    // The extra bytes keep two blocks from ever passing for one range.
+    blocks_.push_back({static_cast<std::byte*>(memory_.allocate(size + kAlignment)), size});
   }
   std::byte* start = blocks_[cursor_.block].data + cursor_.used;
   cursor_.used += bytes;
