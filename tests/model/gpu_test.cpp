@@ -135,7 +135,7 @@ TEST_P(Gpu, CountsAGraphsNodesAndProfilesItsReplays) {
 }
 
 // Prints the number. The emulator counts each call to a library as one node.
-TEST_P(Gpu, Bf16AddsOneNodeToAStep) {
+TEST_P(Gpu, Bf16AddsOneNodeToAStepOnTensorCores) {
   const auto nodes = [&](const std::string& precision) {
     Learner learner(*device, small_settings(precision), odd_histories(), kOddItems);
     learner.start_epoch();
@@ -146,7 +146,7 @@ TEST_P(Gpu, Bf16AddsOneNodeToAStep) {
   };
   const size_t narrow = nodes("precision=bf16");
   std::cout << "A step in bf16 has " << narrow << " nodes\n";
-  EXPECT_EQ(narrow, nodes("precision=fp32") + 1);
+  EXPECT_EQ(narrow, nodes("precision=fp32") + (device->has_bf16() ? 1 : 0));
 }
 
 TEST_P(Gpu, AWarmStepAllocatesNothingAndLaunchesNoOpOfItsOwn) {

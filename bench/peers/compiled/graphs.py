@@ -99,6 +99,8 @@ class ItemGraph:
             reached, item_places = _distinct(torch.cat([own, far]), self.items)
             embeddings = embedding(reached, embeddings, sparse=True)
             own, far = item_places.index_select(0, own), item_places.index_select(0, far)
+        else:
+            embeddings = embeddings.view_as(embeddings)  # a parameter would fix the compiled shape
 
         def layer(own_rows: Tensor, neighbours: Tensor, weights: Tensor, sources: int) -> Layer:
             rows = torch.arange(len(own_rows)).repeat_interleave(self.fanout)

@@ -114,8 +114,7 @@ class DynamicTrainer(Trainer):
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         arrays = batch.arrays
-        embeddings = self.weights["items"]
-        sample = self.item_graph.sample_distinct(embeddings.view_as(embeddings), arrays["items"])
+        sample = self.item_graph.sample_distinct(self.weights["items"], arrays["items"])
         items, candidates = self.compiled_tables(arrays["users"], arrays["items"])
         masks = self.encoder.dropout_masks(arrays)
         queries, contrast = self.compiled_encode(*batch[:3], items, sample, masks)
