@@ -67,7 +67,7 @@ StepProfile profile_steps(Device& device, const Log& log, const Split& split, Se
     for (const auto& [name, seconds] : step) times_of_op[name].push_back(seconds);
   });
   for (const auto& [name, samples] : times_of_op) profile.ops.push_back({name, median(samples)});
-  std::ranges::stable_sort(profile.ops, std::greater{}, &StepProfile::Op::seconds);
+  std::ranges::sort(profile.ops, std::greater{}, &StepProfile::Op::seconds);
   return profile;
 }
 

@@ -23,7 +23,7 @@ void affine(Trial& t, const LayerShape& shape) {
   const Tensor dx = t.sink(n, in), dw = t.total(in, out), dbias = t.total(1, out);
   for (const Tensor& tensor : {x, y, dy, dx}) t.give_up_spare_rows(tensor);
   const auto formula = [&] {
-    const Dense sums = reference::linear(x, w, bias);
+    Dense sums = reference::linear(x, w, bias);
     if (shape.function == Activation::kNone) return sums;
     return shape.function == Activation::kTanh ? reference::tanh(sums) : reference::gelu(sums);
   };
