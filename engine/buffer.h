@@ -46,4 +46,22 @@ class Buffer {
   std::unique_ptr<void, void (*)(void*)> data_;
 };
 
+// Host values for a device to read. A CPU reads them in place, so they must outlive this.
+template <class T>
+class Mirror {
+ public:
+  Mirror(Device& device, const std::vector<T>& values)
+      : copy_(device, device.is_gpu() ? values.size() : 0),
+        data_(device.is_gpu() ? copy_.data() : const_cast<T*>(values.data())) {
+    if (device.is_gpu()) copy_.write(values);
+  }
+
+  // Not to be written. It is not const because a tape's tensors are not.
+  T* data() const { return data_; }
+
+ private:
+  Buffer<T> copy_;
+  T* data_;
+};
+
 }  // namespace hyperclr

@@ -61,8 +61,8 @@ Recommender::Recommender(Run run, OpenDevice open, const Stock& stock, const Not
       in_stock_(narrowed(std::vector(items_.size(), true), stock)),
       popularity_(shares_of_events(log_)),
       filter_seen_(run.model.settings.filter_seen),
-      scorers_(std::make_unique<ScorerPool>(run.model, std::move(open))),
-      vectors_(std::move(run.model.tables.at(Network::kCandidates))) {
+      scorers_(std::make_unique<ScorerPool>(std::move(run.model), std::move(open))),
+      vectors_(scorers_->model().tables.at(Network::kCandidates)) {
   const auto tell_unknown = [&](const std::vector<std::string>& ids, const char* list) {
     const auto is_unknown = [&](const std::string& id) { return !items_.contains(id); };
     if (const auto first = std::ranges::find_if(ids, is_unknown); first != ids.end()) {

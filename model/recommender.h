@@ -94,7 +94,7 @@ class Recommender {
   std::vector<float> popularity_;
   bool filter_seen_;
   std::unique_ptr<ScorerPool> scorers_;
-  Model::Table vectors_;
+  const Model::Table& vectors_;
 };
 
 }  // namespace hyperclr

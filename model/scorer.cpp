@@ -22,7 +22,9 @@ DeviceModel::DeviceModel(Device& device, const Model& model)
       weights(device, model.weights),
       catalogue(device, model.tables.at(Network::kCandidates).values, settings.dim,
                 precision_of(settings)),
-      prior(device, *model.prior) {
+      prior_offsets(device, model.prior->offsets),
+      prior_columns(device, model.prior->columns),
+      prior_values(device, model.prior->values) {
   for (const auto& [name, table] : model.tables) {
     if (name == Network::kCandidates) continue;
     tables.emplace(name, Table{table.width, {device, table.values}});
@@ -38,7 +40,9 @@ Scorer::Scorer(Device& device, std::shared_ptr<const DeviceModel> model, LogRoom
       negatives_(device, static_cast<size_t>(limits_.windows) * kNegatives),
       activations_(device.memory()),
       program_(device) {
-  const auto& [settings, items, weights, stored_tables, catalogue, prior] = *model_;
+  const auto& [settings, items, weights, stored_tables, catalogue, offsets, columns, values] =
+      *model_;
+  const ItemGraph prior{items, offsets.data(), columns.data(), values.data()};
   Tape tape(program_, activations_, {nullptr, weights.data()});
   Network::Tables tables;
   for (const auto& [name, table] : stored_tables) {
@@ -48,7 +52,7 @@ Scorer::Scorer(Device& device, std::shared_ptr<const DeviceModel> model, LogRoom
   const Batch batch = load_batch(tape, log_.source());
   const Tensor scores =
       score_items(make_network(settings, items)->encode(batch, tables), catalogue, batch,
-                  {events, filter_seen, prior.graph(), static_cast<float>(settings.prior_weight)});
+                  {events, filter_seen, prior, static_cast<float>(settings.prior_weight)});
   scores_ = scores.value;
   if (targets == Targets::held_out) {
     ranks_ = hyperclr::rank_targets(scores, batch, events, {negatives_.data(), kNegatives});

@@ -8,20 +8,23 @@
 namespace hyperclr {
 
 // A model in device memory. It is only read, so scorers on any number of CPU threads can share it.
+// The Model must outlive it, and so any scorer.
 struct DeviceModel {
   struct Table {
     int32_t width;
-    Buffer<float> values;
+    Mirror<float> values;
   };
 
   DeviceModel(Device& device, const Model& model);
 
   Settings settings;
   int32_t items;
-  Buffer<float> weights;
+  Mirror<float> weights;
   std::map<std::string, Table> tables;  // all but the candidates
   Catalogue catalogue;
-  DeviceSparse prior;
+  Mirror<int32_t> prior_offsets;
+  Mirror<int32_t> prior_columns;
+  Mirror<float> prior_values;
 };
 
 // Is recorded once, and then scores any histories that it has room for. A history's scores do not

@@ -7,7 +7,7 @@ Catalogue::Catalogue(Device& device, const std::vector<float>& table, int32_t di
     : packed_{static_cast<int32_t>(table.size() / dim), dim, precision},
       memory_(device, packed_.size()) {
   packed_.data = memory_.data();
-  const Buffer<float> rows(device, table);
+  const Mirror<float> rows(device, table);
   device.run(PackCandidates{{rows.data(), dim}, packed_});
   device.wait();
 }
