@@ -31,7 +31,7 @@ fi
 tidy() { xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy-22 -p "$1" --quiet --extra-arg=-Wno-error; }
 # The .cu files are read as the emulated GPU compiles them, so this needs no CUDA toolkit.
 # What this build does not compile, such as the Parquet reader without Arrow, cannot be checked.
-compiled=$(grep -oP '"file": "\K[^"]+' "$build/compile_commands.json")
+compiled=$(grep -oP '"file": "\K[^"]+' "$build/compile_commands.json" | xargs -d '\n' realpath -m)
 named 'cpp|cu' "$@" | xargs -r -d '\n' realpath | { grep -Fx "$compiled" || true; } | tidy "$build"
 # The LibTorch peer needs torch's headers, which scripts/bench.sh has found if it has ever run.
 if [[ -f $build/peers/libtorch_peer.cpp && $* == *peers/libtorch/* ]]; then
