@@ -9,21 +9,13 @@
 #include "model/auto_settings.h"
 #include "model/data/log/synth.h"
 #include "model/evaluation.h"
-#include "model/learner.h"
+#include "model/step_timing.h"
 #include "tests/model/watched_device.h"
 
 namespace hyperclr {
 namespace {
 
 constexpr int kIterations = 8;
-
-double seconds_of(Device& device, const std::function<void()>& work) {
-  device.wait();
-  const Stopwatch watch;
-  work();
-  device.wait();
-  return watch.seconds();
-}
 
 struct Peaks {
   double fp32;
@@ -71,8 +63,7 @@ class Workload {
   const Program& program() const { return learner_.step_program(); }
 
   void step() {
-    if (steps_left_ == 0) steps_left_ = learner_.start_epoch() - 1;  // the last batch is short
-    --steps_left_;
+    batches_.advance();
     learner_.step();
   }
   void rank() { quality(watched_, model_, log_.histories, std::span(split_.valid).first(1024)); }
@@ -83,7 +74,7 @@ class Workload {
   model_tests::WatchedDevice watched_;
   Learner learner_;
   Model model_;
-  int32_t steps_left_ = 0;
+  FullBatches batches_{learner_};
 };
 
 class Bench {

@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "model/auto_settings.h"
-#include "model/learner.h"
-#include "model/stopwatch.h"
+#include "model/step_timing.h"
 
 namespace hyperclr {
 namespace {
@@ -19,50 +18,33 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-class Steps {
- public:
-  explicit Steps(Learner& learner) : learner_(learner) {}
-
-  // Each epoch's last batch is short, so it is left out.
-  void repeat(int32_t count, const std::function<void()>& step) {
-    for (int32_t done = 0; done < count; ++done, --left_) {
-      if (left_ == 0) left_ = std::max(1, learner_.start_epoch() - 1);
-      step();
-    }
-  }
-
- private:
-  Learner& learner_;
-  int32_t left_ = 0;
-};
-
 }  // namespace
 
 StepProfile profile_steps(Device& device, const Log& log, const Split& split, Settings settings,
                           int32_t steps, bool by_op) {
   settings = choose_settings(settings, log.histories, split, device.fastest_precision());
   Learner learner(device, settings, split.training, static_cast<int32_t>(log.item_ids.size()));
-  const auto seconds_of = [&](const auto& work) {
-    const Stopwatch watch;
-    work();
-    device.wait();
-    return watch.seconds();
+  FullBatches batches(learner);
+  const auto repeat = [&](int32_t count, const std::function<void()>& step) {
+    for (int32_t done = 0; done < count; ++done) {
+      batches.advance();
+      step();
+    }
   };
   std::vector<double> times;
-  const auto timed_step = [&] { times.push_back(seconds_of([&] { learner.step(); })); };
-  Steps run(learner);
-  run.repeat(kWarmUp, timed_step);
+  const auto timed_step = [&] { times.push_back(seconds_of(device, [&] { learner.step(); })); };
+  repeat(kWarmUp, timed_step);
   times.clear();
-  device.profiled([&] { run.repeat(steps, timed_step); });
+  device.profiled([&] { repeat(steps, timed_step); });
   StepProfile profile{steps, median(times), std::ranges::min(times),
                       settings.cuda_graph ? device.graph_nodes() : 0};
 
   const Program& program = learner.step_program();
   std::map<std::string, std::vector<double>> times_of_op;
-  run.repeat(by_op ? steps : 0, [&] {
+  repeat(by_op ? steps : 0, [&] {
     std::map<std::string, double> step;
     for (const Stage& stage : program.stages()) {
-      step[stage.name] += seconds_of([&] { program.run(stage); });
+      step[stage.name] += seconds_of(device, [&] { program.run(stage); });
     }
     for (const auto& [name, seconds] : step) times_of_op[name].push_back(seconds);
   });

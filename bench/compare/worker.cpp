@@ -14,8 +14,7 @@
 #include "model/auto_settings.h"
 #include "model/data/log/synth.h"
 #include "model/evaluation.h"
-#include "model/learner.h"
-#include "model/stopwatch.h"
+#include "model/step_timing.h"
 
 namespace hyperclr {
 namespace {
@@ -64,20 +63,14 @@ class Contender {
   };
 
   double mean_seconds(int32_t count, const std::function<void()>& work) {
-    const Stopwatch watch;
-    for (int32_t i = 0; i < count; ++i) work();
-    device_.wait();
-    return watch.seconds() / count;
-  }
-
-  // An epoch's last two batches are short, so they are left out.
-  void take_batch() {
-    if (batches_left_ == 0) batches_left_ = std::max(1, learner_.start_epoch() - 2);
-    --batches_left_;
+    const auto repeat = [&] {
+      for (int32_t i = 0; i < count; ++i) work();
+    };
+    return seconds_of(device_, repeat) / count;
   }
 
   void step() {
-    take_batch();
+    batches_.advance();
     learner_.step();
   }
 
@@ -101,7 +94,7 @@ class Contender {
     if (parts_.empty()) cut_step_into_parts();
     Numbers seconds(2);
     for (int32_t i = 0; i < count; ++i) {
-      take_batch();
+      batches_.advance();
       for (const Part& part : parts_) {
         seconds[part.is_loss ? 0 : 1] += mean_seconds(1, part.run) / count;
       }
@@ -118,7 +111,7 @@ class Contender {
   Device& device_;
   const Workload& workload_;
   Learner learner_;
-  int32_t batches_left_ = 0;
+  FullBatches batches_{learner_};
   std::vector<Part> parts_;
   std::optional<Model> model_;
 };

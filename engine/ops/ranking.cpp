@@ -16,7 +16,7 @@ Tensor score_items(const Tensor& queries, const Catalogue& items, const Batch& b
                    const ScoringRules& rules) {
   constexpr int32_t kCacheLine = 16;
   Tape& tape = *queries.tape;
-  tape.begin("score items", items.packed().precision);
+  tape.begin("score items");
   const int32_t count = items.packed().count;
   const Tensor scores = tape.tensor(queries.rows, round_up(count, kCacheLine));
   tape.run(ScoreCandidates{queries.rows, queries.value, items.packed(), scores.value});

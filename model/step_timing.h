@@ -1,0 +1,36 @@
+// What the profiler and the benchmarks share.
+#pragma once
+
+#include <algorithm>
+
+#include "model/learner.h"
+#include "model/stopwatch.h"
+
+namespace hyperclr {
+
+// From an idle device to the end of `work` on it.
+inline double seconds_of(Device& device, const std::function<void()>& work) {
+  device.wait();
+  const Stopwatch watch;
+  work();
+  device.wait();
+  return watch.seconds();
+}
+
+// Keeps a learner on full batches: an epoch's last two are short, so they are left out.
+class FullBatches {
+ public:
+  explicit FullBatches(Learner& learner) : learner_(learner) {}
+
+  // Call this before each step.
+  void advance() {
+    if (left_ == 0) left_ = std::max(1, learner_.start_epoch() - 2);
+    --left_;
+  }
+
+ private:
+  Learner& learner_;
+  int32_t left_ = 0;
+};
+
+}  // namespace hyperclr
