@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(hyperclr VERSION 0.3.0 LANGUAGES CXX)
+project(hyperclr VERSION 0.4.0 LANGUAGES CXX)
 
 option(HYPERCLR_CUDA "Build the CUDA back end if the toolkit is found" ON)
 option(HYPERCLR_TESTS "Build the tests and the emulated device" OFF)
@@ -12,6 +12,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # A copy of the programs finds libraries that travel beside it, as in the GPU pack.
 add_link_options(LINKER:--disable-new-dtags)
@@ -21,6 +22,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 # Designated initialisers leave optional fields at their defaults on purpose.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+# Else position-independent code may not inline a call to a function of its own.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

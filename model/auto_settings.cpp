@@ -49,6 +49,7 @@ Settings choose_settings(Settings settings, const Histories& log, const Split& s
   settings.batch_tokens.choose(std::max<int32_t>(
       batch_size(tokens, model_of(settings).usual_batch_tokens), settings.max_len));
 
+  settings.negatives.choose(Settings::kAll);
   settings.dropout.choose(dropout_rate(split.training));
 
   const double epochs_a_step = settings.batch_tokens / static_cast<double>(tokens);

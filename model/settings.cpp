@@ -61,7 +61,7 @@ const std::vector<Setting>& table() {
       {"augment.mask", &S::augment_mask, {0, 1}, "The share that a mask hides"},
       {"augment.reorder", &S::augment_reorder, {0, 1}, "The share that a reordering shuffles"},
       {"graph.window", &S::graph_window, {1, 1e4}, "The greatest distance that links two events"},
-      {"graph.max_neighbours", &S::graph_max_neighbours, {1, INT32_MAX, {"all"}}, "Edges that an item keeps"},
+      {"graph.max_neighbours", &S::graph_max_neighbours, {1, S::kAll, {"all"}}, "Edges that an item keeps"},
       {"graph.weights", &S::graph_weights, {.words = {"ifdg", "mean_distance", "none"}}, "Edge weights in the GAT"},
       {"gat.layers", &S::gat_layers, {0, 16}, "Graph attention layers"},
       {"gat.depth", &S::gat_depth, {1, 16}, "Hops from the batch that a view reaches"},
@@ -90,7 +90,9 @@ const std::vector<Setting>& table() {
       {"loss.targets", &S::loss_targets, {1, 16}, "How many next events are targets"},
       {"loss.decay", &S::loss_decay, {0, 1}, "Each target's weight against the one before"},
       {"loss.hide_seen", &S::loss_hide_seen, {}, "Whether the seen filter also acts in training"},
-      {"negatives", &S::negatives, {.words = {"all"}}, "The items that the loss ranks against"},
+      {"negatives", &S::negatives, {1, S::kAll, {"all"}}, "The items that the loss ranks against"},
+      {"sampled.fanout", &S::sampled_fanout, {1, 256}, "gat.fanout in a step with sampled negatives"},
+      {"sampled.refreshes", &S::sampled_refreshes, {1, 1e6}, "Times an epoch that such steps' graph tables are renewed"},
       {"blend", &S::blend, {}, "Whether counts from the log correct the logits"},
       {"prior.weight", &S::prior_weight, {0, 1e3}, "The item-to-item prior's weight in a score"},
       {"filter_seen", &S::filter_seen, {}, "Whether a history's items are left out of its ranking"},
@@ -266,6 +268,12 @@ void check(const Settings& settings) {
   const ModelKind& model = model_of(settings);
   if (!model.needs.prior && (!settings.prior_weight.chosen || settings.prior_weight != 0)) {
     throw UsageError(fmt::format("the model {} has no prior; leave out prior.weight", model.name));
+  }
+  if (is_sampled(settings) && !model.needs.may_sample) {
+    throw UsageError(fmt::format("the model {} needs negatives=all", model.name));
+  }
+  if (is_sampled(settings) && settings.loss == "binary") {
+    throw UsageError("loss=binary needs negatives=all");
   }
   if (settings.gcn_rank % 8 != 0) {
     throw UsageError(fmt::format("gcn.rank must be a multiple of 8, not {}", settings.gcn_rank));

@@ -29,6 +29,8 @@ struct Auto {
 
 // The defaults are the `hyperclr` preset.
 struct Settings {
+  static constexpr int32_t kAll = INT32_MAX;
+
   std::string model = "hyperclr";
 
   int32_t seed = 1;
@@ -87,7 +89,9 @@ struct Settings {
   int32_t loss_targets = 3;
   double loss_decay = 0.3;
   bool loss_hide_seen = true;
-  std::string negatives = "all";
+  Auto<int32_t> negatives;
+  int32_t sampled_fanout = 2;
+  int32_t sampled_refreshes = 16;
   bool blend = true;
   Auto<double> prior_weight;
   Auto<bool> filter_seen;
@@ -95,6 +99,11 @@ struct Settings {
 
 inline Precision precision_of(const Settings& settings) {
   return settings.precision == "bf16" ? Precision::bf16 : Precision::fp32;
+}
+
+// Whether a step reads a bounded set of items, rather than the catalogue; see docs/scaling.md.
+inline bool is_sampled(const Settings& settings) {
+  return settings.negatives.chosen && settings.negatives != Settings::kAll;
 }
 
 // These throw a UsageError that names the setting and what it accepts.

@@ -16,7 +16,9 @@ enum class Draw : uint32_t {
   negatives,
   ties,
   synth,
-  augment
+  augment,
+  shared_negatives,
+  scored_users
 };
 
 // A stream of draws, narrowed by chaining: Random(seed, Draw::dropout).with(step).with(user).

@@ -21,7 +21,7 @@ constexpr std::string_view kHyperClr =
     "attention_bias time time_dropout gat.layers gat.depth gat.fanout gat.start gat.activation "
     "gat.output contrast.weight contrast.temperature hypergraph.layers hypergraph.feeds "
     "hypergraph.hide_batch hypergraph.kernel gate gate.per_position fusion loss loss.logits "
-    "loss.scale loss.hide_seen";
+    "loss.scale loss.hide_seen sampled.fanout sampled.refreshes";
 constexpr std::string_view kAugmentation = "augment.crop augment.mask augment.reorder";
 constexpr std::string_view kRefinedGraph =
     "graph.window gcn.layers gcn.rank gcn.refinement gcn.contrast_weight gcn.contrast_temperature";
@@ -35,7 +35,7 @@ Settings paper_preset() {
           .time = "intervals",
           .time_dropout = 0,
           .graph_window = 200,
-          .graph_max_neighbours = INT32_MAX,
+          .graph_max_neighbours = Settings::kAll,
           .graph_weights = "mean_distance",
           .gat_layers = 5,
           .gat_depth = 4,
@@ -50,7 +50,8 @@ Settings paper_preset() {
           .loss_logits = "dot",
           .loss_scale = 1,
           .loss_targets = 1,
-          .loss_hide_seen = false};
+          .loss_hide_seen = false,
+          .negatives = Settings::kAll};
 }
 
 std::vector<ModelKind> listed_models() {
@@ -59,13 +60,13 @@ std::vector<ModelKind> listed_models() {
        .description = "Every part of the paper, arranged for the best recommendations",
        .preset = {},
        .reads = {kTraining, kTransformer, kTargets, kItemGraph, kHyperClr, "blend"},
-       .needs = {.incidence = true, .ifdg = true, .prior = true},
+       .needs = {.incidence = true, .ifdg = true, .prior = true, .may_sample = true},
        .make = make_hyperclr},
       {.name = "hyperclr-paper",
        .description = "The same model, as close to the paper's equations as they allow",
        .preset = paper_preset(),
        .reads = {kTraining, kTransformer, kTargets, kItemGraph, kHyperClr},
-       .needs = {.incidence = true, .ifdg = true},
+       .needs = {.incidence = true, .ifdg = true, .may_sample = true},
        .make = make_hyperclr},
       {.name = "gru4rec",
        .description = "GRU4Rec: a recurrent network",
@@ -148,6 +149,7 @@ std::span<const ModelKind> models() {
     std::vector<ModelKind> list = listed_models();
     for (ModelKind& model : list) {
       model.preset.model = model.name;
+      if (!model.needs.may_sample) model.preset.negatives.choose(Settings::kAll);
       if (model.needs.prior) continue;
       model.preset.blend = false;
       model.preset.prior_weight.choose(0);
