@@ -64,10 +64,11 @@ class WorkOf {
     return {4. * op.rows * op.dlogits.width * op.queries.width};
   }
   Work operator()(const LibrarySegmentSum& op) const { return (*this)(op.sum); }
-  template <class Terms>
-  Work operator()(const SumOverSegments<Terms>& op) const {
+  template <class Terms, class Offset>
+  Work operator()(const SumOverSegments<Terms, Offset>& op) const {
     const double rows_a_term = std::is_same_v<Terms, EdgeGradients> ? 2 : 1;
-    const double terms = n(ends(op.segments.offsets, op.segments.rows));
+    const Offset* end = op.segments.offsets + static_cast<size_t>(n(op.segments.rows));
+    const auto terms = static_cast<double>(download(device_, end, 1)[0]);
     return {0, 4. * op.y.matrix.width * (rows_a_term * terms + n(op.segments.rows))};
   }
   Work operator()(const Copies& op) const {

@@ -37,6 +37,11 @@ class Safetensors {
   }
 
   template <class T>
+  bool holds(const std::string& name) const {
+    return arrays_.contains(name) && arrays_.at(name).type == type_name<T>();
+  }
+
+  template <class T>
   std::vector<T> get(const std::string& name) const {
     const std::string_view bytes = find(name, type_name<T>());
     std::vector<T> values(bytes.size() / sizeof(T));

@@ -79,7 +79,7 @@ using OpTable = Table<
     Gru, GruGradients,
     SumSparseTerms, Subgraph, SubgraphBackward, ListWindowTargets,
     CutIntoPeriods, SoftChoice, SoftChoiceBackward,
-    Gather, Group, SegmentSum, ColumnSums>;
+    Gather, Group, SegmentSum, GraphSum, ColumnSums>;
 // clang-format on
 
 }  // namespace hyperclr

@@ -80,7 +80,7 @@ class Popularity {
 // An exam in the model's item numbers, without the events of other items.
 struct KnownPart {
   Log log;
-  std::vector<int32_t> places;  // of each event of the exam's log, or kAbsent
+  std::vector<int64_t> places;  // of each event of the exam's log, or kAbsent
 };
 
 KnownPart known_part(const Log& log, const std::vector<std::string>& catalogue) {
@@ -91,7 +91,7 @@ KnownPart known_part(const Log& log, const std::vector<std::string>& catalogue) 
     const UserEvents events = events_of(log.histories, user);
     for (size_t e = 0; e < events.size(); ++e) {
       const int32_t item = numbers[events.items[e]];
-      known.places.push_back(item == kAbsent ? kAbsent : static_cast<int32_t>(kept.items.size()));
+      known.places.push_back(item == kAbsent ? kAbsent : std::ssize(kept.items));
       if (item == kAbsent) continue;
       add_event(kept, events, e);
       kept.items.back() = item;
@@ -143,8 +143,8 @@ Exam newer_exam(const EarlierRun& run, Log continuation) {
   const std::vector<int32_t> numbers = places_in(run.log.item_ids, exam.log.item_ids);
   for (int32_t user = 0; user < log.users(); ++user) {
     exam.first_events += seen.counts[user] == 0 ? 1 : 0;
-    const auto first = static_cast<int32_t>(log.offsets[user] + std::max(seen.counts[user], 1));
-    for (int32_t event = first; event < log.offsets[user + 1]; ++event) {
+    const int64_t first = log.offsets[user] + std::max(seen.counts[user], 1);
+    for (int64_t event = first; event < log.offsets[user + 1]; ++event) {
       const int32_t item = numbers[log.items[event]];
       exam.targets.push_back({user, event, item == kAbsent || (may_be_cold && counts[item] == 0)});
     }

@@ -7,10 +7,11 @@ namespace {
 
 // No more tokens than there are, and as many windows as the shortest ones would need to fill them.
 BatchLimits limits_for(std::vector<Window> windows, int32_t tokens) {
-  std::ranges::sort(windows, {}, [](const Window& window) { return window.end - window.begin; });
-  const std::vector<int32_t> before = pack(windows, {tokens, tokens}).tokens_before;
+  std::ranges::sort(windows, {}, [](const Window& window) { return window.length(); });
+  const std::vector<int64_t> before = pack(windows, {tokens, tokens}).tokens_before;
   const auto fitting = std::ranges::upper_bound(before, tokens) - before.begin() - 1;
-  return {std::min(tokens, before.back()), static_cast<int32_t>(fitting)};
+  return {static_cast<int32_t>(std::min<int64_t>(tokens, before.back())),
+          static_cast<int32_t>(fitting)};
 }
 
 std::vector<int32_t> rows_of_users(const Settings& settings, const Histories& events) {

@@ -235,7 +235,7 @@ void Recommender::answer(Known known, const ListOptions& list,
   std::vector<Query> queries;
   for (int32_t user = 0; user < histories.users(); ++user) {
     if (histories.of(user).empty()) continue;
-    const auto end = static_cast<int32_t>(histories.offsets[user + 1]);
+    const int64_t end = histories.offsets[user + 1];
     queries.push_back({.user = user, .end = end, .known_as = known.users[user]});
   }
   const bool filter_seen =

@@ -25,7 +25,7 @@ struct DeviceModel {
   Mirror<float> weights;
   std::map<std::string, Table> tables;  // all but the candidates
   Catalogue catalogue;
-  Mirror<int32_t> prior_offsets;
+  Mirror<int64_t> prior_offsets;
   Mirror<int32_t> prior_columns;
   Mirror<float> prior_values;
   DeviceSparse transitions;

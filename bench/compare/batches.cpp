@@ -12,14 +12,12 @@ namespace {
 
 using Integers = std::vector<int32_t>;
 
-int32_t length(const Window& window) { return window.end - window.begin; }
-
 // The windows' events end to end, as the engine lays them out.
 struct Tokens {
   Tokens(const Histories& log, std::span<const Window> batch, const Step& step, float hidden_times)
       : windows(batch) {
     for (int32_t w = 0; w < std::ssize(windows); ++w) {
-      for (int32_t position = 0; position < length(windows[w]); ++position) {
+      for (int32_t position = 0; position < windows[w].length(); ++position) {
         items.push_back(log.items[windows[w].begin + position]);
         positions.push_back(position);
         window_of.push_back(w);
@@ -67,11 +65,12 @@ void write_pairs(ArrayFile& file, const Tokens& tokens) {
 void write_lines(ArrayFile& file, const Tokens& tokens, int32_t width, int32_t max_len) {
   Integers order(tokens.windows.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](int32_t w) { return std::pair(-length(tokens.windows[w]), w); });
+  std::ranges::sort(order, {},
+                    [&](int32_t w) { return std::pair(-tokens.windows[w].length(), w); });
   Integers used;
   Integers slot_of_token(tokens.count());
   for (const int32_t w : order) {
-    const int32_t size = length(tokens.windows[w]);
+    const int32_t size = tokens.windows[w].length();
     auto line = std::ranges::find_if(used, [&](int32_t slots) { return slots + size <= width; });
     if (line == used.end()) line = used.insert(line, 0);
     const auto end = slot_of_token.begin() + tokens.last_tokens[w] + 1;
@@ -180,7 +179,7 @@ void write_ranking_batch(ArrayFile file, const Workload& workload,
       if (moment) together.push_back(history.is_with_newest(age, *moment) ? 1 : 0);
     }
     if (workload.settings.filter_seen) {
-      for (int32_t event = window.first; event < window.end; ++event) {
+      for (int64_t event = window.first; event < window.end; ++event) {
         seen_places.push_back(w * workload.items + events[event]);
       }
       continue;

@@ -44,7 +44,8 @@ void add_parameters(ArrayFile& file, const Workload& workload, std::span<const f
 }
 
 void add_sparse(ArrayFile& file, const std::string& name, const Sparse& matrix) {
-  file.add(name + ".offsets", matrix.offsets);
+  // Torch wants offsets as wide as columns.
+  file.add(name + ".offsets", std::vector<int32_t>(matrix.offsets.begin(), matrix.offsets.end()));
   file.add(name + ".columns", matrix.columns);
   if (!matrix.values.empty()) file.add(name + ".values", matrix.values);
 }
@@ -136,7 +137,7 @@ void write_draws(ArrayFile file, const Workload& workload, const Sparse& ifdg) {
   std::vector<int32_t> edges;
   for (int32_t node = 0; node < kViews * workload.items; ++node) {
     for (int32_t slot = 0; slot < draw.fanout; ++slot) {
-      edges.push_back(draw.edge(draw.stream(node), node / kViews, slot));
+      edges.push_back(static_cast<int32_t>(draw.edge(draw.stream(node), node / kViews, slot)));
     }
   }
   file.add("edges", edges, draw.fanout);

@@ -31,12 +31,12 @@ struct Augment {
   HD void element(int32_t w) const {
     const Window window = windows[w];
     const Random draws =
-        step->draws(Draw::augment).with(site).with(window.user).with(window.begin - window.first);
+        step->draws(Draw::augment).with(site).with(window.user).with(window.skipped());
     uint32_t drawn = 0;
     const auto below = [&](int32_t bound) {
       return static_cast<int32_t>(draws.below(bound, drawn++));
     };
-    const int32_t length = window.end - window.begin;
+    const int32_t length = window.length();
     const auto part = [&](float share) {
       return static_cast<int32_t>(share * static_cast<float>(length));
     };

@@ -9,10 +9,14 @@ namespace hyperclr {
 // A run of one user's events, as places in the log: first <= begin < end <= limit.
 struct Window {
   int32_t user;
-  int32_t first;  // the user's oldest event
-  int32_t begin;  // the inputs are begin .. end - 1
-  int32_t end;
-  int32_t limit;  // events before this one may be targets
+  int64_t first;  // the user's oldest event
+  int64_t begin;  // the inputs are begin .. end - 1
+  int64_t end;
+  int64_t limit;  // events before this one may be targets
+
+  // Within one history, 32 bits count the events.
+  HD int32_t length() const { return static_cast<int32_t>(end - begin); }
+  HD int32_t skipped() const { return static_cast<int32_t>(begin - first); }
 };
 
 // Windows end to end, with no padding. One input event is one token.
@@ -29,7 +33,7 @@ struct Packing {
 // The windows of one pass, in the order of their batches.
 struct Plan {
   const Window* windows;
-  const int32_t* tokens_before;  // [windows + 1] a running total of their lengths
+  const int64_t* tokens_before;  // [windows + 1] a running total of their lengths
   const int32_t* batches;        // [batches + 1] each batch's first window
 };
 
@@ -51,7 +55,7 @@ struct NextBatch {
     const int32_t first = plan.batches[batch];
     const int32_t last = plan.batches[batch + 1];
     *counts = {batch + 1, first, last - first,
-               plan.tokens_before[last] - plan.tokens_before[first]};
+               static_cast<int32_t>(plan.tokens_before[last] - plan.tokens_before[first])};
   }
 };
 
@@ -71,10 +75,10 @@ struct LoadWindows {
 
   template <class Team>
   HD void row(Team team, int32_t w) const {
-    const int32_t* before = plan.tokens_before + counts->first_window;
+    const int64_t* before = plan.tokens_before + counts->first_window;
     const Window window = plan.windows[counts->first_window + w];
-    const int32_t start = before[w] - before[0];
-    const int32_t length = window.end - window.begin;
+    const auto start = static_cast<int32_t>(before[w] - before[0]);
+    const int32_t length = window.length();
     team.once([&] {
       if (w == 0) offsets[0] = 0;
       offsets[w + 1] = start + length;
@@ -107,8 +111,8 @@ struct LoadTargets {
 
   HD void element(int32_t token) const {
     const Window window = windows[window_of[token]];
-    const int32_t event = window.begin + positions[token];
-    const int32_t present = lesser(targets.width, window.limit - event - 1);
+    const int64_t event = window.begin + positions[token];
+    const int32_t present = lesser(targets.width, static_cast<int32_t>(window.limit - event - 1));
     float total = 0;
     for (int k = 0; k < present; ++k) total = 1 + decay * total;
     float weight = 1 / total;

@@ -48,7 +48,8 @@ HD int bit_length(int64_t x) {
 }
 
 // The first place in 0 .. size - 1 whose value is at least `value`, or size.
-HD int32_t first_at_least(const int32_t* sorted, int32_t size, int32_t value) {
+template <class T>
+HD int32_t first_at_least(const T* sorted, int32_t size, T value) {
   int32_t low = 0;
   while (low < size) {
     const int32_t middle = low + (size - low) / 2;

@@ -38,6 +38,7 @@ void run_tiles(const Attention& op, CpuDevice& device);
 void run_tiles(const AttentionGradients& op, CpuDevice& device);
 void run_tiles(const ColumnSums& op, CpuDevice& device);
 void run_tiles(const GraphAttentionBySource& op, CpuDevice& device);
+void run_tiles(const GraphSum& op, CpuDevice& device);
 void run_tiles(const Group& op, CpuDevice& device);
 void run_tiles(const LogSumExp& op, CpuDevice& device);
 void run_tiles(const PackCandidates& op, CpuDevice& device);

@@ -62,6 +62,7 @@ void run_tiles(const Attention& op, CudaDevice& device);
 void run_tiles(const AttentionGradients& op, CudaDevice& device);
 void run_tiles(const ColumnSums& op, CudaDevice& device);
 void run_tiles(const GraphAttentionBySource& op, CudaDevice& device);
+void run_tiles(const GraphSum& op, CudaDevice& device);
 void run_tiles(const Group& op, CudaDevice& device);
 void run_tiles(const LibrarySegmentSum& op, CudaDevice& device);
 void run_tiles(const LogSumExp& op, CudaDevice& device);

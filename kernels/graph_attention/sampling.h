@@ -15,23 +15,27 @@ inline constexpr int32_t kViews = 2;
 // A sparse item-to-item matrix.
 struct ItemGraph {
   int32_t items;
-  const int32_t* offsets;
+  const int64_t* offsets;
   const int32_t* neighbours;
   const float* values;
+
+  HD int32_t degree(int32_t item) const {
+    return static_cast<int32_t>(offsets[item + 1] - offsets[item]);
+  }
 
   // A row is seldom in the cache. Asking for it early halves a CPU's time in the ops that read it.
   template <class T>
   HD void look_ahead(int32_t item, const T* of_edge) const {
     constexpr int32_t kLine = 16;
-    const int32_t end = lesser(offsets[item + 1], offsets[item] + 8 * kLine);
-    for (int32_t edge = offsets[item]; edge < end; edge += kLine) prefetch(of_edge + edge);
+    const int64_t end = lesser(offsets[item + 1], offsets[item] + 8 * kLine);
+    for (int64_t edge = offsets[item]; edge < end; edge += kLine) prefetch(of_edge + edge);
   }
 
   // y[j] += weight × the value of the edge from `item` to j. No row repeats a column.
   template <class Team>
   HD void add_row(Team team, int32_t item, const float* of_edge, float weight, float* y) const {
-    const int32_t begin = offsets[item];
-    team.spread(offsets[item + 1] - begin,
+    const int64_t begin = offsets[item];
+    team.spread(degree(item),
                 [&](int32_t i) { y[neighbours[begin + i]] += weight * of_edge[begin + i]; });
     team.sync();
   }
@@ -45,10 +49,9 @@ struct NeighbourDraw {
   HD Random stream(int32_t node) const { return step->draws(Draw::neighbours).with(node); }
 
   // A uniform edge of the item, or -1 if it has none.
-  HD int32_t edge(Random draws, int32_t item, int32_t slot) const {
-    const int32_t begin = graph.offsets[item];
-    const int32_t degree = graph.offsets[item + 1] - begin;
-    return degree == 0 ? -1 : begin + static_cast<int32_t>(draws.below(degree, slot));
+  HD int64_t edge(Random draws, int32_t item, int32_t slot) const {
+    const int32_t degree = graph.degree(item);
+    return degree == 0 ? -1 : graph.offsets[item] + draws.below(degree, slot);
   }
 };
 
@@ -86,7 +89,7 @@ struct ExpandFrontier {
     if (relaxed_load(hop_of[node]) != hop) return;
     const Random draws = draw.stream(node);
     for (int slot = 0; slot < draw.fanout; ++slot) {
-      const int32_t edge = draw.edge(draws, node / kViews, slot);
+      const int64_t edge = draw.edge(draws, node / kViews, slot);
       if (edge < 0) return;
       int32_t& reached = hop_of[kViews * draw.graph.neighbours[edge] + node % kViews];
       if (relaxed_load(reached) > hop) relaxed_store(reached, hop + 1);
@@ -128,7 +131,7 @@ struct ListEdges {
     draw.graph.look_ahead(later / kViews, draw.graph.values);
     edges.items[r] = item;
     for (int slot = 0; slot < draw.fanout; ++slot) {
-      const int32_t edge = hop_of[node] < depth ? draw.edge(draws, item, slot) : -1;
+      const int64_t edge = hop_of[node] < depth ? draw.edge(draws, item, slot) : -1;
       const int32_t other = edge < 0 ? item : draw.graph.neighbours[edge];
       edges.neighbour_items[r][slot] = other;
       edges.neighbour_rows[r][slot] = row_of[kViews * other + node % kViews];

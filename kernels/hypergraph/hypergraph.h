@@ -15,11 +15,11 @@ struct Incidence {
 // B⁻¹
 struct ScaleEdges {
   Rows rows;
-  const int32_t* offsets;
+  Segments items_of_edge;
   float* edge_scales;
 
   HD void element(int32_t edge) const {
-    edge_scales[edge] = 1.F / static_cast<float>(greater(offsets[edge + 1] - offsets[edge], 1));
+    edge_scales[edge] = 1.F / static_cast<float>(greater(items_of_edge.size(edge), 1));
   }
 };
 
@@ -40,8 +40,8 @@ struct ScaleItems {
 
   template <class Team>
   HD void row(Team team, int32_t item) const {
-    const int32_t begin = edges_of_item.offsets[item];
-    const int32_t degree = team.add_up(edges_of_item.offsets[item + 1] - begin, [&](int32_t i) {
+    const int64_t begin = edges_of_item.offsets[item];
+    const int32_t degree = team.add_up(edges_of_item.size(item), [&](int32_t i) {
       return static_cast<int32_t>(edge_scales[edges_of_item.entries[begin + i]] > 0);
     });
     team.once([&] { item_scales[item] = 1.F / static_cast<float>(greater(degree, 1)); });
@@ -59,16 +59,16 @@ struct HypergraphScales {
   template <class Device>
   void compose(Device& device) const {
     const auto& [edges, items] = incidence;
-    device.run(ScaleEdges{edges.rows, edges.offsets, edge_scales});
+    device.run(ScaleEdges{edges.rows, edges, edge_scales});
     device.run(HideEdges{hidden_rows, hidden, edge_scales});
     device.run(ScaleItems{items.rows, items, edge_scales, item_scales});
   }
 };
 
-// A SegmentSum that a GPU hands to cuSPARSE. Its counts are its capacities, its entries are
+// A GraphSum that a GPU hands to cuSPARSE. Its counts are its capacities, its entries are
 // explicit, and each entry names one of the `sources` rows of x.
 struct LibrarySegmentSum {
-  SegmentSum sum;
+  GraphSum sum;
   int32_t sources;
 };
 
@@ -86,7 +86,7 @@ struct HypergraphConvolution {
   template <class Device>
   void compose(Device& device) const {
     const auto& [edges, items] = incidence;
-    const auto run = [&](const SegmentSum& sum, Rows sources) {
+    const auto run = [&](const GraphSum& sum, Rows sources) {
       use_library ? device.run(LibrarySegmentSum{sum, sources.capacity}) : device.run(sum);
     };
     auto scratch = device.scratch();

@@ -67,10 +67,10 @@ struct LogitBlend {
     const int64_t* times_end;  // null if the log has no times
     int32_t length;
 
-    HD Recent(const int32_t* log_items, const int64_t* log_times, int32_t first, int32_t last)
+    HD Recent(const int32_t* log_items, const int64_t* log_times, int64_t first, int64_t last)
         : end(log_items + last),
           times_end(log_times != nullptr ? log_times + last : nullptr),
-          length(lesser(last - first, int32_t{kMemory})) {}
+          length(static_cast<int32_t>(lesser(last - first, int64_t{kMemory}))) {}
 
     HD int32_t item(int32_t age) const { return end[-1 - age]; }
     HD int32_t linked_ages() const { return lesser(length, int32_t{kLinkedAges}); }

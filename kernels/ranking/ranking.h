@@ -98,7 +98,7 @@ struct FinalScores {
   template <class Team>
   HD void rule_out(Team team, const Window& window, float* s) const {
     team.spread(scores.width - items, [&](int32_t i) { s[items + i] = kImpossible; });
-    team.spread(filter_seen ? window.end - window.first : 0,
+    team.spread(filter_seen ? window.skipped() + window.length() : 0,
                 [&](int32_t i) { s[log_items[window.first + i]] = kImpossible; });
     team.sync();
   }

@@ -5,7 +5,8 @@ namespace hyperclr::cpu::HYPERCLR_ISA {
 namespace {
 
 // The first segment of a share. Shares have about equal work, with a segment counted as two terms.
-int32_t first_segment(const Segments& segments, int share, int shares) {
+template <class Offset>
+int32_t first_segment(const SegmentsOf<Offset>& segments, int share, int shares) {
   const auto work_before = [&](int64_t r) { return segments.offsets[r] + 2 * r; };
   int32_t low = 0;
   int32_t high = segments.rows.size();
@@ -20,16 +21,17 @@ int32_t first_segment(const Segments& segments, int share, int shares) {
 // The op is a copy so that the compiler knows that no store to a row can change it.
 template <class Op>
 __attribute__((flatten)) void sum_share(const Op op, Range rows) {
+  using Offset = typename Op::Offset;
   constexpr int32_t kAhead = 48;  // terms to prefetch; 12 is a fifth slower on the hypergraph
-  const Segments& segments = op.segments;
-  const int32_t last = segments.offsets[rows.end] - 1;
+  const auto& segments = op.segments;
+  const Offset last = segments.offsets[rows.end] - 1;
   for (int32_t r = rows.begin; r < rows.end; ++r) {
-    const int32_t begin = segments.offsets[r];
-    const int32_t end = segments.offsets[r + 1];
+    const Offset begin = segments.offsets[r];
+    const Offset end = segments.offsets[r + 1];
     if (op.leaves_alone(begin, end)) continue;
     Team::each(op.y.matrix.width, [&](auto at) {
       auto sum = at.zero();
-      for (int32_t place = begin; place < end; ++place) {
+      for (Offset place = begin; place < end; ++place) {
         op.terms.prefetch(at, segments.entry(lesser(place + kAhead, last)));
         sum = sum + op.terms.of(at, r, segments.entry(place));
       }
@@ -83,6 +85,8 @@ void run_tiles(const Group& op, CpuDevice& device) {
 }
 
 void run_tiles(const SegmentSum& op, CpuDevice& device) { sum_segments(op, device.threads()); }
+
+void run_tiles(const GraphSum& op, CpuDevice& device) { sum_segments(op, device.threads()); }
 
 void run_tiles(const SumSparseTerms& op, CpuDevice& device) { sum_segments(op, device.threads()); }
 

@@ -68,11 +68,11 @@ constexpr int32_t kChunk = 512;
 constexpr int32_t kHub = 16 * kChunk;
 
 // sum + every `stride`-th term from `begin`
-template <class Op>
-__device__ Quad add_terms(const Op& op, At at, int32_t r, Quad sum, int32_t begin, int32_t end,
+template <class Op, class Offset>
+__device__ Quad add_terms(const Op& op, At at, int32_t r, Quad sum, Offset begin, Offset end,
                           int32_t stride) {
 #pragma unroll 4
-  for (int32_t place = begin; place < end; place += stride) {
+  for (Offset place = begin; place < end; place += stride) {
     sum = sum + op.terms.of(at, r, op.segments.entry(place));
   }
   return sum;
@@ -91,7 +91,7 @@ __device__ void sum_in_block(int width, Share share, Finish finish) {
 template <class Op>
 __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
     sum_chunks(const Op op, const Out sums) {
-  const int32_t begin = static_cast<int32_t>(blockIdx.x) * kChunk;
+  const auto begin = static_cast<typename Op::Offset>(blockIdx.x) * kChunk;
   const int32_t bounds = op.segments.rows.size() + 1;
   const int32_t next = first_at_least(op.segments.offsets, bounds, begin + 1);
   if (next == bounds || op.segments.offsets[next] < begin + kChunk) return;
@@ -105,16 +105,17 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
 
 template <class Op>
 __device__ void sum_long_segment(const Op& op, In chunk_sums, int32_t r) {
-  const int32_t begin = op.segments.offsets[r];
-  const int32_t end = op.segments.offsets[r + 1];
-  const int32_t first_chunk = ceil_div(begin, kChunk);
-  const int32_t last_chunk = chunk_sums ? end / kChunk : 0;
+  using Offset = typename Op::Offset;
+  const Offset begin = op.segments.offsets[r];
+  const Offset end = op.segments.offsets[r + 1];
+  const Offset first_chunk = ceil_div<Offset>(begin, kChunk);
+  const Offset last_chunk = chunk_sums ? end / kChunk : 0;
   const auto share = [&](At at) {
     Quad sum = 0.F;
-    int32_t rest = begin;
+    Offset rest = begin;
     if (first_chunk < last_chunk) {
       sum = add_terms(op, at, r, sum, begin + team_number(), first_chunk * kChunk, kTeams);
-      for (int32_t chunk = first_chunk + team_number(); chunk < last_chunk; chunk += kTeams) {
+      for (Offset chunk = first_chunk + team_number(); chunk < last_chunk; chunk += kTeams) {
         sum = sum + at.load(chunk_sums[chunk]);
       }
       rest = last_chunk * kChunk;
@@ -134,9 +135,9 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
   };
   const int32_t r = segment_of(team_number());
   const bool used = r < op.segments.rows.size();
-  const int32_t begin = used ? op.segments.offsets[r] : 0;
-  const int32_t end = used ? op.segments.offsets[r + 1] : 0;
-  Lanes::once([&] { lengths[team_number()] = end - begin; });
+  const auto begin = used ? op.segments.offsets[r] : 0;
+  const auto end = used ? op.segments.offsets[r + 1] : 0;
+  Lanes::once([&] { lengths[team_number()] = static_cast<int32_t>(end - begin); });
   __syncthreads();
   if (used && end - begin <= kShort && !op.leaves_alone(begin, end)) {
     Lanes::each(op.y.matrix.width,
@@ -153,7 +154,7 @@ void run_sums(const Op& op, CudaDevice& device) {
   auto scratch = device.scratch();
   Out chunk_sums;
   if (op.segments.longest > kHub) {
-    const int32_t chunks = op.segments.entry_capacity / kChunk;
+    const auto chunks = static_cast<int32_t>(op.segments.entry_capacity / kChunk);
     chunk_sums = scratch.matrix(chunks, op.y.matrix.width);
     launch(device, sum_chunks<Op>, chunks, op, chunk_sums);
   }
@@ -206,6 +207,8 @@ void run_tiles(const Group& op, CudaDevice& device) {
 }
 
 void run_tiles(const SegmentSum& op, CudaDevice& device) { run_sums(op, device); }
+
+void run_tiles(const GraphSum& op, CudaDevice& device) { run_sums(op, device); }
 
 void run_tiles(const SumSparseTerms& op, CudaDevice& device) { run_sums(op, device); }
 

@@ -37,26 +37,33 @@ struct Group {
 };
 
 // Lists of entries, as the rows of a CSR matrix are.
-struct Segments {
+template <class Offset>
+struct SegmentsOf {
   Rows rows;
-  const int32_t* offsets;  // [rows + 1], from 0
+  const Offset* offsets;   // [rows + 1], from 0
   const int32_t* entries;  // null stands for 0, 1, 2, ...
-  int32_t entry_capacity;
-  int32_t longest = entry_capacity;  // no segment has more entries
+  Offset entry_capacity;
+  Offset longest = entry_capacity;  // no segment has more entries
 
-  HD int32_t entry(int32_t place) const { return entries != nullptr ? entries[place] : place; }
+  HD Offset entry(Offset place) const { return entries != nullptr ? entries[place] : place; }
+  HD int32_t size(int32_t r) const { return static_cast<int32_t>(offsets[r + 1] - offsets[r]); }
 };
 
+using Segments = SegmentsOf<int64_t>;  // of a graph, which grows with the log
+using Groups = SegmentsOf<int32_t>;    // of a step's own rows
+
 // A tile op: y[r] = base[r] + scales[r] Σ terms.of(r, e) over the entries e of segment r
-template <class Terms>
+template <class Terms, class OffsetType = int32_t>
 struct SumOverSegments {
-  Segments segments;
+  using Offset = OffsetType;
+
+  SegmentsOf<Offset> segments;
   Terms terms;
   Sink y;
   const float* scales = nullptr;  // null stands for 1
   In base = {};                   // optional
 
-  HD bool leaves_alone(int32_t begin, int32_t end) const { return begin == end && y.add && !base; }
+  HD bool leaves_alone(Offset begin, Offset end) const { return begin == end && y.add && !base; }
 
   template <class At, class V>
   HD void finish(At at, int32_t r, V sum) const {
@@ -85,11 +92,12 @@ struct WeightedRows {
 };
 
 using SegmentSum = SumOverSegments<WeightedRows>;
+using GraphSum = SumOverSegments<WeightedRows, int64_t>;
 
 // Groups the entries by key, in memory that lives as long as `scratch`.
 template <class Device>
-Segments group_entries(Device& device, Arena::Scope& scratch, Rows rows, Matrix<const int32_t> keys,
-                       Rows key_rows, const int32_t* extra_keys = nullptr) {
+Groups group_entries(Device& device, Arena::Scope& scratch, Rows rows, Matrix<const int32_t> keys,
+                     Rows key_rows, const int32_t* extra_keys = nullptr) {
   Group group{rows,    keys,      key_rows.capacity, scratch.take<int32_t>(key_rows.capacity + 1),
               nullptr, extra_keys};
   group.order = scratch.take<int32_t>(group.size());

@@ -11,8 +11,8 @@ struct SparseMatrix {
   const float* values;
 
   HD float at(int32_t row, int32_t column) const {
-    const int32_t begin = rows.offsets[row];
-    const int32_t size = rows.offsets[row + 1] - begin;
+    const int64_t begin = rows.offsets[row];
+    const int32_t size = rows.size(row);
     const int32_t place = first_at_least(rows.entries + begin, size, column);
     return place < size && rows.entries[begin + place] == column ? values[begin + place] : 0.F;
   }
@@ -25,16 +25,16 @@ struct SparseTerms {
   const float* values;
 
   template <class At>
-  HD typename At::Value of(At at, int32_t /*segment*/, int32_t entry) const {
+  HD typename At::Value of(At at, int32_t /*segment*/, int64_t entry) const {
     return values[entry] * at.load(x[columns[entry]]);
   }
   template <class At>
-  HD void prefetch(At at, int32_t entry) const {
+  HD void prefetch(At at, int64_t entry) const {
     at.prefetch(x[columns[entry]]);
   }
 };
 
-using SumSparseTerms = SumOverSegments<SparseTerms>;
+using SumSparseTerms = SumOverSegments<SparseTerms, int64_t>;
 
 // y = A x. With Aᵀ for A, it is its own backward.
 struct SparseProduct {

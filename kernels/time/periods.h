@@ -39,7 +39,7 @@ struct CutIntoPeriods {
   HD void element(int32_t w) const {
     const int32_t begin = window_offsets[w];
     const int32_t end = window_offsets[w + 1];
-    const int32_t skipped = windows[w].begin - windows[w].first;
+    const int32_t skipped = windows[w].skipped();
     int32_t* ends = offsets + 1 + int64_t{w} * periods.count();
     int32_t period = 0;
     for (int32_t token = begin; token < end; ++token) {

@@ -32,7 +32,7 @@ struct EncodeTimes {
 
   HD void element(int32_t token) const {
     const Window window = windows[window_of[token]];
-    const int32_t event = window.begin + positions[token];
+    const int64_t event = window.begin + positions[token];
     const bool known = log_times != nullptr && !hidden(window);
     times[token] = known ? log_times[event] : kUnknownTime;
     buckets[token] =
@@ -41,8 +41,7 @@ struct EncodeTimes {
 
   HD bool hidden(const Window& window) const {
     return hidden_share > 0 &&
-           step->draws(Draw::hide_times).with(window.user).uniform(window.begin - window.first) <
-               hidden_share;
+           step->draws(Draw::hide_times).with(window.user).uniform(window.skipped()) < hidden_share;
   }
 };
 

@@ -87,7 +87,7 @@ Signals::Signals(const Histories& events, const Sparse& prior, int32_t window)
   Closeness closeness(of_items, window, moment_);
   for (int32_t i = 0; i < prior.rows(); ++i) {
     closeness.gather(i);
-    for (int32_t edge = prior.offsets[i]; edge < prior.offsets[i + 1]; ++edge) {
+    for (int64_t edge = prior.offsets[i]; edge < prior.offsets[i + 1]; ++edge) {
       const Closeness::Sums& sums = closeness.to(prior.columns[edge]);
       sums_[edge] = {static_cast<float>(sums.after),      static_cast<float>(sums.before),
                      static_cast<float>(sums.just_after), static_cast<float>(sums.just_before),
@@ -96,7 +96,7 @@ Signals::Signals(const Histories& events, const Sparse& prior, int32_t window)
   }
 }
 
-std::array<float, Signals::kOfLink> Signals::of_link(int32_t from, int32_t edge) const {
+std::array<float, Signals::kOfLink> Signals::of_link(int32_t from, int64_t edge) const {
   std::array<float, kOfLink> signals{1};
   float* next = &signals[1];
   for (const float sum : sums_[edge]) {
@@ -122,7 +122,7 @@ std::vector<Signals::Row> Signals::describe(LogitBlend::Recent history,
   for (int32_t age = 0; age < history.linked_ages(); ++age, weight *= LogitBlend::kAgeDecay) {
     const int32_t from = history.item(age);
     const bool together = moment_ && history.is_with_newest(age, *moment_);
-    for (int32_t edge = prior_.offsets[from]; edge < prior_.offsets[from + 1]; ++edge) {
+    for (int64_t edge = prior_.offsets[from]; edge < prior_.offsets[from + 1]; ++edge) {
       const int32_t place = places_[prior_.columns[edge]];
       if (place == kAbsent) continue;
       auto& totals = age == 0 ? rows[place].newest : rows[place].older;
@@ -152,7 +152,7 @@ BlendTables Signals::tabulate(const Row& weights) const {
     by_item[LogitBlend::kSlopeByLength][i] = weights.logit_by_length;
     by_item[LogitBlend::kBias][i] = weighted(weights.item, items_[i]);
     by_item[LogitBlend::kBiasByLength][i] = weighted(weights.item_by_length, items_[i]);
-    for (int32_t edge = prior_.offsets[i]; edge < prior_.offsets[i + 1]; ++edge) {
+    for (int64_t edge = prior_.offsets[i]; edge < prior_.offsets[i + 1]; ++edge) {
       const auto signals = of_link(i, edge);
       tables.newest[edge] = weighted(weights.newest, signals);
       tables.older[edge] = weighted(weights.older, signals);

@@ -15,7 +15,7 @@ namespace hyperclr {
 // in microseconds. A log without times has none.
 std::optional<float> moment_of(const Histories& events);
 
-inline LogitBlend::Recent recent_part(const Histories& log, int32_t first, int32_t end) {
+inline LogitBlend::Recent recent_part(const Histories& log, int64_t first, int64_t end) {
   return {log.items.data(), log.times.empty() ? nullptr : log.times.data(), first, end};
 }
 
@@ -60,7 +60,7 @@ class Signals {
   BlendTables tabulate(const Row& weights) const;
 
  private:
-  std::array<float, kOfLink> of_link(int32_t from, int32_t edge) const;
+  std::array<float, kOfLink> of_link(int32_t from, int64_t edge) const;
 
   const Sparse& prior_;
   std::optional<float> moment_;

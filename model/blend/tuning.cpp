@@ -43,7 +43,7 @@ Signals::Row tune_blend(Device& device, const Model& model, Signals& signals, co
     std::erase_if(shortlist, [](Recommendation option) { return option.score == 0; });
     const auto target = std::ranges::find(shortlist, log.items[query.end], &Recommendation::item);
     if (target == shortlist.end()) return;
-    const auto first = static_cast<int32_t>(log.offsets[query.user]);
+    const int64_t first = log.offsets[query.user];
     const auto rows = signals.describe(recent_part(log, first, query.end), shortlist);
     choices.add({&rows.front().logit, rows.size() * Signals::kCount},
                 static_cast<int32_t>(target - shortlist.begin()));

@@ -13,7 +13,7 @@ template <class Function>
 void set_values(Sparse& matrix, Function value_of) {
   matrix.values.resize(matrix.columns.size());
   for (int32_t r = 0; r < matrix.rows(); ++r) {
-    for (int32_t entry = matrix.offsets[r]; entry < matrix.offsets[r + 1]; ++entry) {
+    for (int64_t entry = matrix.offsets[r]; entry < matrix.offsets[r + 1]; ++entry) {
       float& value = matrix.values[entry];
       value = static_cast<float>(value_of(r, matrix.columns[entry], value));
     }
@@ -21,7 +21,7 @@ void set_values(Sparse& matrix, Function value_of) {
 }
 
 double row_size(const Sparse& matrix, int32_t r) {
-  return matrix.offsets[r + 1] - matrix.offsets[r];
+  return static_cast<double>(matrix.row(r).size());
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ Sparse log_popularity(const Histories& training, int32_t items) {
   Sparse column{.columns = std::vector<int32_t>(items)};
   for (const int32_t count : counts) {
     column.values.push_back(static_cast<float>(count > 0 ? std::log(count / most) : kNever));
-    column.offsets.push_back(static_cast<int32_t>(column.values.size()));
+    column.offsets.push_back(std::ssize(column.values));
   }
   return column;
 }

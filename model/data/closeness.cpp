@@ -6,15 +6,20 @@
 
 namespace hyperclr {
 
-ItemEvents::ItemEvents(const Histories& log, int32_t items)
-    : histories(log), of_item(places_of(log.items, items)), users(row_of_each_place(log.offsets)) {}
+ItemEvents::ItemEvents(const Histories& log, int32_t items) : histories(log) {
+  offsets = group_by_key(items, events, [&](auto visit) {
+    for (int32_t user = 0; user < log.users(); ++user) {
+      for (int32_t place = 0; const int32_t item : log.of(user)) visit(item, Event{user, place++});
+    }
+  });
+}
 
 std::span<int32_t> Closeness::gather(int32_t i) {
   for (const int32_t j : near_) sums_[j] = {};
   near_.clear();
   const Histories& histories = events_.histories;
-  for (const int64_t event : events_.of_item.row(i)) {
-    const int32_t user = events_.users[event];
+  for (const auto [user, place] : events_.of(i)) {
+    const int64_t event = histories.offsets[user] + place;
     const int64_t first = std::max(histories.offsets[user], event - window_);
     const int64_t end = std::min(histories.offsets[user + 1], event + window_ + 1);
     for (int64_t other = first; other < end; ++other) {

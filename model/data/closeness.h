@@ -10,11 +10,21 @@ namespace hyperclr {
 
 // The events of each item. Threads may share it.
 struct ItemEvents {
+  struct Event {
+    int32_t user;
+    int32_t place;  // in the user's history
+  };
+
   ItemEvents(const Histories& log, int32_t items);
 
+  int32_t items() const { return static_cast<int32_t>(offsets.size() - 1); }
+  std::span<const Event> of(int32_t item) const {
+    return {events.data() + offsets[item], events.data() + offsets[item + 1]};
+  }
+
   const Histories& histories;
-  Sparse of_item;
-  std::vector<int32_t> users;  // of each event
+  std::vector<Event> events;
+  std::vector<int64_t> offsets;
 };
 
 // The neighbours of one item at a time, so the unpruned graph never exists.
@@ -34,7 +44,7 @@ class Closeness {
   };
 
   Closeness(const ItemEvents& events, int32_t window, std::optional<float> moment = {})
-      : events_(events), window_(window), moment_(moment), sums_(events.of_item.rows()) {}
+      : events_(events), window_(window), moment_(moment), sums_(events.items()) {}
 
   // Turns to item i, and returns the items that are ever near it. The caller may reorder them.
   std::span<int32_t> gather(int32_t i);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <future>
-#include <stdexcept>
 
 #include "model/data/baseline_graphs.h"
 #include "model/data/closeness.h"
@@ -24,20 +23,13 @@ Sparse distinct_items(const Histories& histories) {
     const auto start = sets.columns.insert(sets.columns.end(), history.begin(), history.end());
     std::sort(start, sets.columns.end());
     sets.columns.erase(std::unique(start, sets.columns.end()), sets.columns.end());
-    sets.offsets.push_back(static_cast<int32_t>(sets.columns.size()));
+    sets.offsets.push_back(std::ssize(sets.columns));
   }
   return sets;
 }
 
-void check_size(size_t edges) {
-  if (edges > INT32_MAX) {
-    throw std::runtime_error("the item graph has over 2^31 edges; lower graph.max_neighbours");
-  }
-}
-
 void append_rows(Sparse& matrix, const Sparse& rows) {
-  check_size(matrix.columns.size() + rows.columns.size());
-  const int32_t before = matrix.offsets.back();
+  const int64_t before = matrix.offsets.back();
   for (int32_t r = 1; r <= rows.rows(); ++r) matrix.offsets.push_back(before + rows.offsets[r]);
   matrix.columns.insert(matrix.columns.end(), rows.columns.begin(), rows.columns.end());
   matrix.values.insert(matrix.values.end(), rows.values.begin(), rows.values.end());
@@ -50,14 +42,13 @@ void append_strongest(Sparse& matrix, std::vector<Entry>& entries, size_t most) 
                              [](Entry entry) { return std::pair(-entry.value, entry.column); });
     entries.resize(most);
   }
-  check_size(matrix.columns.size() + entries.size());
   if (!std::ranges::is_sorted(entries, {}, &Entry::column))
     std::ranges::sort(entries, {}, &Entry::column);
   for (const auto [column, value] : entries) {
     matrix.columns.push_back(column);
     matrix.values.push_back(value);
   }
-  matrix.offsets.push_back(static_cast<int32_t>(matrix.columns.size()));
+  matrix.offsets.push_back(std::ssize(matrix.columns));
   entries.clear();
 }
 
@@ -104,7 +95,7 @@ Sparse symmetric_closeness(const ItemEvents& events, int32_t window) {
   Sparse matrix;
   Closeness closeness(events, window);
   std::vector<Entry> row;
-  for (int32_t i = 0; i < events.of_item.rows(); ++i) {
+  for (int32_t i = 0; i < events.items(); ++i) {
     row.push_back({i, 1});
     for (const int32_t j : closeness.gather(i)) {
       const Closeness::Sums& sums = closeness.to(j);

@@ -23,7 +23,7 @@ class DeviceSparse {
     return {{rows()},
             offsets_.data(),
             columns_.data(),
-            static_cast<int32_t>(columns_.size()),
+            static_cast<int64_t>(columns_.size()),
             longest_};
   }
   SparseMatrix matrix() const { return {segments(), values_.data()}; }
@@ -31,10 +31,10 @@ class DeviceSparse {
  private:
   int32_t rows() const { return static_cast<int32_t>(offsets_.size() - 1); }
 
-  Buffer<int32_t> offsets_;
+  Buffer<int64_t> offsets_;
   Buffer<int32_t> columns_;
   Buffer<float> values_;
-  int32_t longest_ = 0;
+  int64_t longest_ = 0;
 };
 
 class DeviceGraphs {
@@ -129,7 +129,7 @@ class DeviceLog {
   Buffer<int32_t> items_;
   Buffer<int64_t> times_;
   Buffer<Window> windows_;
-  Buffer<int32_t> tokens_before_;
+  Buffer<int64_t> tokens_before_;
   Buffer<int32_t> batches_;
   Buffer<BatchCounts> counts_;
 };

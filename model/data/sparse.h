@@ -1,7 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -9,7 +9,7 @@ namespace hyperclr {
 
 // A sparse matrix, row by row. Without values, its entries are 1.
 struct Sparse {
-  std::vector<int32_t> offsets{0};
+  std::vector<int64_t> offsets{0};
   std::vector<int32_t> columns;
   std::vector<float> values;
 
@@ -19,16 +19,17 @@ struct Sparse {
   }
 };
 
-// For each item, the places where it stands in `items`, in order.
-Sparse places_of(std::span<const int32_t> items, int32_t item_count);
-
-template <class Offset>
-std::vector<int32_t> row_of_each_place(const std::vector<Offset>& offsets) {
-  std::vector<int32_t> rows(offsets.back());
-  for (size_t r = 0; r + 1 < offsets.size(); ++r) {
-    std::fill(rows.begin() + offsets[r], rows.begin() + offsets[r + 1], r);
-  }
-  return rows;
+// A counting sort. `each(visit)` calls visit(key, value) for the same pairs in the same order
+// every time. Returns the offsets of the keys' groups in `values`, which keep that order.
+template <class T, class Each>
+std::vector<int64_t> group_by_key(int32_t keys, std::vector<T>& values, Each each) {
+  std::vector<int64_t> offsets(keys + size_t{2});
+  each([&](int32_t key, const T& /*value*/) { ++offsets[key + size_t{2}]; });
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  values.resize(offsets.back());
+  each([&](int32_t key, const T& value) { values[offsets[key + 1]++] = value; });
+  offsets.pop_back();
+  return offsets;
 }
 
 // Without the values.

@@ -22,8 +22,8 @@ Split make_split(const Histories& log, SplitRecord record) {
   Split split{.record = std::move(record)};
   Histories& training = split.training;
   for (int32_t user = 0; user < log.users(); ++user) {
-    const auto first = static_cast<int32_t>(log.offsets[user]);
-    for (int32_t event = first; event < log.offsets[user + 1]; ++event) {
+    const int64_t first = log.offsets[user];
+    for (int64_t event = first; event < log.offsets[user + 1]; ++event) {
       const Role role = split.record.roles[event];
       if (role == Role::training) {
         training.items.push_back(log.items[event]);

@@ -10,7 +10,7 @@ namespace hyperclr {
 // The events of a user that come before `end`, a place in the log.
 struct Query {
   int32_t user = 0;
-  int32_t end = 0;
+  int64_t end = 0;
   bool cold = false;        // the target's item was unknown at training time, so it is a miss
   int32_t known_as = user;  // the user's number in the log of the model's run, or kAbsent
 };

@@ -1,15 +1,16 @@
 #include "model/data/windows.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace hyperclr {
 
 std::vector<Window> training_windows(const Histories& histories, int32_t max_len) {
   std::vector<Window> windows;
   for (int32_t user = 0; user < histories.users(); ++user) {
-    const auto first = static_cast<int32_t>(histories.offsets[user]);
-    const auto limit = static_cast<int32_t>(histories.offsets[user + 1]);
-    for (int32_t end = limit - 1; end > first; end -= max_len) {
+    const int64_t first = histories.offsets[user];
+    const int64_t limit = histories.offsets[user + 1];
+    for (int64_t end = limit - 1; end > first; end -= max_len) {
       windows.push_back({user, first, std::max(first, end - max_len), end, limit});
     }
   }
@@ -22,8 +23,8 @@ std::vector<Window> query_windows(const Histories& histories, std::span<const Qu
   windows.reserve(queries.size());
   for (const Query& query : queries) {
     const int32_t user = query.user;
-    const int32_t end = query.end;
-    const auto first = static_cast<int32_t>(histories.offsets[user]);
+    const int64_t end = query.end;
+    const int64_t first = histories.offsets[user];
     windows.push_back({user, first, std::max(first, end - max_len), end, end});
   }
   return windows;
@@ -31,16 +32,19 @@ std::vector<Window> query_windows(const Histories& histories, std::span<const Qu
 
 void shuffle(std::vector<Window>& windows, Random draws) {
   std::ranges::sort(windows, {}, [draws](const Window& window) {
-    return std::pair(draws.with(window.user).bits(window.begin - window.first), window.begin);
+    return std::pair(draws.with(window.user).bits(window.skipped()), window.begin);
   });
 }
 
 Packed pack(std::span<const Window> windows, BatchLimits limits) {
+  if (windows.size() >= INT32_MAX) {
+    throw std::runtime_error("the histories make over 2^31 windows; raise max_len");
+  }
   Packed packed;
   auto& [before, batches] = packed;
   const auto count = static_cast<int32_t>(windows.size());
   for (int32_t w = 0; w < count; ++w) {
-    before.push_back(before.back() + (windows[w].end - windows[w].begin));
+    before.push_back(before.back() + windows[w].length());
     if (batches.empty() || before.back() - before[batches.back()] > limits.tokens ||
         w - batches.back() == limits.windows) {
       batches.push_back(w);

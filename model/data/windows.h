@@ -23,7 +23,7 @@ struct BatchLimits {
 
 // The host's form of a Plan.
 struct Packed {
-  std::vector<int32_t> tokens_before{0};
+  std::vector<int64_t> tokens_before{0};
   std::vector<int32_t> batches;
 
   int32_t batch_count() const { return static_cast<int32_t>(batches.size() - 1); }

@@ -14,7 +14,7 @@
 namespace hyperclr::layout {
 
 inline constexpr const char* kFormat = "hyperclr-run";
-inline constexpr int kFormatVersion = 2;
+inline constexpr int kFormatVersion = 3;
 
 inline constexpr const char* kConfig = "config.json";
 inline constexpr const char* kModel = "model.safetensors";

@@ -19,13 +19,20 @@ constexpr std::pair<const char*, std::vector<float> BlendTables::*> kBlendArrays
     {"blend.together", &BlendTables::together}, {"blend.moment", &BlendTables::moment}};
 
 void add_sparse(Safetensors& file, const std::string& name, const Sparse& matrix) {
-  file.add<int32_t>(name + ".offsets", matrix.offsets);
+  file.add<int64_t>(name + ".offsets", matrix.offsets);
   file.add<int32_t>(name + ".columns", matrix.columns);
   file.add<float>(name + ".values", matrix.values);
 }
 
+// Formats 1 and 2 hold them in 32 bits.
+std::vector<int64_t> get_offsets(const Safetensors& file, const std::string& name) {
+  if (!file.holds<int32_t>(name)) return file.get<int64_t>(name);
+  const std::vector<int32_t> narrow = file.get<int32_t>(name);
+  return {narrow.begin(), narrow.end()};
+}
+
 std::shared_ptr<const Sparse> get_sparse(const Safetensors& file, const std::string& name) {
-  return std::make_shared<Sparse>(Sparse{file.get<int32_t>(name + ".offsets"),
+  return std::make_shared<Sparse>(Sparse{get_offsets(file, name + ".offsets"),
                                          file.get<int32_t>(name + ".columns"),
                                          file.get<float>(name + ".values")});
 }

@@ -23,7 +23,7 @@ reference::Weights named(const std::vector<float>& weights, const Settings& sett
 Dense dense(const Sparse& matrix, int width) {
   Dense full(matrix.rows(), width);
   for (int r = 0; r < full.rows; ++r) {
-    for (int32_t entry = matrix.offsets[r]; entry < matrix.offsets[r + 1]; ++entry) {
+    for (int64_t entry = matrix.offsets[r]; entry < matrix.offsets[r + 1]; ++entry) {
       full[r][matrix.columns[entry]] += matrix.values.empty() ? 1 : matrix.values[entry];
     }
   }
@@ -33,8 +33,8 @@ Dense dense(const Sparse& matrix, int width) {
 Prefixes every_prefix(const Histories& log, int32_t max_len) {
   Prefixes all;
   for (int32_t user = 0; user < log.users(); ++user) {
-    const auto first = static_cast<int32_t>(log.offsets[user]);
-    for (int32_t end = first + 1; end < log.offsets[user + 1]; ++end) {
+    const int64_t first = log.offsets[user];
+    for (int64_t end = first + 1; end < log.offsets[user + 1]; ++end) {
       all.queries.push_back({user, end});
       all.windows.push_back({user, first, std::max(first, end - max_len), end});
       all.histories.emplace_back(&log.items[first], &log.items[end]);
@@ -47,13 +47,12 @@ reference::Tokens tokens_of(const Histories& log, const std::vector<Window>& win
                             const Step& step, double hidden_share) {
   reference::Tokens tokens;
   for (const Window& window : windows) {
-    const float draw =
-        step.draws(Draw::hide_times).with(window.user).uniform(window.begin - window.first);
+    const float draw = step.draws(Draw::hide_times).with(window.user).uniform(window.skipped());
     const bool timed = !log.times.empty() && draw >= hidden_share;
     tokens.users.push_back(window.user);
-    for (int32_t event = window.begin; event < window.end; ++event) {
+    for (int64_t event = window.begin; event < window.end; ++event) {
       tokens.items.push_back(log.items[event]);
-      tokens.positions.push_back(event - window.begin);
+      tokens.positions.push_back(static_cast<int>(event - window.begin));
       tokens.times.push_back(timed ? log.times[event] : reference::Time{});
       tokens.futures.emplace_back(log.items.begin() + event + 1,
                                   log.items.begin() + log.offsets[window.user + 1]);
@@ -82,7 +81,7 @@ Dense mask_of(const std::vector<Window>& windows, const Step& step, int site, in
               double rate, int first_draw) {
   std::vector<Random> streams;
   for (const Window& window : windows) {
-    for (int32_t event = window.begin; event < window.end; ++event) {
+    for (int64_t event = window.begin; event < window.end; ++event) {
       streams.push_back(step.draws(Draw::dropout).with(window.user).with(event - window.first));
     }
   }
@@ -94,7 +93,7 @@ Dense mask_of(const std::vector<Window>& windows, const Step& step, int site, in
 reference::Masks masks_of(const std::vector<Window>& windows, const reference::Recipe& recipe,
                           int dim, const Step& step, int first_site) {
   int longest = 0;
-  for (const Window& window : windows) longest = std::max(longest, window.end - window.begin);
+  for (const Window& window : windows) longest = std::max(longest, window.length());
 
   reference::Masks masks{.input = mask_of(windows, step, first_site, dim, recipe.dropout)};
   for (int layer = 0; layer < recipe.layers; ++layer) {

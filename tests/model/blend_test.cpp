@@ -56,7 +56,7 @@ TEST_P(Blended, TuningAndScoringBothSeeTheReferencesSignals) {
   const Dense links = reference::strongest(reference::prior(kOddItems, lists, 3), 4);
   for (int32_t user = 0; user < log.users(); ++user) {
     if (lists[user].empty()) continue;
-    const Query query{user, static_cast<int32_t>(log.offsets[user + 1])};
+    const Query query{user, log.offsets[user + 1]};
     const std::vector<float> before = scores(plain, query);
     std::vector<Recommendation> all;
     select_best(before, kOddItems, all);
@@ -64,7 +64,7 @@ TEST_P(Blended, TuningAndScoringBothSeeTheReferencesSignals) {
     for (double& logit : logits) logit = std::log(logit / all.front().score);
     const Dense wanted = reference::blend_signals(timed, 3, links, timed[user], logits.data());
 
-    const auto first = static_cast<int32_t>(log.offsets[user]);
+    const int64_t first = log.offsets[user];
     const auto rows = signals.describe(recent_part(log, first, query.end), all);
     const std::vector<float> after = scores(blended, query);
     std::vector<double> shifts;  // a softmax moves every logit by the same amount

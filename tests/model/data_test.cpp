@@ -98,21 +98,23 @@ TEST(Split, HoldsOutTheLastTwoOfThreeOrMoreEvents) {
   EXPECT_FALSE(is_repeat(log, split.test[1])) << "another user's event is no repeat";
 }
 
-Lists fields_of(const std::vector<Window>& windows) {
-  Lists fields;
+using Fields = std::vector<std::vector<int64_t>>;
+
+Fields fields_of(const std::vector<Window>& windows) {
+  Fields fields;
   for (const Window& w : windows) fields.push_back({w.user, w.first, w.begin, w.end, w.limit});
   return fields;
 }
 
 TEST(Windows, AreCutFromTheNewestEndAndDropNoEvent) {
   const Histories log = histories_of({Integers(1), Integers(8), Integers(2), Integers(4)});
-  EXPECT_EQ(fields_of(training_windows(log, 3)), (Lists{{1, 1, 5, 8, 9},
-                                                        {1, 1, 2, 5, 9},
-                                                        {1, 1, 1, 2, 9},
-                                                        {2, 9, 9, 10, 11},
-                                                        {3, 11, 11, 14, 15}}));
+  EXPECT_EQ(fields_of(training_windows(log, 3)), (Fields{{1, 1, 5, 8, 9},
+                                                         {1, 1, 2, 5, 9},
+                                                         {1, 1, 1, 2, 9},
+                                                         {2, 9, 9, 10, 11},
+                                                         {3, 11, 11, 14, 15}}));
   EXPECT_EQ(fields_of(query_windows(log, std::vector<Query>{{1, 8}, {3, 12}}, 3)),
-            (Lists{{1, 1, 5, 8, 8}, {3, 11, 11, 12, 12}}));
+            (Fields{{1, 1, 5, 8, 8}, {3, 11, 11, 12, 12}}));
 }
 
 TEST(Windows, ShuffleByTheDrawsAloneAndLoseNone) {

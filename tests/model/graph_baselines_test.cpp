@@ -77,7 +77,7 @@ class GraphBaselines : public DeviceFixture,
     }
     Integers places;
     for (const Window& window : windows) {
-      for (int32_t at = window.begin; at < window.end; ++at) places.push_back(at - window.first);
+      for (int32_t at = 0; at < window.length(); ++at) places.push_back(window.skipped() + at);
     }
     return truth.hyperrec(weights, batch, places, settings.hypergraph_periods,
                           settings.hypergraph_layers, training ? batch.users : Integers{});

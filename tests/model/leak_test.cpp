@@ -26,7 +26,7 @@ class NoLeak : public OnDeviceWithModel {
  protected:
   // The encoding of each of the first user's first events, in a training step on fixed graphs.
   std::vector<std::vector<float>> training_states(const Histories& events) {
-    const auto limit = static_cast<int32_t>(events.offsets[1]);
+    const int64_t limit = events.offsets[1];
     const std::vector<Window> windows{{0, 0, 0, settings.max_len, limit}};
     const DeviceGraphs graphs(*device, build_graphs(log, kOddItems, settings));
     DeviceLog source(*device, events, windows.size(), {settings.max_len, 1});

@@ -27,9 +27,19 @@ Integers distinct_indices(Trial& t, int size, int bound) {
   return shuffled;
 }
 
-Segments upload_lists(Trial& t, const Lists& lists) {
+List<Window> upload_windows(Trial& t, const std::vector<Window>& windows) {
+  std::vector<int64_t> fields;
+  for (const auto& [user, first, begin, end, limit] : windows) {
+    fields.insert(fields.end(), {user, kFar + first, kFar + begin, kFar + end, kFar + limit});
+  }
+  return {reinterpret_cast<Window*>(t.list(fields, 5).data), count(windows), 1};
+}
+
+Segments upload_lists(Trial& t, const Lists& lists, int64_t first_place) {
   const Integers entries = flatten(lists);
-  return {{count(lists)}, t.list(offsets_of(lists)), t.list(entries), count(entries)};
+  std::vector<int64_t> offsets;
+  for (const int offset : offsets_of(lists)) offsets.push_back(first_place + offset);
+  return {{count(lists)}, t.list(offsets), t.list(entries).data - first_place, count(entries)};
 }
 
 ItemGraph upload_graph(Trial& t, const Lists& neighbours, const Dense& values) {
@@ -39,7 +49,7 @@ ItemGraph upload_graph(Trial& t, const Lists& neighbours, const Dense& values) {
       kept.push_back(static_cast<float>(values[item][other]));
   }
   const Segments rows = upload_lists(t, neighbours);
-  return {count(neighbours), rows.offsets, rows.entries, t.list(kept)};
+  return {count(neighbours), rows.offsets, rows.entries, far(t.list(kept))};
 }
 
 Packed::Packed(Trial& t, const Integers& lengths) {

@@ -25,8 +25,18 @@ Integers flatten(const Lists& lists);
 Integers offsets_of(const Lists& lists);
 Integers distinct_indices(Trial& t, int size, int bound);
 
+// Logs and graphs are uploaded as if this many events or edges came before them, so that an op
+// which keeps a place in 32 bits fails. `far` gives the address at which such an array would start.
+inline constexpr int64_t kFar = 7'000'000'001;
+template <class T>
+const T* far(List<T> list) {
+  return list.data - kFar;
+}
+
+// Without whatever lies between their fields, since buffers are compared bit for bit.
+List<Window> upload_windows(Trial& t, const std::vector<Window>& windows);
 // The lists on the device, all in use, as a graph's are.
-Segments upload_lists(Trial& t, const Lists& lists);
+Segments upload_lists(Trial& t, const Lists& lists, int64_t first_place = kFar);
 // A matrix of values, kept only where `neighbours` has an entry.
 ItemGraph upload_graph(Trial& t, const Lists& neighbours, const Dense& values);
 

@@ -5,12 +5,12 @@ add_library(hyperclr_faulty_disk MODULE faulty_disk.cpp)
 target_link_libraries(hyperclr_faulty_disk PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(hyperclr_run_tests
-  folder_test.cpp format1_test.cpp resume_test.cpp warm_start_test.cpp)
+  folder_test.cpp released_test.cpp resume_test.cpp warm_start_test.cpp)
 target_link_libraries(hyperclr_run_tests PRIVATE hyperclr_model hyperclr_cuda GTest::gmock_main)
 target_compile_definitions(hyperclr_run_tests PRIVATE
   HYPERCLR_PROGRAMS="$<TARGET_FILE_DIR:hyperclr_train>"
   HYPERCLR_FAULTY_DISK="$<TARGET_FILE:hyperclr_faulty_disk>"
-  HYPERCLR_FORMAT1="${CMAKE_CURRENT_SOURCE_DIR}/format1")
+  HYPERCLR_RELEASED="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(hyperclr_run_tests
   hyperclr_data hyperclr_faulty_disk hyperclr_recommend hyperclr_train)
 

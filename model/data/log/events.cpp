@@ -47,6 +47,19 @@ void sort_by_time(Histories& histories, std::span<int32_t> files) {
   }
 }
 
+[[noreturn]] void refuse(size_t limit, const char* what) {
+  throw std::runtime_error(
+      fmt::format("the log has more than the limit of {} {}; use a part of it", limit, what));
+}
+
+void check_shares(std::span<const int32_t> numbers, size_t ids, const char* what) {
+  if (numbers.size() <= kMaxEventsOfId) return;
+  std::vector<size_t> counts(ids);
+  for (const int32_t number : numbers) {
+    if (++counts[number] > kMaxEventsOfId) refuse(kMaxEventsOfId, what);
+  }
+}
+
 std::vector<int32_t> file_of_each_event(std::span<const size_t> file_ends) {
   std::vector<int32_t> files;
   files.reserve(file_ends.back());
@@ -90,9 +103,9 @@ std::vector<int32_t> sort_by_hash(std::vector<std::string>& ids) {
 }
 
 void Events::check_room() const {
-  if (size() < kMaxEvents) return;
-  throw std::runtime_error(
-      fmt::format("the log has more than the limit of {} events; use a part of it", kMaxEvents));
+  if (size() >= kMaxEvents) refuse(kMaxEvents, "events");
+  if (users_.distinct() > kMaxIds) refuse(kMaxIds, "users");
+  if (items_.distinct() > kMaxIds) refuse(kMaxIds, "items");
 }
 
 void Events::add(std::string_view user, std::string_view item) {
@@ -145,6 +158,8 @@ Log Events::into_log(const Note& note) && {
   Log log{.user_ids = users_.release_ids(),
           .item_ids = items_.release_ids(),
           .whole_histories = in_whole_histories_ > 0};
+  check_shares(users_.numbers(), log.user_ids.size(), "events of one user");
+  check_shares(items_.numbers(), log.item_ids.size(), "events of one item");
   const auto renumbered = sort_by_hash(log.item_ids);
   for (int32_t& item : items_.numbers()) item = renumbered[item];
 

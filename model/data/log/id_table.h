@@ -49,6 +49,7 @@ class IdColumn {
   void add_apart(std::string_view id, size_t count);
 
   size_t size() const { return numbers_.size() + waiting_.size(); }
+  size_t distinct() const { return table_.size(); }
   std::vector<int32_t>& numbers();
   std::vector<std::string> release_ids();
 

@@ -8,7 +8,10 @@ namespace hyperclr {
 constexpr size_t kMaxLineBytes = size_t{16} << 20;  // also for a CSV row that spans lines
 constexpr size_t kMaxIdBytes = 4096;
 constexpr size_t kMaxColumns = 16384;
-constexpr size_t kMaxEvents = 2'000'000'000;  // so that 32 bits number users, items and events
+constexpr size_t kMaxEvents = 100'000'000'000;
+// So that 32 bits number users and items, and count the events of one.
+constexpr size_t kMaxIds = 1'000'000'000;
+constexpr size_t kMaxEventsOfId = 2'000'000'000;
 
 // The header, and the sample of rows that shows what each column holds, lie within these.
 constexpr size_t kOpeningLines = 100;

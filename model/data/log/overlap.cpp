@@ -43,7 +43,7 @@ size_t mark_shared_events(Histories& histories, std::span<const int32_t> files) 
 // Knuth, Morris and Pratt's search, for the later events in the end of the earlier ones.
 size_t overlap_at(size_t boundary, std::span<const int32_t> users, std::span<const int32_t> items) {
   const size_t longest = std::min(boundary, users.size() - boundary);
-  std::vector<uint32_t> border(longest + 1);
+  std::vector<size_t> border(longest + 1);
   const auto extend = [&](size_t matched, size_t event) {
     for (;; matched = border[matched]) {
       const size_t next = boundary + matched;

@@ -148,9 +148,9 @@ void check(const SynthOptions& options) {
   if (options.users < 1 || options.items < 1) {
     throw UsageError("--users and --items must be at least 1");
   }
-  if (options.events < options.users || std::cmp_greater(options.events, kMaxEvents)) {
+  if (options.events < options.users || std::cmp_greater(options.events, kMaxEventsOfId)) {
     throw UsageError(fmt::format("--events must be from {}, one for each user, to {}",
-                                 options.users, kMaxEvents));
+                                 options.users, kMaxEventsOfId));
   }
 }
 

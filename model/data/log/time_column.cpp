@@ -167,7 +167,7 @@ void TimeColumn::add_open_date(const WrittenTime& time, std::string_view text, i
   if (fitting != orders_) narrowing_ = {line, excerpt(text)};
   orders_ = fitting;
   needs_order_ = true;
-  open_dates_.push_back({static_cast<uint32_t>(times_.size()), time.date});
+  open_dates_.push_back({times_.size(), time.date});
   add(date, time.since_midnight, text, line);
   if (std::has_single_bit(orders_)) {
     close_dates();

@@ -53,7 +53,7 @@ class TimeColumn {
 
   // A date that waits for the column's order. Its entry in times_ holds the time of day so far.
   struct OpenDate {
-    uint32_t index;
+    size_t index;
     WrittenDate date;
   };
 

@@ -15,7 +15,7 @@ Lists draw_views(Trial& t, int users, int length, Augmentation shares, uint32_t 
   std::vector<Window> windows(users);
   for (int user = 0; user < users; ++user) windows[user] = {user, 0, 0, length, length + 1};
   const auto items = t.blank<int>(packed.tokens), last_tokens = t.blank<int>(users);
-  t.run(Augment{packed.packing.windows, t.list(windows), packed.packing.offsets,
+  t.run(Augment{packed.packing.windows, upload_windows(t, windows), packed.packing.offsets,
                 t.list(packed.positions), t.one(kStep), site, shares, items, last_tokens});
 
   const Integers all = t.read<int>(items), last = t.read<int>(last_tokens);

@@ -15,7 +15,7 @@ constexpr int kEvents = 70;
 
 Integers lengths_of(const std::vector<Window>& windows) {
   Integers lengths(windows.size());
-  for (int w = 0; w < count(windows); ++w) lengths[w] = windows[w].end - windows[w].begin;
+  for (int w = 0; w < count(windows); ++w) lengths[w] = windows[w].length();
   return lengths;
 }
 
@@ -30,7 +30,7 @@ void expect_batch(Trial& t, Plan plan, const BatchCounts* counts, const std::vec
   t.run(LoadWindows{{t.capacity(n), &counts->windows},
                     plan,
                     counts,
-                    t.list(log),
+                    far(t.list(log)),
                     windows,
                     users,
                     last_tokens,
@@ -46,7 +46,12 @@ void expect_batch(Trial& t, Plan plan, const BatchCounts* counts, const std::vec
     wanted_users.push_back(window.user);
     wanted_last.push_back(offsets_of(inputs).back() - 1);
   }
-  t.expect(windows, t.read<int>(t.list(batch)));
+  for (int w = 0; const Window& copy : t.read<Window>(windows)) {
+    const auto [user, first, begin, end, limit] = batch[w++];
+    Trial::require(copy.user == user && copy.first == kFar + first && copy.begin == kFar + begin &&
+                       copy.end == kFar + end && copy.limit == kFar + limit,
+                   "the windows are copied");
+  }
   t.expect(users, wanted_users);
   t.expect(last_tokens, wanted_last);
   t.expect(offsets, offsets_of(inputs));
@@ -59,15 +64,16 @@ void expect_batch(Trial& t, Plan plan, const BatchCounts* counts, const std::vec
 void load_batches(Trial& t, const Integers& starts) {
   const std::vector<Window>& windows = log_windows();
   const Integers log = t.indices(kEvents, 1000);
-  Integers tokens_before{0};
+  std::vector<int64_t> tokens_before{kFar};
   for (const int length : lengths_of(windows))
     tokens_before.push_back(tokens_before.back() + length);
-  const Plan plan{t.list(windows), t.list(tokens_before), t.list(starts)};
+  const Plan plan{upload_windows(t, windows), t.list(tokens_before), t.list(starts)};
   const auto counts = t.one(BatchCounts{});
   for (int batch = 0; batch + 1 < count(starts); ++batch) {
     const int first = starts[batch], last = starts[batch + 1];
     t.run(NextBatch{plan, counts});
-    t.expect(counts, {batch + 1, first, last - first, tokens_before[last] - tokens_before[first]});
+    t.expect(counts, {batch + 1, first, last - first,
+                      static_cast<int>(tokens_before[last] - tokens_before[first])});
     expect_batch(t, plan, counts, {windows.begin() + first, windows.begin() + last}, log);
   }
 }
@@ -80,16 +86,16 @@ void load_targets(Trial& t, const int& slots) {
   const auto targets = t.blank<int>(n, slots);
   const Tensor weights = t.output(n, slots);
   const auto draws = t.blank<Random>(n);
-  t.run(LoadTargets{packed.packing.tokens, t.list(log_windows()), packed.packing.window_of,
-                    t.list(packed.positions), t.list(log), t.one(kStep), kDecay, targets, weights,
-                    draws});
+  t.run(LoadTargets{packed.packing.tokens, upload_windows(t, log_windows()),
+                    packed.packing.window_of, t.list(packed.positions), far(t.list(log)),
+                    t.one(kStep), kDecay, targets, weights, draws});
 
   Integers wanted(n * slots, -1);
   Dense decayed(n, slots);
   std::vector<Random> streams(n);
   for (int token = 0; token < n; ++token) {
     const Window window = log_windows()[packed.window_of[token]];
-    const int event = window.begin + packed.positions[token];
+    const int64_t event = window.begin + packed.positions[token];
     for (int k = 0; k < slots && event + 1 + k < window.limit; ++k) {
       wanted[token * slots + k] = log[event + 1 + k];
       decayed[token][k] = std::pow(kDecay, k);
@@ -109,8 +115,8 @@ int encode(Trial& t, const std::vector<Window>& windows, const std::vector<int64
   const int n = packed.tokens;
   const auto times = t.blank<int64_t>(n);
   const auto buckets = t.blank<int>(n);
-  t.run(EncodeTimes{packed.packing.tokens, t.list(windows), packed.packing.window_of,
-                    t.list(packed.positions), log.empty() ? nullptr : t.list(log).data,
+  t.run(EncodeTimes{packed.packing.tokens, upload_windows(t, windows), packed.packing.window_of,
+                    t.list(packed.positions), log.empty() ? nullptr : far(t.list(log)),
                     hidden_share > 0 ? t.one(kStep).data : nullptr, hidden_share, times, buckets});
 
   const auto found = t.read<int64_t>(times);

@@ -25,18 +25,19 @@ Lists draw_edges(Trial& t, int items, int edges) {
   return items_of_edge;
 }
 
-Incidence upload_incidence(Trial& t, int items, const Lists& items_of_edge) {
+Incidence upload_incidence(Trial& t, int items, const Lists& items_of_edge, int64_t first_place) {
   Lists edges_of_item(items);
   for (int edge = 0; edge < count(items_of_edge); ++edge) {
     for (const int item : items_of_edge[edge]) edges_of_item[item].push_back(edge);
   }
-  return {upload_lists(t, items_of_edge), upload_lists(t, edges_of_item)};
+  return {upload_lists(t, items_of_edge, first_place), upload_lists(t, edges_of_item, first_place)};
 }
 
 template <bool UseLibrary>
 void convolution(Trial& t, const HypergraphShape& shape) {
   const Lists items_of_edge = draw_edges(t, shape.items, shape.edges);
-  const Incidence incidence = upload_incidence(t, shape.items, items_of_edge);
+  const Incidence incidence =
+      upload_incidence(t, shape.items, items_of_edge, UseLibrary ? 0 : kFar);
   const Dense h = reference::incidence(shape.items, items_of_edge, shape.hidden);
 
   const Tensor edge_scales = t.output(1, shape.edges), item_scales = t.output(1, shape.items);

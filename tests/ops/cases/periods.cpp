@@ -54,7 +54,7 @@ void cut_into_periods(Trial& t) {
   const auto items_in = t.blank<int>(3, packed.tokens);
   t.run(CutIntoPeriods{packed.packing.windows,
                        {starts},
-                       t.list(windows),
+                       upload_windows(t, windows),
                        packed.packing.offsets,
                        t.list(counting(packed.tokens)),
                        t.list(times),

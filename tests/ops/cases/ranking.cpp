@@ -23,10 +23,10 @@ struct Histories {
       log.insert(log.end(), histories[user].begin(), histories[user].end());
       log.push_back(targets[user]);
     }
-    windows = t.list(cut);
-    items = t.list(log);
+    windows = upload_windows(t, cut);
+    items = far(t.list(log));
     const Integers places = counting(count(log));
-    times = t.list(std::vector<int64_t>(places.begin(), places.end()));
+    times = far(t.list(std::vector<int64_t>(places.begin(), places.end())));
   }
 
   Rows rows;
