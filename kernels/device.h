@@ -28,6 +28,8 @@ class Device {
   virtual std::string description() const = 0;
 
   Memory memory() const { return memory_; }
+  // What a GPU can still allocate. The host has limits of its own; see model/memory_limit.h.
+  virtual size_t free_bytes() const { return SIZE_MAX; }
   // `host` may be reused as soon as this returns.
   virtual void upload(void* device, const void* host, size_t bytes) = 0;
   virtual void download(void* host, const void* device, size_t bytes) = 0;
@@ -45,6 +47,7 @@ class Device {
 
   // Working memory for the span of one op.
   INLINE Arena::Scope scratch() { return Arena::Scope(scratch_); }
+  const Arena& scratch_arena() const { return scratch_; }
 
   // Calls `launches` under a name that profilers show.
   virtual void in_range(const char* /*name*/, const std::function<void()>& launches) { launches(); }

@@ -14,6 +14,12 @@ size_t Arena::bytes_held() const {
   return bytes;
 }
 
+size_t Arena::bytes_untouched() const {
+  size_t bytes = 0;
+  for (const Block& block : blocks_) bytes += block.size - block.touched;
+  return bytes;
+}
+
 void* Arena::take_bytes(size_t bytes) {
   constexpr size_t kLargestSpare = size_t{128} << 20;
   bytes = round_up(std::max<size_t>(bytes, 1), kAlignment);
@@ -27,8 +33,10 @@ void* Arena::take_bytes(size_t bytes) {
     // The extra bytes keep two blocks from ever passing for one range.
     blocks_.push_back({static_cast<std::byte*>(memory_.allocate(size + kAlignment)), size});
   }
-  std::byte* start = blocks_[cursor_.block].data + cursor_.used;
+  Block& block = blocks_[cursor_.block];
+  std::byte* start = block.data + cursor_.used;
   cursor_.used += bytes;
+  block.touched = std::max(block.touched, cursor_.used);
   return start;
 }
 

@@ -57,14 +57,18 @@ class Arena {
     return {take<float>(static_cast<size_t>(rows) * width), width};
   }
 
+  size_t bytes_held() const;
+  // The part of them that was never taken, and so costs a CPU nothing.
+  size_t bytes_untouched() const;
+
  private:
   struct Block {
     std::byte* data;
     size_t size;
+    size_t touched = 0;
   };
 
   void* take_bytes(size_t bytes);
-  size_t bytes_held() const;
 
   Memory memory_;
   std::vector<Block> blocks_;

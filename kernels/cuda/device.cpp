@@ -66,6 +66,13 @@ std::string CudaDevice::description() const {
   return fmt::format("{}, sm_{}{}", properties_.name, properties_.major, properties_.minor);
 }
 
+size_t CudaDevice::free_bytes() const {
+  size_t free = 0;
+  size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "ask for its free memory");
+  return free;
+}
+
 int CudaDevice::slices(int tasks, int most, int resident_blocks) const {
   const int places = properties_.multiProcessorCount * resident_blocks;
   return greater(1, lesser(most, places / greater(1, tasks)));

@@ -17,6 +17,7 @@ class CudaDevice final : public Device {
   bool is_gpu() const override { return true; }
   bool has_bf16() const override { return has_bf16_; }
   std::string description() const override;
+  size_t free_bytes() const override;
   void upload(void* device, const void* host, size_t bytes) override;
   void download(void* host, const void* device, size_t bytes) override;
   void zero(void* device, size_t bytes) override;

@@ -136,6 +136,11 @@ void* allocate(size_t bytes) {
   return allocation.data;
 }
 
+size_t free_bytes() {
+  const auto lock = lock_device();
+  return kDeviceBytes - used_bytes;
+}
+
 void release(void* pointer) {
   const auto lock = lock_device();
   const auto allocation = std::ranges::find(live, pointer, &Allocation::data);

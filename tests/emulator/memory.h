@@ -15,6 +15,7 @@ constexpr size_t kDeviceBytes = size_t{4} << 30;
 // Returns poisoned memory, or null when the device is full.
 void* allocate(size_t bytes);
 void release(void* pointer);
+size_t free_bytes();
 
 // Fills with words that are NaN as floats and far out of range as indices.
 void poison(void* begin, size_t bytes);

@@ -75,6 +75,12 @@ const char* cudaGetErrorString(cudaError_t error) {
   }
 }
 
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  *free = free_bytes();
+  *total = kDeviceBytes;
+  return cudaSuccess;
+}
+
 cudaError_t cudaMalloc(void** pointer, size_t bytes) {
   forbid_during_capture("cudaMalloc");
   *pointer = bytes > 0 ? allocate(bytes) : nullptr;
