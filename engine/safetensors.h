@@ -56,11 +56,14 @@ class Safetensors {
   std::map<std::string, std::string> metadata;
 
  private:
+  using Entry = std::pair<const std::string, Array>;
+
   template <class T>
   static std::string type_name() {
     return std::string(std::is_floating_point_v<T> ? "F" : "I")
         .append(std::to_string(8 * sizeof(T)));
   }
+  std::vector<const Entry*> in_file_order() const;
   std::string header() const;
   std::string_view find(const std::string& name, const std::string& type) const;
 

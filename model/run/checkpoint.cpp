@@ -81,7 +81,6 @@ void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
   file.add<float>("means", state.optimizer.means);
   file.add<float>("variances", state.optimizer.variances);
   file.add<float>("averages", state.optimizer.averages);
-  // Arrays lie in the order of their names, so only the last may have a size that is not aligned.
   file.add<char>("~record", record);
   file.metadata = {{"format", kFormat},
                    {"format_version", std::to_string(layout::kFormatVersion)},
