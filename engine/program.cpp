@@ -38,7 +38,7 @@ template <class T>
 bool check_and_copy(Device& trusted, const Stage::Output& from, Device& tested,
                     const Stage::Output& to, Precision precision) {
   const std::vector<T> expected = read<T>(trusted, from);
-  if (!agree(expected, read<T>(tested, to), precision)) return false;
+  if (from.compared && !agree(expected, read<T>(tested, to), precision)) return false;
   tested.upload(to.data, expected.data(), expected.size() * sizeof(T));
   return true;
 }

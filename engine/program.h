@@ -19,6 +19,7 @@ struct Stage {
     Rows rows;
     int32_t width;
     bool integers;
+    bool compared = true;  // not if rounding alone can change it by much
   };
 
   std::string name;

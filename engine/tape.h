@@ -79,15 +79,15 @@ class Tape {
 
   // An output of the current stage.
   template <class T>
-  Matrix<T> output(Rows rows, int32_t width = 1) {
+  Matrix<T> output(Rows rows, int32_t width = 1, bool compared = true) {
     const Matrix<T> matrix{take<T>(static_cast<size_t>(rows.capacity) * width), width};
-    answer_for(rows, matrix);
+    answer_for(rows, matrix, compared);
     return matrix;
   }
   template <class T>
-  void answer_for(Rows rows, Matrix<T> matrix) {
+  void answer_for(Rows rows, Matrix<T> matrix, bool compared = true) {
     const int32_t words = matrix.width * static_cast<int32_t>(sizeof(T) / 4);
-    program_.add(Stage::Output{matrix.data, rows, words, !std::is_same_v<T, float>});
+    program_.add(Stage::Output{matrix.data, rows, words, !std::is_same_v<T, float>, compared});
   }
   Tensor tensor(Rows rows, int32_t width) { return constant(rows, output<float>(rows, width)); }
 

@@ -5,6 +5,12 @@
 namespace hyperclr {
 namespace {
 
+// ReLU's slope jumps at 0, so two right devices may differ by 1 in it.
+Out slopes_for(const Tensor& y, Activation::Function function) {
+  if (!y.tape->training() || function == Activation::kNone) return {};
+  return y.tape->output<float>(y.rows, y.width(), /*compared=*/function != Activation::kRelu);
+}
+
 // Runs the copies in order, in as few launches as will hold them. None has more rows than `rows`.
 void copy(Tape& tape, Rows rows, const std::vector<Copy>& parts) {
   for (size_t first = 0; first < parts.size(); first += Copies::kMost) {
@@ -37,8 +43,7 @@ Tensor linear(const Tensor& x, const Linear& layer, Activation::Function functio
   tape.begin("linear");
   const Out w = tape[layer.weight].value;
   const Tensor y = tape.tensor(x.rows, w.width);
-  const bool sloped = tape.training() && function != Activation::kNone;
-  const Out slopes = sloped ? tape.output<float>(y.rows, w.width) : Out{};
+  const Out slopes = slopes_for(y, function);
   const Affine forward{
       x.rows, x.value, w, layer.bias ? tape[*layer.bias].value.data : nullptr, {function, slopes},
       y.value};
@@ -54,7 +59,7 @@ Tensor activate(const Tensor& x, Activation::Function function) {
   Tape& tape = *x.tape;
   tape.begin("activate");
   const Tensor y = tape.tensor(x.rows, x.width());
-  const Out slopes = tape.training() ? tape.output<float>(x.rows, x.width()) : Out{};
+  const Out slopes = slopes_for(y, function);
   tape.run(Activate{x.rows, {function, slopes}, x.value, y.value});
   tape.on_backward(y, [=, &tape](Out dy) { tape.run(Multiply{x.rows, dy, slopes, tape.sink(x)}); });
   return y;

@@ -251,6 +251,20 @@ TEST(Comparison, NamesTheWrongOp) {
               HasSubstr("\"score items\""));
 }
 
+// A sum within rounding of 0 may be positive on one device only.
+TEST(Comparison, ExcusesTheSlopeOfARelu) {
+  const auto cpu = open_cpu(1);
+  WatchedDevice other(*cpu);
+  int flips = 0;
+  other.after<Affine>([&](const Affine& op) {
+    if (op.activation.function != Activation::kRelu || !op.activation.slopes) return;
+    *op.activation.slopes.data = 1 - *op.activation.slopes.data;
+    ++flips;
+  });
+  EXPECT_NO_THROW(compare_devices(*open_cpu(1), other, settings_with("dim=16", "caser")));
+  EXPECT_GT(flips, 0);
+}
+
 // Deep in the backward pass gradients are tiny, and a bound for noise could hide all of them.
 TEST(Comparison, SeesAWrongScaleInSmallGradients) {
   const auto cpu = open_cpu(1);
