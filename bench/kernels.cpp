@@ -1,11 +1,11 @@
 // Times every op where it really runs: within a step, or a ranking, on a log of Beauty's size. Each
 // stands beside the machine's measured peak. The CPU uses one thread; --device=cuda takes the GPU.
 #include <benchmark/benchmark.h>
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include "bench/op_work.h"
 #include "bench/peak.h"
+#include "kernels/common/op_name.h"
 #include "model/auto_settings.h"
 #include "model/blend/signals.h"
 #include "model/data/log/synth.h"
@@ -111,10 +111,7 @@ class Bench {
 
   template <class Op>
   void add_op(const Assignments& assignments) {
-    const std::unique_ptr<char, void (*)(void*)> type(
-        abi::__cxa_demangle(typeid(Op).name(), nullptr, nullptr, nullptr), std::free);
-    const std::string_view name = type.get();
-    add(std::string(name.substr(name.find("::") + 2)), assignments, &Bench::time_op<Op>);
+    add(name_of_op(typeid(Op)), assignments, &Bench::time_op<Op>);
   }
 
   void add(const std::string& name, const Assignments& assignments, Timer timer) {

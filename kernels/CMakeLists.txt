@@ -6,7 +6,7 @@ endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(hwy REQUIRED)
 
-add_library(hyperclr_kernels STATIC common/arena.cpp cpu/device.cpp)
+add_library(hyperclr_kernels STATIC common/arena.cpp common/op_name.cpp cpu/device.cpp)
 target_link_libraries(hyperclr_kernels PUBLIC OpenMP::OpenMP_CXX PRIVATE hwy::hwy fmt::fmt)
 
 # The CPU kernels are compiled once for each instruction set, in a namespace of that name.
@@ -26,7 +26,11 @@ function(add_instruction_set name)
   set_property(GLOBAL APPEND PROPERTY HYPERCLR_INSTRUCTION_SETS ${name})
 endfunction()
 
-add_instruction_set(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  # Highway's NEON functions inline only into code that may use AES. No kernel does.
+  set(neon -march=armv8-a+crypto)
+endif()
+add_instruction_set(baseline ${neon})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(sse4 -msse4.2 -maes -mpclmul)
   set(avx2 ${sse4} -mavx2 -mfma -mf16c -mbmi -mbmi2)

@@ -24,11 +24,11 @@ HD void atomic_add(Word& word, Word amount) {
 #endif
 }
 
-// For a place that several threads may set to the same value at once.
+// For a place that several threads may set to the same value at once. In PTX, volatile is relaxed.
 template <class T>
 HD void relaxed_store(T& place, T value) {
 #ifdef __CUDA_ARCH__
-  place = value;
+  static_cast<volatile T&>(place) = value;
 #else
   __atomic_store(&place, &value, __ATOMIC_RELAXED);
 #endif
@@ -37,7 +37,7 @@ HD void relaxed_store(T& place, T value) {
 template <class T>
 HD T relaxed_load(const T& place) {
 #ifdef __CUDA_ARCH__
-  return place;
+  return static_cast<const volatile T&>(place);
 #else
   return __atomic_load_n(&place, __ATOMIC_RELAXED);
 #endif

@@ -1,11 +1,8 @@
 #include "kernels/cuda/device.h"
 
 #include <cuda_profiler_api.h>
-#include <cxxabi.h>
 #include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
-
-#include <cstdlib>
 
 namespace hyperclr {
 namespace cuda {
@@ -46,21 +43,11 @@ cudaDeviceProp properties() {
 
 }  // namespace
 
-std::string name_of_op(const std::type_info& type) {
-  const std::unique_ptr<char, void (*)(void*)> full(
-      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
-  constexpr std::string_view kNamespace = "hyperclr::";
-  std::string name = full.get();
-  while (name.find(kNamespace) != name.npos) name.erase(name.find(kNamespace), kNamespace.size());
-  return name;
-}
-
 CudaDevice::CudaDevice()
     : Device(ops(), kGpuMemory),
       stream_(owned(open_stream(), cudaStreamDestroy)),
       has_bf16_(compiled_architecture() >= kFirstWithBf16),
-      properties_(properties()),
-      cublas_(stream(), kGpuMemory) {}
+      properties_(properties()) {}
 
 std::string CudaDevice::description() const {
   return fmt::format("{}, sm_{}{}", properties_.name, properties_.major, properties_.minor);
@@ -113,6 +100,7 @@ std::function<void()> CudaDevice::capture(std::function<void()> launches) {
     launches();
   } catch (...) {
     if (cudaStreamEndCapture(stream(), &recorded) == cudaSuccess) cudaGraphDestroy(recorded);
+    cudaGetLastError();  // or CUB would report a spoilt capture as its own failure
     throw;
   }
   check(cudaStreamEndCapture(stream(), &recorded), "capture a graph");
@@ -132,6 +120,11 @@ void CudaDevice::profiled(const std::function<void()>& work) {
   work();
   wait();
   check(cudaProfilerStop(), "stop the profiler");
+}
+
+const Cublas& CudaDevice::cublas() {
+  if (!cublas_) cublas_.emplace(stream(), kGpuMemory);
+  return *cublas_;
 }
 
 const Cusparse& CudaDevice::cusparse() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <typeinfo>
 
 #include "kernels/cuda/check.h"
 #include "kernels/cuda/libraries.h"
@@ -35,7 +34,8 @@ class CudaDevice final : public Device {
   int slices(int tasks, int most, int resident_blocks) const;
 
   cudaStream_t stream() const { return stream_.get(); }
-  const Cublas& cublas() const { return cublas_; }
+  // Opened on first use. The default model needs neither, and so runs with the driver alone.
+  const Cublas& cublas();
   const Cusparse& cusparse();
 
  private:
@@ -43,7 +43,7 @@ class CudaDevice final : public Device {
   bool has_bf16_;
   cudaDeviceProp properties_;
   size_t graph_nodes_ = 0;
-  Cublas cublas_;
+  std::optional<Cublas> cublas_;
   std::optional<Cusparse> cusparse_;
 };
 
@@ -52,9 +52,6 @@ const OpTable& ops();
 // What the kernels that this GPU runs were compiled for, such as 80. That may be older than the
 // GPU. Throws if the build has no code for it.
 int compiled_architecture();
-
-// The type's name without namespaces, for the op's NVTX range.
-std::string name_of_op(const std::type_info& type);
 
 // The tile ops, each defined in its family's cuda.cu.
 void run_tiles(const Affine& op, CudaDevice& device);

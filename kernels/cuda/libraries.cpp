@@ -15,8 +15,10 @@ class Library {
     const std::string file = fmt::format("lib{}.so.{}", name, version);
     handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ == nullptr) {
-      throw std::runtime_error(fmt::format(
-          "{}; install the CUDA libraries, or add their folder to LD_LIBRARY_PATH", dlerror()));
+      throw std::runtime_error(
+          fmt::format("{}; install the CUDA libraries, add their folder to LD_LIBRARY_PATH, or use "
+                      "--device cpu",
+                      dlerror()));
     }
   }
 
@@ -134,15 +136,14 @@ Cusparse::Cusparse(cudaStream_t stream) {
   check(api.cusparseSetStream(handle, stream));
 }
 
-void Cusparse::multiply(Sink c, const Csr& a, In b, Arena::Scope& scratch) const {
+void Cusparse::add_product(Out c, const Csr& a, In b, Arena::Scope& scratch) const {
   const auto sparse = describe(a);
   const auto dense = describe(b, a.columns);
-  const auto result = describe(c.matrix, a.rows);
+  const auto result = describe(c, a.rows);
   const float one = 1;
-  const float keep = c.add ? 1 : 0;
   const auto call = [&](auto function, auto last) {
     check(function(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE,
-                   CUSPARSE_OPERATION_NON_TRANSPOSE, &one, sparse.get(), dense.get(), &keep,
+                   CUSPARSE_OPERATION_NON_TRANSPOSE, &one, sparse.get(), dense.get(), &one,
                    result.get(), CUDA_R_32F, CUSPARSE_SPMM_CSR_ALG2, last));
   };
   size_t bytes = 0;

@@ -42,8 +42,9 @@ class Cusparse {
 
   explicit Cusparse(cudaStream_t stream);
 
-  // c = a b, or += a b. The order of its additions may differ from run to run.
-  void multiply(Sink c, const Csr& a, In b, Arena::Scope& scratch) const;
+  // c += a b. Unlike cuBLAS, cuSPARSE does not promise to ignore a NaN in c when asked to overwrite
+  // it. No row of a may repeat a column. The order of the additions may differ from run to run.
+  void add_product(Out c, const Csr& a, In b, Arena::Scope& scratch) const;
 
  private:
   std::shared_ptr<cusparseContext> handle_;

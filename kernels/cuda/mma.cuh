@@ -6,6 +6,7 @@
 
 #include <cuda_pipeline_primitives.h>
 
+#include <stdexcept>
 #include <type_traits>
 
 #include "kernels/cuda/instructions.cuh"
@@ -26,6 +27,7 @@ void with_packed_width(int dim, Body body) {
   if constexpr (Width < 512) {
     if (dim > Width) return with_packed_width<2 * Width>(dim, body);
   }
+  if (dim > Width) throw std::length_error("rows of over 512 numbers do not fit the tensor cores");
   body(std::integral_constant<int, Width>{});
 }
 

@@ -1,4 +1,5 @@
 // The GPU's op table.
+#include "kernels/common/op_name.h"
 #include "kernels/cuda/launch.cuh"
 
 namespace hyperclr::cuda {

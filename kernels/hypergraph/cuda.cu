@@ -42,14 +42,15 @@ void run_tiles(const LibrarySegmentSum& op, CudaDevice& device) {
   auto* offsets = scratch.take<int32_t>(segments.rows.capacity + 1);
   auto* values = scratch.take<float>(entries);
   launch_rows(device, ListValues{segments.rows, op.sum, offsets, values});
-  Sink y = op.sum.y;
+  const Sink y = op.sum.y;
   if (op.sum.base) {
     launch_rows(device, Copy{segments.rows, op.sum.base, y});
-    y.add = true;
+  } else if (!y.add) {
+    launch_rows(device, Copy{.rows = segments.rows, .x = y.matrix, .y = y, .filled = {0}});
   }
   const Cusparse::Csr matrix{segments.rows.capacity, op.sources, entries, offsets,
                              segments.entries,       values};
-  device.cusparse().multiply(y, matrix, op.sum.terms.x, scratch);
+  device.cusparse().add_product(y.matrix, matrix, op.sum.terms.x, scratch);
 }
 
 }  // namespace hyperclr::cuda

@@ -17,7 +17,7 @@ struct Gate {
   const int32_t* user_rows = nullptr;  // if given, each row's own row of a dense w_user
 
   HD const float* user_weights(int32_t r) const {
-    return user_rows != nullptr ? w_user + user_rows[r] * p.width : w_user;
+    return user_rows != nullptr ? w_user + int64_t{user_rows[r]} * p.width : w_user;
   }
 
   template <class Team>

@@ -90,7 +90,10 @@ cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t op_a, cub
         const float factor = right.at(inner, column);
         for (int row = 0; row < m; ++row) sums[row] += left.at(row, inner) * factor;
       }
-      for (int row = 0; row < m; ++row) blend.apply(sums[row], c[column * result.stride + row]);
+      float* line = c + column * result.stride;
+      for (int row = 0; row < m; ++row) {  // with beta = 0, C need not hold a number
+        line[row] = blend.alpha * sums[row] + (blend.beta == 0 ? 0 : blend.beta * line[row]);
+      }
     }
     poison(state.workspace, spoiled_bytes);
   });

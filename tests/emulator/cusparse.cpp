@@ -1,5 +1,6 @@
 #include <cusparse.h>
 
+#include <utility>
 #include <vector>
 
 #include "tests/emulator/matrix.h"
@@ -43,6 +44,7 @@ void multiply(const cusparseSpMatDescr& a, const Matrix& b, const Matrix& c, Ble
   require(a.read(a.offsets, 0) == 0 && a.read(a.offsets, a.rows) == a.entries,
           "cusparseSpMM: the row offsets do not run from 0 to nnz");
   std::vector<float> sums;
+  std::vector<int64_t> last_row_of(a.columns, -1);
   for (int64_t row = 0; row < a.rows; ++row) {
     const int64_t begin = a.read(a.offsets, row), end = a.read(a.offsets, row + 1);
     require(begin <= end && end <= a.entries, "cusparseSpMM: the row offsets are out of order");
@@ -50,10 +52,14 @@ void multiply(const cusparseSpMatDescr& a, const Matrix& b, const Matrix& c, Ble
     for (int64_t entry = begin; entry < end; ++entry) {
       const int64_t column = a.read(a.indices, entry);
       require(0 <= column && column < a.columns, "cusparseSpMM: a column index is out of range");
+      require(std::exchange(last_row_of[column], row) != row,
+              "cusparseSpMM: a row repeats a column");
       for (int64_t i = 0; i < c.length; ++i) sums[i] += a.values[entry] * b.line(column)[i];
     }
     auto* result = const_cast<float*>(c.line(row));
-    for (int64_t i = 0; i < c.length; ++i) blend.apply(sums[i], result[i]);
+    // Only cuBLAS's manual promises that a beta of 0 hides a NaN in C.
+    for (int64_t i = 0; i < c.length; ++i)
+      result[i] = blend.alpha * sums[i] + blend.beta * result[i];
   }
 }
 

@@ -53,9 +53,6 @@ struct Blend {
   static Blend read(const void* alpha, const void* beta) {
     return {*static_cast<const float*>(alpha), *static_cast<const float*>(beta)};
   }
-
-  // With beta = 0, C need not hold a number.
-  void apply(float product, float& c) const { c = alpha * product + (beta == 0 ? 0 : beta * c); }
 };
 
 }  // namespace hyperclr::emulator

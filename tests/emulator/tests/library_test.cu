@@ -76,7 +76,7 @@ class CusparseTest : public DeviceTest {
     constexpr auto kIndex = sizeof(Index) == 8 ? CUSPARSE_INDEX_64I : CUSPARSE_INDEX_32I;
     constexpr auto kPlain = CUSPARSE_OPERATION_NON_TRANSPOSE;
     const float alpha = 1, beta = 0;
-    float* result = allocate(6);
+    float* result = upload(Floats(6));
     cusparseHandle_t handle = nullptr;
     cusparseSpMatDescr_t a = nullptr;
     cusparseDnMatDescr_t b = nullptr, c = nullptr;
@@ -109,6 +109,7 @@ TEST_F(CusparseTest, BrokenPreconditionsFault) {
   EXPECT_DEATH(multiply<int>({0, 2, 2, 2}, {0, 1, 1}), "from 0 to nnz");
   EXPECT_DEATH(multiply<int>({0, 2, 1, 3}, {0, 1, 1}), "out of order");
   EXPECT_DEATH(multiply<int>({0, 2, 2, 3}, {0, 1, 2}), "column index is out of range");
+  EXPECT_DEATH(multiply<int>({0, 2, 2, 3}, {1, 1, 1}), "repeats a column");
   EXPECT_DEATH(multiply<int>({0, 2, 2, 3}, {0, 1, 1}, 1), "shapes");
   EXPECT_DEATH(multiply<int>({0, 2, 2, 3}, {0, 1, 1}, 2, 1), "buffer is out of range");
 }
