@@ -75,8 +75,8 @@ using OpTable = Table<
     Affine, AffineBackward,
     PackCandidates, ScoreCandidates, FinalScores, RankTargets,
     RunningMean, RunningMeanBackward, Readout, ReadoutBackward, Gate, GateBackward,
-    Recent, RecentBackward, Pool, PoolBackward, Blend, BlendBackward, GatedMean, GatedMeanBackward,
-    Gru, GruGradients,
+    Recent, RecentBackward, Pool, PoolBackward, MixBlocks, MixBlocksBackward,
+    GatedMean, GatedMeanBackward, Gru, GruGradients,
     SumSparseTerms, Subgraph, SubgraphBackward, ListWindowTargets,
     CutIntoPeriods, SoftChoice, SoftChoiceBackward,
     Gather, Group, SegmentSum, GraphSum, ColumnSums>;

@@ -24,16 +24,16 @@ Tensor pool(const Tensor& blocks, int32_t count, Pool::Kind kind) {
   return y;
 }
 
-Tensor blend(const Tensor& blocks, const Parameter& weights) {
+Tensor mix_blocks(const Tensor& blocks, const Parameter& weights) {
   Tape& tape = *blocks.tape;
-  tape.begin("blend");
+  tape.begin("mix blocks");
   const int32_t width = blocks.width() / weights.width;
   const Tensor y = tape.tensor(blocks.rows, weights.rows * width);
-  const Blend forward{y.rows, width, blocks.value, tape[weights].value.data, y.value};
+  const MixBlocks forward{y.rows, width, blocks.value, tape[weights].value.data, y.value};
   tape.run(forward);
   tape.on_backward(y, [=, &tape](Out dy) {
     const Out dw = tape.output<float>(y.rows, weights.rows * weights.width);
-    tape.run(BlendBackward{y.rows, forward, dy, tape.sink(blocks), dw});
+    tape.run(MixBlocksBackward{y.rows, forward, dy, tape.sink(blocks), dw});
     tape.run(ColumnSums{y.rows, {dw, tape.gradient(weights).data}});
   });
   return y;

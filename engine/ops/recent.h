@@ -13,7 +13,7 @@ Tensor recent(const Tensor& x, int32_t count, const Batch& batch);
 Tensor pool(const Tensor& blocks, int32_t count, Pool::Kind kind);
 
 // A weighted sum of the blocks for each row of `weights`, whose size is a multiple of 4.
-Tensor blend(const Tensor& blocks, const Parameter& weights);
+Tensor mix_blocks(const Tensor& blocks, const Parameter& weights);
 
 // The mean of the blocks that hold an event, block k weighted by σ(block·w_item + u·w_user[k]).
 Tensor gated_mean(const Tensor& blocks, const Tensor& u, const Parameter& w_item,

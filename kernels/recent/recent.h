@@ -90,7 +90,7 @@ struct PoolBackward {
 };
 
 // Block j of y is Σ_k w_jk x_k.
-struct Blend {
+struct MixBlocks {
   Rows rows;
   int32_t width;  // of a block
   In x;
@@ -121,9 +121,9 @@ struct Blend {
 };
 
 // dx_k = Σ_j w_jk dy_j,  dw_jk = dy_j·x_k  (the sum of dw's rows is w's gradient)
-struct BlendBackward {
+struct MixBlocksBackward {
   Rows rows;
-  Blend forward;
+  MixBlocks forward;
   In dy;
   Sink dx;
   Out dw;

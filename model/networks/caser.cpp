@@ -42,7 +42,7 @@ class Caser final : public PersonalNetwork {
     for (int32_t height = 2; height <= settings_.lookback; ++height) {
       features = concat(features, horizontal(x, height, batch));
     }
-    features = concat(features, blend(recent(x, settings_.lookback, batch), vertical_));
+    features = concat(features, mix_blocks(recent(x, settings_.lookback, batch), vertical_));
     const Tensor z = linear(dropout(features, batch.draws, rate), hidden_, Activation::kRelu);
     return concat(z, dropout(per_token(gather(users, batch.users), batch), batch.draws, rate));
   }

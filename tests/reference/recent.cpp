@@ -13,7 +13,7 @@ Dense recent(const Dense& x, int count, const Integers& positions) {
   });
 }
 
-Dense blend(const Dense& blocks, const Dense& weights) {
+Dense mix_blocks(const Dense& blocks, const Dense& weights) {
   const int width = blocks.width / weights.width;
   return tabulate(blocks.rows, weights.rows * width, [&](int r, int c) {
     double total = 0;

@@ -9,7 +9,7 @@ namespace hyperclr::reference {
 Dense recent(const Dense& x, int count, const Integers& positions);
 
 // Block j is the sum over k of weights[j][k] × block k.
-Dense blend(const Dense& blocks, const Dense& weights);
+Dense mix_blocks(const Dense& blocks, const Dense& weights);
 
 Dense block_max(const Dense& blocks, int count);
 

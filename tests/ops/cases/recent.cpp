@@ -38,7 +38,7 @@ void pool(Trial& t, const BlockShape& shape) {
   const Tensor y = t.output(n, dim), dy = t.input(n, dim), dx = t.sink(n, x.width);
   const auto formula = [&] {
     return Kind == Pool::kMax ? reference::block_max(x, shape.blocks)
-                              : reference::blend(x, Dense(1, shape.blocks, 1));
+                              : reference::mix_blocks(x, Dense(1, shape.blocks, 1));
   };
   const Pool op{t.rows(n), Kind, x, y};
   t.run(op);
@@ -57,16 +57,16 @@ void pool_ties(Trial& t) {
   t.expect(dx, side_by_side(Dense(3, 24), side_by_side(dy, Dense(3, 24))));
 }
 
-void blend(Trial& t, const BlockShape& shape) {
+void mix_blocks(Trial& t, const BlockShape& shape) {
   constexpr int kOutputs = 4;
   const int n = shape.lengths[0], width = kOutputs * shape.dim;
   Tensor x = t.input(n, shape.blocks * shape.dim), w = t.input(1, kOutputs * shape.blocks);
   const Tensor y = t.output(n, width), dy = t.input(n, width), dx = t.sink(n, x.width);
   const Tensor dw_rows = t.output(n, w.width), dw = t.total(1, w.width);
-  const auto formula = [&] { return reference::blend(x, cut(w, kOutputs)); };
-  const Blend op{t.rows(n), shape.dim, x, w.data(), y};
+  const auto formula = [&] { return reference::mix_blocks(x, cut(w, kOutputs)); };
+  const MixBlocks op{t.rows(n), shape.dim, x, w.data(), y};
   t.run(op);
-  t.run(BlendBackward{op.rows, op, dy, dx, dw_rows});
+  t.run(MixBlocksBackward{op.rows, op, dy, dx, dw_rows});
   t.run(ColumnSums{op.rows, {dw_rows, dw.data()}});
   t.expect(y, formula());
   t.expect_gradients(formula, dy, {{x, dx}, {w, dw}});
@@ -113,8 +113,8 @@ Cases recent_cases() {
       {"pool/max_of_one", pool<Pool::kMax>, {{1}, 1, 16}},
       {"pool/max", pool<Pool::kMax>, {{19}, 5, 136}},
       {"pool/ties", pool_ties},
-      {"blend/one_block", blend, {{1}, 1, 16}},
-      {"blend/dim_136", blend, {{19}, 5, 136}},
+      {"mix_blocks/one_block", mix_blocks, {{1}, 1, 16}},
+      {"mix_blocks/dim_136", mix_blocks, {{19}, 5, 136}},
       {"gated_mean/mixed_windows", gated_mean, {mixed, 5, 24}},
       {"gated_mean/dim_136", gated_mean, {{4, 1}, 3, 136, 0.3}},
       {"gated_mean/shut_gates", shut_gates},
