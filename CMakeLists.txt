@@ -4,6 +4,7 @@ project(hyperclr VERSION 0.4.0 LANGUAGES CXX)
 option(HYPERCLR_CUDA "Build the CUDA back end if the toolkit is found" ON)
 option(HYPERCLR_TESTS "Build the tests and the emulated device" OFF)
 option(HYPERCLR_BENCH "Build the benchmarks" OFF)
+set(HYPERCLR_SANITIZE "" CACHE STRING "Build with sanitizers: address (and undefined), or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -24,6 +25,10 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
 # Else position-independent code may not inline a call to a function of its own.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+
+if(HYPERCLR_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()
 
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

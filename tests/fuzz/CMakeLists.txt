@@ -1,0 +1,27 @@
+# Clang's sanitized build links libFuzzer. Any other build replays the seeds, as a test.
+set(fuzzing OFF)
+if(HYPERCLR_SANITIZE STREQUAL address AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  set(fuzzing ON)
+  # Only code that reads input guides the search. The kernels would slow it and teach it nothing.
+  foreach(library hyperclr_io hyperclr_log hyperclr_engine hyperclr_model hyperclr_service)
+    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+else()
+  add_library(hyperclr_replay OBJECT replay.cpp)
+endif()
+
+function(add_fuzzer name)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_compile_options(fuzz_${name} PRIVATE -O0)
+  target_link_libraries(fuzz_${name} PRIVATE fmt::fmt ${ARGN})
+  if(fuzzing)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE hyperclr_replay)
+  endif()
+  file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
+  add_test(NAME fuzz.${name} COMMAND fuzz_${name} ${seeds})
+endfunction()
+
+add_fuzzer(log hyperclr_log)
+add_fuzzer(times hyperclr_log)
