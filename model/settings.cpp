@@ -12,6 +12,7 @@
 #include "kernels/attention/attention.h"
 #include "model/errors.h"
 #include "model/io/files.h"
+#include "model/io/json.h"
 #include "model/io/text.h"
 #include "model/networks/models.h"
 
@@ -211,6 +212,12 @@ void assign(Settings& settings, std::string_view key, const Json& value) {
   }
 }
 
+void apply_model(Settings& settings, const Json& object) {
+  for (const auto& [key, value] : object.items()) {
+    if (folded(key) == "model") select_model(settings, plain(value));
+  }
+}
+
 }  // namespace
 
 void select_model(Settings& settings, std::string_view name) {
@@ -228,9 +235,9 @@ void apply_assignment(Settings& settings, std::string_view assignment) {
 
 void apply_json(Settings& settings, const Json& object) {
   if (!object.is_object()) throw UsageError(R"(settings must be an object, such as {"dim": 64})");
-  if (object.contains("model")) select_model(settings, plain(object["model"]));
+  apply_model(settings, object);
   for (const auto& [key, value] : object.items()) {
-    if (key == "model") continue;
+    if (folded(key) == "model") continue;
     if (!value.is_object()) {
       assign(settings, key, value);
       continue;
@@ -243,24 +250,13 @@ void apply_json(Settings& settings, const Json& object) {
 
 void apply_file(Settings& settings, const std::filesystem::path& file) {
   constexpr size_t kMostBytes = size_t{1} << 20;
-  const auto refuse = [&](std::string_view cause) {
-    return UsageError(escaped(fmt::format("{}: {}", file.string(), cause)));
-  };
-  const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
-    if (depth > 8) throw UsageError("it is nested too deeply for a file of settings");
-    return true;
-  };
+  const std::string text = read_file(file, kMostBytes);
   try {
-    const Json json =
-        Json::parse(read_file(file, kMostBytes), limit_depth, /*allow_exceptions=*/true,
-                    /*ignore_comments=*/true);
-    if (json.contains("model")) select_model(settings, plain(json["model"]));
+    const Json json = parse_json(text);
+    apply_model(settings, json);
     apply_json(settings, json.contains("settings") ? json["settings"] : json);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();  // "[json.exception.KIND] CAUSE"
-    throw refuse(message.substr(message.find(' ') + 1, 200));
-  } catch (const UsageError& error) {
-    throw refuse(error.what());
+  } catch (const std::runtime_error& error) {
+    throw UsageError(escaped(fmt::format("{}: {}", file.string(), error.what())));
   }
 }
 

@@ -63,6 +63,23 @@ void write_file(const fs::path& path, const std::function<void(std::ostream&)>& 
 
 void flush_folder(const fs::path& folder) { try_flushing_to_disk(folder); }
 
+OutputFolder::OutputFolder(const fs::path& folder) {
+  std::error_code error;
+  fs::path above;
+  for (auto name = folder.begin(); name != folder.end() && !error; ++name) {
+    if (fs::create_directory(above /= *name, error)) made_.push_back(above);
+  }
+  if (error == std::errc::file_exists) error = std::make_error_code(std::errc::not_a_directory);
+  if (!error && access(folder.c_str(), R_OK | W_OK) != 0) error = {errno, std::generic_category()};
+  if (!error) return;
+  remove_empty();
+  fail(folder, fmt::format("cannot write there: {}; choose another --out", error.message()));
+}
+
+void OutputFolder::remove_empty() noexcept {
+  for (; !made_.empty(); made_.pop_back()) rmdir(made_.back().c_str());
+}
+
 StagedFile::StagedFile(fs::path path, const std::function<void(std::ostream&)>& write)
     : path_(std::move(path)), staged_(path_.string() + kSuffix) {
   try {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <iosfwd>
 #include <string>
+#include <vector>
 
 namespace hyperclr {
 
@@ -16,6 +17,21 @@ void write_file(const std::filesystem::path& path, const std::function<void(std:
 
 // Waits until the folder's list of names is on the disk, where the file system can promise that.
 void flush_folder(const std::filesystem::path& folder);
+
+// Makes the folder that --out names, and any missing ones above it. Those that are still empty when
+// this ends are removed again, so a failure leaves nothing behind.
+class OutputFolder {
+ public:
+  explicit OutputFolder(const std::filesystem::path& folder);
+  ~OutputFolder() { remove_empty(); }
+  OutputFolder(const OutputFolder&) = delete;
+  OutputFolder& operator=(const OutputFolder&) = delete;
+
+ private:
+  void remove_empty() noexcept;
+
+  std::vector<std::filesystem::path> made_;  // outermost first
+};
 
 // A file that is on the disk in full, under another name, until commit() puts it in place.
 class StagedFile {

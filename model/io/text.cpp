@@ -29,11 +29,11 @@ Character take_character(std::string_view& text) {
 
 bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
 
-void split_words(std::string_view text, std::vector<std::string_view>& words) {
+void split_words(std::string_view text, std::vector<std::string_view>& words, char blank) {
   words.clear();
   for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size()))) {
-    const auto end = std::ranges::find_if(text, [](char c) { return c == ' ' || c == '\t'; });
-    words.emplace_back(text.begin(), end);
+    const auto end = std::ranges::find_if(text, [&](char c) { return c == blank || c == '\t'; });
+    words.push_back(trimmed({text.begin(), end}));
   }
 }
 

@@ -8,6 +8,8 @@
 
 namespace hyperclr {
 
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
 constexpr bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
@@ -22,8 +24,8 @@ constexpr std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-// Replaces `words` by the pieces of the text between spaces and tabs.
-void split_words(std::string_view text, std::vector<std::string_view>& words);
+// Replaces `words` by the pieces of the text between tabs and `blank`s, trimmed.
+void split_words(std::string_view text, std::vector<std::string_view>& words, char blank = ' ');
 
 // Whether the text is valid UTF-8 and holds no control character.
 bool is_printable(std::string_view text);

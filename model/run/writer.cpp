@@ -19,15 +19,9 @@ namespace hyperclr {
 namespace fs = std::filesystem;
 using namespace layout;
 
-RunWriter::Lock::Lock(const fs::path& folder) {
-  std::error_code error;
-  if (fs::create_directories(folder, error)) made_ = folder;
-  if (!error && access(folder.c_str(), R_OK | W_OK) != 0) error = {errno, std::generic_category()};
-  if (error) {
-    fail(folder,
-         fmt::format("cannot write a run there: {}; choose another --out", error.message()));
-  }
-  descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+RunWriter::Lock::Lock(const fs::path& folder)
+    : made_(std::in_place, folder),
+      descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
   // Some network file systems cannot lock a folder, which is no reason to refuse them.
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     close(descriptor_);
@@ -36,7 +30,7 @@ RunWriter::Lock::Lock(const fs::path& folder) {
 }
 
 RunWriter::Lock::~Lock() {
-  if (!made_.empty()) rmdir(made_.c_str());
+  made_.reset();  // while the lock still keeps others out
   close(descriptor_);
 }
 

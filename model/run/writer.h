@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/io/files.h"
 #include "model/run/checkpoint.h"
 #include "model/run/folder.h"
 
@@ -24,7 +25,7 @@ class RunWriter {
   void save(const Run& run, RunFiles reports) const;
 
  private:
-  // Holds the folder against other writers. If it made the folder, it removes it again if empty.
+  // Holds the folder against other writers. Folders that it made go again if they stay empty.
   class Lock {
    public:
     explicit Lock(const std::filesystem::path& folder);
@@ -33,8 +34,8 @@ class RunWriter {
     Lock& operator=(const Lock&) = delete;
 
    private:
-    std::filesystem::path made_;
-    int descriptor_ = -1;
+    std::optional<OutputFolder> made_;
+    int descriptor_;
   };
 
   void check_contents() const;

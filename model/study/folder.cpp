@@ -22,13 +22,6 @@ constexpr const char* kMarkdown = "tables.md";
 constexpr const char* kLatex = "tables.tex";
 constexpr const char* kPlots = "plots";
 
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (!error) return;
-  layout::fail(folder, fmt::format("cannot make it: {}; choose another --out", error.message()));
-}
-
 void save(const fs::path& file, std::string_view bytes) {
   StagedFile(file, [&](std::ostream& out) { out << bytes; }).commit();
 }
@@ -52,7 +45,7 @@ void check_folder(const fs::path& study) {
 }
 
 void claim_folder(const fs::path& study) {
-  make_folder(study);
+  const OutputFolder folder(study);
   save(study / kMark, "hyperclr_study may replace the report, tables and plots in this folder.\n");
 }
 
@@ -70,7 +63,7 @@ void write_results(const fs::path& study, const Findings& findings, const Inputs
 
   const Plots plots = plots_of(findings, inputs.data);
   const auto plot_file = [&](const std::string& name) { return study / kPlots / (name + ".svg"); };
-  make_folder(study / kPlots);
+  const OutputFolder folder(study / kPlots);
   for (const char* name : kOptionalPlots) fs::remove(plot_file(name));
   for (const auto* group : {&plots.scores, &plots.learning, &plots.slices}) {
     for (const auto& [name, svg] : *group) save(plot_file(name), svg);

@@ -123,6 +123,16 @@ TEST_F(SettingsFile, IsNamedWithItsFault) {
   EXPECT_THAT(refusal_of(R"({"gat": {"width": 1}})"), names_file_and("gat.width"));
   EXPECT_THAT(refusal_of("[]"), names_file_and("must be an object"));
   EXPECT_THAT(refusal_of(std::string(100'000, '[')), names_file_and("nested too deeply"));
+  EXPECT_THAT(refusal_of("{\"dim\": 32,\n}"), names_file_and("remove the comma"));
+  EXPECT_THAT(refusal_of(R"({"dim": 32, "dim": 64})"), names_file_and("'dim' twice"));
+  EXPECT_THAT(refusal_of({"\xff\xfe{\0}\0", 6}), names_file_and("UTF-16"));
+  EXPECT_THAT(refusal_of("\n"), names_file_and("it is empty"));
+}
+
+TEST_F(SettingsFile, IgnoresLetterCaseAndAByteOrderMark) {
+  const Settings settings = read("\ufeff{\"DIM\": \"32\",\r\n\"Model\": \"SASRec\"}");
+  EXPECT_EQ(settings.model, "sasrec");
+  EXPECT_EQ(settings.dim, 32);
 }
 
 // Histories of distinct items, with this many training inputs each.
