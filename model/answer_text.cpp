@@ -4,13 +4,16 @@
 #include <nlohmann/json.hpp>
 
 #include "model/data/log/write.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 
 const char* name_of(Source source) { return source == Source::model ? "model" : "popular"; }
 
 std::string json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  // JSON lets DEL and the controls above it stand bare, and a terminal obeys some of those.
+  const bool as_ascii = !is_printable(text);
+  return nlohmann::json(text).dump(-1, ' ', as_ascii, nlohmann::json::error_handler_t::replace);
 }
 
 std::string csv_header(const Recommender& recommender) {

@@ -58,7 +58,7 @@ void Access::check(const HttpRequest& request) const {
 std::string read_token(const std::filesystem::path& path) {
   constexpr size_t kMostBytes = 4096;
   std::string text = read_file(path, kMostBytes);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   std::istringstream words(text);
   std::string token;
   std::string more;

@@ -20,7 +20,6 @@ using Value = simdjson::dom::element;
 
 // Lives until this thread parses again.
 simdjson::dom::object parse_object(std::string_view body) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (body.starts_with(kByteOrderMark)) body.remove_prefix(kByteOrderMark.size());
   thread_local simdjson::dom::parser parser;
   if (parser.max_depth() != kMaxNesting + 1 && parser.allocate(0, kMaxNesting + 1)) {

@@ -8,13 +8,15 @@ add_executable(hyperclr_log_tests
   files_test.cpp
   filters_test.cpp
   formats_test.cpp
+  limits_test.cpp
   lists_test.cpp
   parts_test.cpp
   real_logs_test.cpp
   remembered_test.cpp
   synth_test.cpp
   ties_test.cpp
-  times_test.cpp)
+  times_test.cpp
+  written_test.cpp)
 target_link_libraries(hyperclr_log_tests
   PRIVATE hyperclr_command LibArchive::LibArchive ZLIB::ZLIB ${ZSTD_LIBRARY}
           GTest::gmock GTest::gtest_main)

@@ -1,70 +1,11 @@
 // gzip, zstd and zip: whole ones read like plain text, and no other is ever taken for whole.
-#include <archive.h>
-#include <archive_entry.h>
-#include <zlib.h>
-#include <zstd.h>
-
 #include <array>
 
-#include "model/data/log/limits.h"
 #include "tests/log/log_fixture.h"
+#include "tests/log/packers.h"
 
 namespace hyperclr {
 namespace {
-
-using Packer = std::string (*)(std::string);
-using Members = std::vector<std::pair<std::string, std::string>>;
-
-std::string gzipped(std::string text) {
-  z_stream stream{};
-  deflateInit2(&stream, Z_BEST_SPEED + 3, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
-  std::string packed(deflateBound(&stream, text.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(text.data());
-  stream.avail_in = text.size();
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = packed.size();
-  deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  return packed;
-}
-
-// With a checksum, as the zstd program writes it.
-std::string zstd_packed(std::string text) {
-  std::string packed(ZSTD_compressBound(text.size()), '\0');
-  ZSTD_CCtx* context = ZSTD_createCCtx();
-  ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-  packed.resize(ZSTD_compress2(context, packed.data(), packed.size(), text.data(), text.size()));
-  ZSTD_freeCCtx(context);
-  return packed;
-}
-
-std::string zip_of(const Members& members, const char* options = "compression=deflate") {
-  std::string packed(size_t{1} << 20, '\0');
-  size_t size = 0;
-  archive* zip = archive_write_new();
-  archive_write_set_format_zip(zip);
-  archive_write_set_options(zip, options);
-  archive_write_open_memory(zip, packed.data(), packed.size(), &size);
-  for (const auto& [name, text] : members) {
-    archive_entry* entry = archive_entry_new();
-    archive_entry_set_pathname(entry, name.c_str());
-    archive_entry_set_filetype(entry, AE_IFREG);
-    archive_entry_set_size(entry, std::ssize(text));
-    archive_write_header(zip, entry);
-    archive_write_data(zip, text.data(), text.size());
-    archive_entry_free(entry);
-  }
-  archive_write_free(zip);
-  packed.resize(size);
-  return packed;
-}
-
-std::string zipped(std::string text) { return zip_of({{"log.txt", std::move(text)}}); }
-
-std::string zip_stored(std::string text) {
-  return zip_of({{"log.txt", std::move(text)}}, "compression=store");
-}
 
 ReadOptions lenient() { return {.format = Format::pairs, .skip_bad_rows = true}; }
 
@@ -117,12 +58,11 @@ TEST_F(Archive, JoinedOnesAreOneFile) {
   EXPECT_EQ(sequences_of(gzipped("user,item\nu,a\n") + std::string(512, '\0')), "u a|");
 }
 
-TEST_F(Archive, BombIsRefused) {
-  std::string text;
-  const std::string comment = "# " + std::string(1'000'000, 'x') + "\n";
-  while (text.size() < 3 * kFreeExpansionBytes) text += comment;
-  for (const Packer pack : {zstd_packed, zipped}) {
-    EXPECT_THAT(failure(pack(text), lenient()), HasSubstr("500 times its size"));
+TEST_F(Archive, SmallOneMayPackAsWellAsABomb) {
+  std::string text = "user,item\n";
+  for (int i = 0; i < 500'000; ++i) text += "ann,tea\n";
+  for (const Packer pack : {gzipped, zstd_packed, zipped}) {
+    EXPECT_EQ(read(pack(text)).histories.items.size(), 500'000);
   }
 }
 

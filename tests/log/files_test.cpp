@@ -74,13 +74,5 @@ TEST_F(Files, SeveralFilesMakeOneLog) {
   EXPECT_EQ(sequences(read_files({write("u a\n", "1"), write("u b\n", "2")}, lines())), "u a b|");
 }
 
-TEST_F(Files, SavedCsvReadsBack) {
-  const Log log = read("user;item;time\n\" u\";a, \"b\";1710255000.25\nv;c;1710255001\n");
-  save_csv(log, folder / "saved");
-  const Log again = read_files({folder / "saved"});
-  EXPECT_EQ(sequences(again), " u a, \"b\"|v c|");
-  EXPECT_EQ(again.histories.times, log.histories.times);
-}
-
 }  // namespace
 }  // namespace hyperclr

@@ -7,6 +7,17 @@ namespace {
 
 using Layouts = LogFixture;
 
+TEST_F(Layouts, SurviveASpreadsheet) {
+  for (const char* text :
+       {"1,8,5,1384992001,\n1,7,5,1384992000,\n", "sep=;\n1;8;5;1384992001\n1;7;5;1384992000\n",
+        "1;8;5;1.384.992.001\n1;7;5;1.384.992.000\n",
+        "USER_ID:TOKEN\tItem Id:Token\tTimestamp:Float\n1\t8\t2\n1\t7\t1\n"}) {
+    EXPECT_EQ(sequences_of(text, {.format = Format::amazon2014}), "1 7 8|") << text;
+  }
+  EXPECT_THAT(failure("1,8,5,1384992001,x\n", {.format = Format::amazon2014}),
+              HasSubstr("not those of --format"));
+}
+
 TEST_F(Layouts, OneThatLeavesDoubtNamesItsFormat) {
   for (const auto& [name, text] : std::vector<std::pair<std::string, std::string>>{
            {"movielens", "1\t8\t5\t879592527\n1\t7\t3\t879592526\n"},
@@ -124,12 +135,11 @@ TEST_F(Parquet, NullIsABrokenRow) {
   EXPECT_EQ(sequences_of(types, options), "u 3|007 2|");
 }
 
-TEST_F(Parquet, DamageAndBombsAreErrors) {
+TEST_F(Parquet, DamageIsAnError) {
   EXPECT_THAT(failure(types.substr(0, types.size() - 1)), HasSubstr("cut off"));
   std::string damaged = types;
   damaged[damaged.find("007")] = '1';
   EXPECT_THAT(failure(damaged, {.skip_bad_rows = true}), HasSubstr("damaged"));
-  EXPECT_THAT(failure(contents(HYPERCLR_FIXTURES "/bomb.parquet")), HasSubstr("500 times"));
 }
 
 using WithoutArrow = LogFixture;

@@ -53,6 +53,8 @@ TEST_F(Lists, IdsInASpreadsheetsTable) {
            "sku,stock\n007,0\n-1,0\n\n\"a, b\",0\n",
            "Sold out;\n;\nName;Product ID\nTea, green;007\nMug;-1\nPot;a, b\n",
            "Sold out\nid\ttitle\n007\tTea\n-1\t\na, b\tPot\n",
+           "```csv\nsku,stock\n007,0\n-1,0\n\"a, b\",0\n",
+           "Details,Counts\nsku,stock\n007,0\n-1,0\n\"a, b\",0\n",
            "user,rank,item,score\nann,1,007,0.5\nann,2,'-1,0.2\nann,3,\"a, b\",0.1\n",
        }) {
     EXPECT_THAT(read_id_list(write(text)), ElementsAre("007", "-1", "a, b")) << text;

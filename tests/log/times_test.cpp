@@ -42,6 +42,19 @@ TEST_F(Times, SpellingsOfAMoment) {
   }
 }
 
+TEST_F(Times, NumbersWithExponentsOrThousands) {
+  for (const char* text :
+       {"1.710258600e9", "1,710258600E+09", "1.710258600000000000e+09", "1,710,258,600",
+        "1.710.258.600,00", "1'710'258'600'000", "1\u00a0710\u00a0258\u00a0600"}) {
+    EXPECT_THAT(parsed({text}), ElementsAre(kAfternoon)) << text;
+  }
+  EXPECT_THAT(parsed({"2.0240312E+07"}), ElementsAre(kMarch12));
+  EXPECT_THAT(parsed({"1.7102586005e9"}), ElementsAre(kAfternoon + kSecond / 2));
+  EXPECT_THAT(failure(log_with({"1.71026E+09"})), HasSubstr("may have been rounded"));
+  // The first could be 351.387 seconds, so the second may not pass as a larger number.
+  EXPECT_THAT(failure(log_with({"351,387", "1,160,752"})), HasSubstr("line 3: cannot read"));
+}
+
 TEST_F(Times, KeepsMicroseconds) {
   for (const char* text : {"1710258600.123456", "1710258600,123456", "1710258600123.456",
                            "1710258600123456", "2024-03-12T15:50:00.123456789Z"}) {
@@ -55,9 +68,10 @@ TEST_F(Times, TwelveOClock) {
 }
 
 TEST_F(Times, RefusesWhatIsNoTime) {
-  for (const char* text : {"2023-02-29", "2024-13-01", "2024-03-12 25:00", "2024-03-12 15:61",
-                           "2024-03-12 15:50 CST", "2024-03-12 13:00 PM", "Mar 12 15:10:00",
-                           "15:50", "1.71E+09", "-1", "NaN", "99999999999999999999"}) {
+  for (const char* text :
+       {"2023-02-29", "2024-13-01", "2024-03-12 25:00", "2024-03-12 15:61", "2024-03-12 15:50 CST",
+        "2024-03-12 13:00 PM", "Mar 12 15:10:00", "15:50", "1.71E+09", "-1", "NaN",
+        "99999999999999999999", "1,71,025,8600", "9999-12-31 24:00", "1000-01-01 00:00+01"}) {
     EXPECT_THAT(failure(log_with({"2024-03-12", text})), HasSubstr("line 3: cannot read the time"))
         << text;
   }

@@ -39,8 +39,9 @@ constexpr std::string_view kPlaceholders[] = {
 
 // In lower case, without punctuation or a RecBole type: "User_ID:token" becomes "userid".
 std::string plain(std::string_view name) {
+  const std::string_view ending = name.substr(std::min(name.rfind(':'), name.size()));
   for (const std::string_view type : {":token", ":float", ":token_seq"}) {
-    if (name.ends_with(type)) name.remove_suffix(type.size());
+    if (std::ranges::equal(ending, type, {}, to_lower)) name.remove_suffix(type.size());
   }
   std::string letters;
   for (const char c : name) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/data/log/column_names.h"
+#include "model/data/log/limits.h"
 #include "model/data/log/time_column.h"
 #include "model/io/text.h"
 
@@ -90,8 +91,11 @@ std::vector<Row> split_opening(const TextFile& file, std::string_view separator)
     try {
       CsvParser parser(separator);
       size_t last = first;
-      while (last < lines.size() && !parser.feed(lines[last])) ++last;
-      if (last == lines.size()) continue;
+      // Each line could open a quote that reaches a huge last one, which would be parsed each time.
+      while (!parser.feed(lines[last])) {
+        if (++last == lines.size() || lines[last].size() > kOpeningBytes) break;
+      }
+      if (parser.inside_quotes()) continue;
       rows[first].assign(parser.cells().begin(), parser.cells().end());
       first = last;
     } catch (const BadRow&) {
@@ -134,8 +138,9 @@ std::optional<LogTable> table_by_shape(const TextFile& file, const ReadOptions& 
     if (named_roles(row, options) > 0 && !std::ranges::any_of(row, has_digit)) return table;
     break;
   }
-  // With no header to mark the start, every line must be data.
-  LogTable table = table_at(split, 0, false);
+  // With no header to mark the start, every line must be data, but for Excel's hint.
+  const bool has_hint = file.opening().front() == "sep=" + std::string(split.separator);
+  LogTable table = table_at(split, has_hint ? 1 : 0, false);
   if (table.sample.empty()) return std::nullopt;
   table.bare_width = width;
   return table;

@@ -183,6 +183,15 @@ std::optional<int64_t> scan_time_of_day(Scanner& text) {
   return time - *offset;
 }
 
+// A zone or 24:00 can lead into a year that has not four digits, and so could not be read again.
+bool leaves_calendar(const WrittenDate& day, int64_t time) {
+  if (time >= 0 && time < 24 * kHour) return false;
+  using Numbers = std::array<uint16_t, 3>;
+  Numbers sorted = day.numbers;
+  std::ranges::sort(sorted);
+  return sorted == (time < 0 ? Numbers{1, 1, 1000} : Numbers{12, 31, 9999});
+}
+
 }  // namespace
 
 int64_t WrittenDate::start(DateOrder order) const {
@@ -215,7 +224,7 @@ std::optional<WrittenTime> parse_date_time(std::string_view text) {
   if (std::ranges::max(day.numbers) >= 1000) scanner.take(":");
   scanner.skip("Tt_, ");
   const auto time = scan_time_of_day(scanner);
-  if (!time) return std::nullopt;
+  if (!time || leaves_calendar(day, *time)) return std::nullopt;
   return WrittenTime{day, *time};
 }
 

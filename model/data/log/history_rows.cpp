@@ -70,16 +70,34 @@ void HistoryRows::merge(const std::vector<int32_t>& row, History& history) {
     known = row.size() - 1;
   } else if (starts_with(visit, Items(row).subspan(1)) && row.size() >= kShortestWindow) {
     // Some files list the newest row first.
-    items.insert(items.begin() + static_cast<ptrdiff_t>(history.visit), row.front());
-    return;
+    return history.prepend_to_visit(row.front());
   } else {
+    history.close_room();
     history.visit = items.size();
   }
   items.insert(items.end(), row.begin() + static_cast<ptrdiff_t>(known), row.end());
 }
 
-void HistoryRows::add_to(Events& events) const {
-  for (const History& history : histories_) {
+// The room doubles, or a long history would move once for each of its rows.
+void HistoryRows::History::prepend_to_visit(int32_t item) {
+  if (room == 0) {
+    room = items.size() - visit;
+    items.insert(items.begin() + static_cast<ptrdiff_t>(visit), room, 0);
+    visit += room;
+  }
+  --room;
+  items[--visit] = item;
+}
+
+void HistoryRows::History::close_room() {
+  const auto end = items.begin() + static_cast<ptrdiff_t>(visit);
+  items.erase(end - static_cast<ptrdiff_t>(room), end);
+  visit -= std::exchange(room, 0);
+}
+
+void HistoryRows::add_to(Events& events) && {
+  for (History& history : histories_) {
+    history.close_room();
     for (const int32_t item : history.items) {
       events.add(user_ids_.id(history.user), item_ids_.id(item));
     }

@@ -18,13 +18,17 @@ std::vector<std::string_view> history_row(std::string_view list, std::string_vie
 class HistoryRows {
  public:
   void add(std::string_view user_id, std::span<const std::string_view> items);
-  void add_to(Events& events) const;
+  void add_to(Events& events) &&;
 
  private:
   struct History {
     int32_t user;
     std::vector<int32_t> items;
     size_t visit = 0;  // where the newest run of overlapping rows starts
+    size_t room = 0;   // the unused places just before it
+
+    void prepend_to_visit(int32_t item);
+    void close_room();
   };
 
   bool continues_last_row(const std::vector<int32_t>& row) const;

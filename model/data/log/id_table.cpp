@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <random>
 #include <utility>
 
 namespace hyperclr {
@@ -10,6 +11,13 @@ namespace hyperclr {
 uint64_t hash_id(std::string_view id) {
   constexpr uint64_t kSeed = 0x4879706572434c52;  // "HyperCLR"
   return XXH3_64bits_withSeed(id.data(), id.size(), kSeed);
+}
+
+// With a seed that is known, chosen ids could crowd a few slots, and reading would take n² steps.
+// No id's number depends on it.
+uint32_t IdTable::slot_hash(std::string_view id) {
+  static const uint64_t seed = std::random_device()();
+  return static_cast<uint32_t>(XXH3_64bits_withSeed(id.data(), id.size(), seed));
 }
 
 int32_t IdTable::number(std::string_view id, uint32_t hash) {
@@ -41,7 +49,7 @@ void IdTable::grow() {
 
 void IdColumn::add(std::string_view id) {
   constexpr size_t kBatch = 64;
-  const auto hash = static_cast<uint32_t>(hash_id(id));
+  const uint32_t hash = IdTable::slot_hash(id);
   __builtin_prefetch(&table_.first_slot(hash));
   waiting_.push_back({hash, static_cast<uint32_t>(id.size())});
   waiting_text_ += id;

@@ -15,7 +15,7 @@ uint64_t hash_id(std::string_view id);
 class IdTable {
  public:
   // The id's number, and a new one if it had none.
-  int32_t number(std::string_view id) { return number(id, hash_id(id)); }
+  int32_t number(std::string_view id) { return number(id, slot_hash(id)); }
 
   const std::string& id(int32_t number) const { return ids_[number]; }
   int32_t size() const { return static_cast<int32_t>(ids_.size()); }
@@ -31,6 +31,7 @@ class IdTable {
     int32_t number = -1;  // -1 while free
   };
 
+  static uint32_t slot_hash(std::string_view id);
   int32_t number(std::string_view id, uint32_t hash);
   const Slot& first_slot(uint32_t hash) const { return slots_[hash & (slots_.size() - 1)]; }
   void grow();

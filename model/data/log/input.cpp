@@ -36,7 +36,7 @@ class Plain : public Input {
 };
 
 // Frames one after another, as joining archives leaves them. The file must end where a frame does.
-class Frames : public Input {
+class Frames : public Unpacker {
  public:
   size_t read(std::span<char> buffer) final {
     size_t written = 0;
@@ -50,9 +50,10 @@ class Frames : public Input {
       between_frames_ = step.ends_frame;
       if (at_end && written == 0 && !between_frames_) fail("cut off");
     }
-    check_expansion(file_.origin(), file_.bytes_read(), unpacked_ += written);
     return written;
   }
+
+  size_t packed_bytes() const final { return file_.bytes_read() - pending_.size(); }
 
  protected:
   struct Step {
@@ -78,7 +79,6 @@ class Frames : public Input {
   std::vector<char> packed_ = std::vector<char>(size_t{1} << 17);
   std::span<char> pending_;
   bool between_frames_ = false;
-  size_t unpacked_ = 0;
 };
 
 // Through zlib, because libarchive does not verify gzip's checksum.
@@ -134,10 +134,54 @@ class Zstd : public Frames {
                                                                    ZSTD_freeDStream};
 };
 
+// Null for a file that is not packed.
+std::unique_ptr<Unpacker> unpacker_for(RawFile& file) {
+  if (file.starts_with("PK\3\4") || file.starts_with("PK\5\6")) return open_zip(file);
+  if (!file.member().empty()) file.origin().fail(system_failure(ENOTDIR));
+  if (file.starts_with("\x1f\x8b")) return std::make_unique<Gzip>(file);
+  // The second is a skippable frame, with which pzstd starts.
+  if (file.starts_with("\x28\xb5\x2f\xfd") || file.starts_with("\x50\x2a\x4d\x18")) {
+    return std::make_unique<Zstd>(file);
+  }
+  return nullptr;
+}
+
+// Fails on a decompression bomb.
+class Guarded : public Input {
+ public:
+  Guarded(RawFile& file, std::unique_ptr<Unpacker> packed)
+      : file_(file), packed_(std::move(packed)) {}
+
+  size_t read(std::span<char> buffer) override {
+    const size_t count = packed_->read(buffer);
+    unpacked_ += count;
+    check_expansion(file_.origin(), packed_->packed_bytes(), unpacked_);
+    if (!tried_ && is_bomb(packed_->packed_bytes(), unpacked_, kOpeningBytes)) try_whole_file();
+    return count;
+  }
+
+ private:
+  // Unpacking alone reaches the limit many times sooner than parsing, and holds no events.
+  void try_whole_file() {
+    tried_ = true;
+    const auto file = file_.reopened();
+    auto packed = file ? unpacker_for(*file) : nullptr;
+    if (!packed) return;
+    Guarded trial(*file, std::move(packed));
+    trial.tried_ = true;
+    for (std::vector<char> discarded(kOpeningBytes); trial.read(discarded) > 0;) continue;
+  }
+
+  RawFile& file_;
+  std::unique_ptr<Unpacker> packed_;
+  size_t unpacked_ = 0;
+  bool tried_ = false;
+};
+
 }  // namespace
 
 RawFile::RawFile(const fs::path& path)
-    : origin_{path == "-" ? "standard input" : escaped(path.string())} {
+    : path_(path), origin_{path == "-" ? "standard input" : escaped(path.string())} {
   fs::path file = path;
   const auto open_file = [&] { return open(file.c_str(), O_RDONLY | O_CLOEXEC); };
   descriptor_ = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open_file();
@@ -150,6 +194,11 @@ RawFile::RawFile(const fs::path& path)
 }
 
 RawFile::~RawFile() { close(descriptor_); }
+
+std::unique_ptr<RawFile> RawFile::reopened() const {
+  const bool is_stream = path_ == "-" || lseek(descriptor_, 0, SEEK_CUR) < 0;
+  return is_stream ? nullptr : std::make_unique<RawFile>(path_);
+}
 
 bool RawFile::starts_with(std::string_view magic) {
   while (peeked_.size() < magic.size()) {
@@ -183,13 +232,7 @@ size_t RawFile::read_descriptor(std::span<char> buffer) {
 }
 
 std::unique_ptr<Input> unpack(RawFile& file) {
-  if (file.starts_with("PK\3\4") || file.starts_with("PK\5\6")) return unpack_zip(file);
-  if (!file.member().empty()) file.origin().fail(system_failure(ENOTDIR));
-  if (file.starts_with("\x1f\x8b")) return std::make_unique<Gzip>(file);
-  // The second is a skippable frame, with which pzstd starts.
-  if (file.starts_with("\x28\xb5\x2f\xfd") || file.starts_with("\x50\x2a\x4d\x18")) {
-    return std::make_unique<Zstd>(file);
-  }
+  if (auto packed = unpacker_for(file)) return std::make_unique<Guarded>(file, std::move(packed));
   return std::make_unique<Plain>(file);
 }
 

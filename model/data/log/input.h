@@ -22,6 +22,9 @@ class RawFile {
   const Origin& origin() const { return origin_; }
   const std::string& member() const { return member_; }
 
+  // The same file from its start, unless it is a pipe or standard input.
+  std::unique_ptr<RawFile> reopened() const;
+
   // Looks at the first bytes, before any read, and leaves them to be read.
   bool starts_with(std::string_view magic);
 
@@ -36,6 +39,7 @@ class RawFile {
  private:
   size_t read_descriptor(std::span<char> buffer);
 
+  std::filesystem::path path_;
   Origin origin_;
   std::string member_;
   int descriptor_ = -1;
@@ -51,10 +55,16 @@ class Input {
   virtual size_t read(std::span<char> buffer) = 0;
 };
 
+class Unpacker : public Input {
+ public:
+  // How many have been unpacked so far.
+  virtual size_t packed_bytes() const = 0;
+};
+
 // Chooses by the file's first bytes, whatever its name.
 std::unique_ptr<Input> unpack(RawFile& file);
 
-std::unique_ptr<Input> unpack_zip(RawFile& file);
+std::unique_ptr<Unpacker> open_zip(RawFile& file);
 
 // Fails if the file is a decompression bomb.
 void check_expansion(const Origin& origin, size_t packed_bytes, size_t unpacked_bytes);

@@ -39,7 +39,13 @@ bool fits(const PublicLayout& layout, const LogTable& table) {
     return std::ranges::all_of(layout.columns,
                                [&](std::string_view name) { return table.find(name).size() == 1; });
   }
-  return table.header.empty() && table.width() == layout.width &&
+  // Some programs end each row with a separator.
+  const auto has_no_more = [&](const LogTable::Row& row) {
+    return row.size() <= layout.width || row[layout.width].empty();
+  };
+  const bool is_padded =
+      table.width() == layout.width + 1 && std::ranges::all_of(table.sample, has_no_more);
+  return table.header.empty() && (table.width() == layout.width || is_padded) &&
          table.mostly(table.find(layout.columns[2]).front(), looks_like_time);
 }
 

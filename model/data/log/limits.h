@@ -21,8 +21,9 @@ constexpr size_t kOpeningBytes = size_t{1} << 20;
 constexpr size_t kMaxExpansion = 500;
 constexpr size_t kFreeExpansionBytes = size_t{64} << 20;
 
-constexpr bool is_bomb(size_t packed_bytes, size_t unpacked_bytes) {
-  return unpacked_bytes > kFreeExpansionBytes + kMaxExpansion * packed_bytes;
+constexpr bool is_bomb(size_t packed_bytes, size_t unpacked_bytes,
+                       size_t free_bytes = kFreeExpansionBytes) {
+  return unpacked_bytes > free_bytes + kMaxExpansion * packed_bytes;
 }
 
 }  // namespace hyperclr

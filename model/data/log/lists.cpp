@@ -10,6 +10,7 @@
 #include "model/data/log/column_names.h"
 #include "model/data/log/csv_table.h"
 #include "model/data/log/events.h"
+#include "model/data/log/text_mark.h"
 #include "model/io/text.h"
 
 namespace hyperclr {
@@ -81,32 +82,41 @@ struct IdColumn : LogTable {
   size_t id = 0;
 };
 
-// An id may hold a separator, so a list is a table only if its rows are of one width, and either a
-// header names the item or, as a spreadsheet leaves them, all further cells are empty.
+bool is_filled(const std::string& cell) { return !cell.empty(); }
+
+// Below a header, most rows are as wide as it is, and not all look like headers.
+bool heads_ids(std::span<const LogTable::Row> rows) {
+  const LogTable::Row& header = rows.front();
+  if (std::ranges::count_if(header, is_filled) < 2 || !id_column(header)) return false;
+  int as_wide = 0;
+  int others = 0;
+  for (const LogTable::Row& row : rows.subspan(1)) {
+    if (std::ranges::none_of(row, is_filled) || row == header) continue;
+    ++(row.size() == header.size() ? as_wide : others);
+  }
+  const auto is_data = [&](const LogTable::Row& row) {
+    return row.size() == header.size() && std::ranges::any_of(row, is_filled) && !id_column(row);
+  };
+  return as_wide > others && std::ranges::any_of(rows, is_data);
+}
+
+// An id may hold a separator, so a list is a table only if a header names the item or if, as a
+// spreadsheet leaves them, the rows are of one width and all further cells are empty.
 std::optional<IdColumn> find_id_column(const TextFile& file) {
-  const auto is_filled = [](const std::string& cell) { return !cell.empty(); };
   for (const std::string_view separator : kSeparators) {
     const auto rows = split_opening(file, separator);
     const auto first = std::ranges::find_if(rows, [](const auto& row) { return row.size() > 1; });
     if (first == rows.end()) continue;
-    const auto is_as_wide = [&](const LogTable::Row& row) {
-      return row.size() == first->size() || std::ranges::none_of(row, is_filled);
-    };
     const auto is_padded = [&](const LogTable::Row& row) {
-      return is_as_wide(row) && std::ranges::none_of(row | std::views::drop(1), is_filled);
+      const size_t ids = row.size() == first->size() ? 1 : 0;
+      return std::ranges::none_of(row | std::views::drop(ids), is_filled);
     };
     IdColumn table;
     table.separator = separator;
     if (std::ranges::all_of(rows, is_padded)) return table;
-    const auto header = std::ranges::find_if(
-        rows, [&](const LogTable::Row& row) { return std::ranges::count_if(row, is_filled) > 1; });
-    if (header == rows.end() || !std::all_of(first, rows.end(), is_as_wide)) continue;
-    const auto is_data = [&](const LogTable::Row& row) {
-      return std::ranges::any_of(row, is_filled) && !id_column(row);
-    };
-    if (std::none_of(header, rows.end(), is_data)) continue;
-    if (const auto id = id_column(*header)) {
-      table.id = *id;
+    for (auto header = first; header != rows.end(); ++header) {
+      if (!heads_ids({header, rows.end()})) continue;
+      table.id = id_column(*header).value_or(0);
       table.first_line = header - rows.begin() + 2;
       return table;
     }
@@ -122,8 +132,7 @@ std::string id_of_line(std::string_view line) {
 }
 
 void add_id(std::vector<std::string>& ids, std::string_view id) {
-  // The mark that keeps a spreadsheet from taking the id for a formula.
-  if (id.starts_with('\'') && id.find_first_of("=+-@'", 1) == 1) id.remove_prefix(1);
+  id = without_mark(id);
   if (id.empty()) return;
   check_id("item", id);
   ids.emplace_back(id);
@@ -140,13 +149,15 @@ std::vector<std::string> read_titles(const std::filesystem::path& path,
   for (size_t item = 0; item < item_ids.size(); ++item) numbers.emplace(item_ids[item], item);
 
   std::vector<std::string> titles(item_ids.size());
+  const bool marked = has_marks(table.header);
+  const auto as_text = [&](std::string_view cell) { return marked ? without_mark(cell) : cell; };
   size_t found = 0;
   BadRows bad_rows(file, /*skip=*/false);
   for_each_csv_row(file, table, bad_rows, [&](const Cells& cells, int64_t line) {
     if (cells.size() <= std::max(table.id, table.title)) return;
-    const auto item = numbers.find(cells[table.id]);
+    const auto item = numbers.find(as_text(cells[table.id]));
     if (item == numbers.end() || !titles[item->second].empty()) return;
-    const std::string& title = titles[item->second] = title_of(cells, table);
+    const std::string& title = titles[item->second] = as_text(title_of(cells, table));
     if (!is_printable(title)) {
       file.fail(line, fmt::format("the title {} holds a control character or is not UTF-8; save "
                                   "the file as UTF-8, as iconv -f latin1 -t utf-8 does",

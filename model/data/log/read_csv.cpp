@@ -35,7 +35,7 @@ size_t other_allowed_width(const LogTable& table, size_t last_needed) {
 void read_csv(TextFile& file, const LogTable& table, Reading& reading) {
   TableReader reader(file, table, reading);
   const size_t other_width = other_allowed_width(table, reader.used_columns().back());
-  if (table.first_line > 1) {
+  if (table.first_line > 1 && !table.header.empty()) {
     reading.note(fmt::format("{}: the header is line {}; what stands above it is skipped.",
                              file.name, table.first_line));
   }

@@ -49,7 +49,8 @@ void read_parquet(RawFile& raw, Reading& reading) {
   const Origin origin{raw.origin().name, "row"};
   const SharedLibrary module(
       "libhyperclr_parquet.so", origin,
-      "to read Parquet, install Apache Arrow and build again, or export the log as CSV");
+      "install the package hyperclr-parquet, or Apache Arrow and build again, or export the log as "
+      "CSV");
   const auto open = module.function<decltype(hyperclr_open_parquet)>("hyperclr_open_parquet");
   const int descriptor = raw.seekable("Parquet");
   const std::unique_ptr<ParquetFile> file(guarded(origin, [&] { return open(descriptor); }));
@@ -62,9 +63,13 @@ void read_parquet(RawFile& raw, Reading& reading) {
 
   const LogTable table = guarded(origin, [&] { return find_table(*file); });
   TableReader reader(origin, table, reading);
-  file->start(reader.used_columns());
+  const std::vector<size_t> used = reader.used_columns();
+  file->start(used);
   Cells cells(table.width());
+  size_t spelled = 0;  // a dictionary holds a long value once, however many rows have it
   for (int64_t row = 1; guarded(origin, [&] { return file->next_row(cells); }); ++row) {
+    for (const size_t column : used) spelled += cells[column].size();
+    check_expansion(origin, file->packed_bytes(), spelled);
     try {
       reader.add(cells, row);
     } catch (const BadRow& fault) {

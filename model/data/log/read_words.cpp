@@ -26,6 +26,18 @@ bool is_header(const TextFile& file, Words words) {
   return is_name_for(ColumnRole::user, words[0]) && is_name_for(ColumnRole::item, words[1]);
 }
 
+// As `hyperclr_data sequences` prints a log, whose ids may hold spaces. With one tab on each line,
+// spaces may still part the items.
+bool is_parted_by_tabs(const TextFile& file) {
+  ptrdiff_t most = 0;
+  for (const std::string& line : file.opening()) {
+    const ptrdiff_t tabs = std::ranges::count(trimmed(line), '\t');
+    if (tabs == 0 && !trimmed(line).empty() && !line.starts_with('#')) return false;
+    if (line.find("\t\t") == std::string::npos) most = std::max(most, tabs);
+  }
+  return most > 1;
+}
+
 // Calls add(words, line) for every line but empty ones, comments and a header.
 template <class Add>
 void for_each_row(TextFile& file, Format format, Reading& reading, Add add) {
@@ -36,15 +48,17 @@ void for_each_row(TextFile& file, Format format, Reading& reading, Add add) {
   }
   BadRows bad_rows(file, reading.options.skip_bad_rows);
   std::vector<std::string_view> words;
+  const bool by_tabs = format == Format::lines && is_parted_by_tabs(file);
   bool first = true;
   bool any_whole = false;
   while (const auto line = file.next_line()) {
-    split_words(*line, words);
+    const bool has_tabs = by_tabs && trimmed(*line).find('\t') != std::string_view::npos;
+    split_words(*line, words, has_tabs ? '\t' : ' ');
     if (words.empty() || words.front() == "#") continue;
     if (std::exchange(first, false) && is_header(file, words)) continue;
     try {
       // "7,12,2024-03-12 15:50" would pass for a pair.
-      if (words.front().find_first_of(",;") != std::string_view::npos) {
+      if (!has_tabs && words.front().find_first_of(",;") != std::string_view::npos) {
         throw BadRow(fmt::format("{} looks like CSV; give --format csv", excerpt(*line)));
       }
       check_id("user", words.front());

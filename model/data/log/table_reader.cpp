@@ -5,6 +5,7 @@
 
 #include "model/data/log/column_names.h"
 #include "model/data/log/layouts.h"
+#include "model/data/log/text_mark.h"
 
 namespace hyperclr {
 namespace {
@@ -35,6 +36,7 @@ TableReader::TableReader(const Origin& origin, const LogTable& table, Reading& r
       reading_(reading),
       bad_rows_(origin, reading.options.skip_bad_rows),
       history_column_(find_history_column(table)),
+      marked_(has_marks(table.header)),
       known_(without_time_if(history_column_.has_value(),
                              known_columns(origin, table, reading.options))),
       columns_(choose_columns(origin, table, known_, reading.note)),
@@ -57,8 +59,11 @@ void TableReader::add(const Cells& cells, int64_t line) {
     any_whole_ = true;
     return;
   }
-  const std::string_view user = cells[columns_.user];
-  const std::string_view item = cells[columns_.item];
+  const auto id_in = [&](size_t column) {
+    return marked_ ? without_mark(cells[column]) : cells[column];
+  };
+  const std::string_view user = id_in(columns_.user);
+  const std::string_view item = id_in(columns_.item);
   check_id("user", user);
   check_id("item", item);
   if (columns_.time && columns_.time_of_day) {
@@ -79,7 +84,7 @@ void TableReader::add(const Cells& cells, int64_t line) {
 }
 
 void TableReader::finish() && {
-  histories_.add_to(reading_.events);
+  std::move(histories_).add_to(reading_.events);
   auto [times, date_order] = std::move(times_).finish(bad_rows_, reading_.note);
   reading_.events.add_times(std::move(times));
   bad_rows_.report(any_whole_, reading_.note);

@@ -31,6 +31,7 @@ class TableReader {
   Reading& reading_;
   BadRows bad_rows_;
   std::optional<size_t> history_column_;
+  bool marked_;
   Columns known_;
   ChosenColumns columns_;
   RowFilter filter_;

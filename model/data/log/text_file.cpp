@@ -13,7 +13,6 @@ namespace hyperclr {
 namespace {
 
 constexpr unsigned kBlockBytes = 1 << 17;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 }  // namespace
 

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "model/data/log/events.h"
+#include "model/data/log/numbers.h"
 #include "model/errors.h"
 #include "model/io/text.h"
 
@@ -30,7 +31,7 @@ struct Number {
 };
 
 // Digits, perhaps with a fraction. Never through a double, which would round microseconds.
-std::optional<Number> parse_number(std::string_view text) {
+std::optional<Number> parse_digits(std::string_view text) {
   if (text.empty() || !is_digit(text.front())) return std::nullopt;
   Number number;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number.whole);
@@ -44,6 +45,11 @@ std::optional<Number> parse_number(std::string_view text) {
     number.millionths += (unit /= 10) * (digit - '0');
   }
   return number;
+}
+
+std::optional<Number> parse_number(std::string_view text) {
+  if (const auto number = parse_digits(text)) return number;
+  return parse_digits(plain_number(text));
 }
 
 // The start of the day YYYYMMDD.
@@ -79,6 +85,11 @@ std::optional<Number> parse_plain_number(std::string_view text) {
 }
 
 std::string unreadable(std::string_view text) {
+  if (is_rounded(text)) {
+    return fmt::format(
+        "cannot read the time {}, which may have been rounded; export it with all its digits",
+        excerpt(text));
+  }
   return fmt::format(
       "cannot read the time {}; write it like 2024-03-12 15:50:00+01:00 or 1710255000",
       excerpt(text));
@@ -122,6 +133,12 @@ int64_t parse_time(std::string_view text, DateOrder order) {
                     excerpt(text)));
   }
   return time->date.start(first_of(orders)) + time->since_midnight;
+}
+
+bool reads_back_as_seconds(int64_t time) {
+  if (time < 0) return false;
+  const auto [read, kind] = as_time({time / kSecond, time % kSecond});
+  return read == time && kind != TimeColumn::day;
 }
 
 void TimeColumn::Example::keep_first(std::string_view value, int64_t at) {

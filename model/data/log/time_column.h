@@ -21,6 +21,9 @@ bool looks_like_time(std::string_view text);
 // One time in any spelling that a log may use, in microseconds since 1970. Throws UsageError.
 int64_t parse_time(std::string_view text, DateOrder order = DateOrder::automatic);
 
+// Whether the time, written as seconds since 1970, would be read as just that.
+bool reads_back_as_seconds(int64_t time);
+
 class TimeColumn {
  public:
   // `fallback` is the order if the dates fit it and show no other.

@@ -8,14 +8,15 @@
 
 namespace hyperclr {
 
-// An id as a CSV cell that a spreadsheet takes for text. One that starts with = + - @ or ' gets a '
-// in front, so dropping a leading ' gives the id back.
+// An id as a CSV cell that a spreadsheet takes for text. One that starts like a formula or with '
+// gets a ' in front, so dropping a leading ' gives the id back.
 std::string spreadsheet_cell(const std::string& id);
 
 // A user on each line: the id, then the items from the oldest, parted by tabs.
 void write_sequences(const Log& log, std::ostream& out);
 
-// CSV with the header user_id,item_id,timestamp, in seconds. No times, no third column.
+// CSV with the header user_id,item_id,timestamp, which reads back as the same log. No times, no
+// third column. If an id needs a spreadsheet's mark, the first two names bear one too.
 void write_csv(const Log& log, std::ostream& out);
 
 // The same into a file, which appears whole or not at all.

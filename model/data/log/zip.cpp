@@ -24,7 +24,7 @@ bool is_litter(std::string_view name) {
   return name.ends_with('/') || name.starts_with("__MACOSX/") || name.ends_with(".DS_Store");
 }
 
-class Zip : public Input {
+class Zip : public Unpacker {
  public:
   explicit Zip(RawFile& file)
       : file_(file),
@@ -39,9 +39,11 @@ class Zip : public Input {
     const auto count = LIBARCHIVE(archive_read_data)(archive_.get(), buffer.data(), buffer.size());
     // A wrong checksum comes as a mere warning, which is negative too.
     if (count < 0) fail();
-    const size_t packed = LIBARCHIVE(archive_filter_bytes)(archive_.get(), -1) - start_;
-    check_expansion(file_.origin(), packed, unpacked_ += count);
     return count;
+  }
+
+  size_t packed_bytes() const override {
+    return LIBARCHIVE(archive_filter_bytes)(archive_.get(), -1) - start_;
   }
 
  private:
@@ -105,11 +107,10 @@ class Zip : public Input {
   SharedLibrary library_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   int64_t start_ = 0;  // of the member's packed bytes
-  size_t unpacked_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Input> unpack_zip(RawFile& file) { return std::make_unique<Zip>(file); }
+std::unique_ptr<Unpacker> open_zip(RawFile& file) { return std::make_unique<Zip>(file); }
 
 }  // namespace hyperclr

@@ -1,6 +1,7 @@
 #include "model/data/log/parquet/parquet_file.h"
 
 #include <arrow/io/file.h>
+#include <arrow/memory_pool.h>
 #include <arrow/util/decimal.h>
 #include <fmt/compile.h>
 #include <parquet/column_scanner.h>
@@ -15,6 +16,7 @@
 #include <memory>
 
 #include "model/data/log/dates.h"
+#include "model/data/log/limits.h"
 
 namespace hyperclr {
 namespace {
@@ -153,12 +155,38 @@ std::unique_ptr<Cursor> cursor_among(const std::shared_ptr<parquet::ColumnReader
   return cursor;
 }
 
+// Arrow believes the size that a page claims, whatever the footer has promised.
+class BoundedPool : public arrow::ProxyMemoryPool {
+ public:
+  explicit BoundedPool(const int64_t& file_bytes)
+      : ProxyMemoryPool(arrow::default_memory_pool()), file_bytes_(file_bytes) {}
+
+  arrow::Status Allocate(int64_t size, int64_t alignment, uint8_t** out) override {
+    ARROW_RETURN_NOT_OK(check(size));
+    return ProxyMemoryPool::Allocate(size, alignment, out);
+  }
+
+  arrow::Status Reallocate(int64_t before, int64_t size, int64_t alignment,
+                           uint8_t** out) override {
+    ARROW_RETURN_NOT_OK(check(size - before));
+    return ProxyMemoryPool::Reallocate(before, size, alignment, out);
+  }
+
+ private:
+  arrow::Status check(int64_t more) const {
+    if (!is_bomb(file_bytes_, bytes_allocated() + more)) return arrow::Status::OK();
+    return arrow::Status::Invalid("its pages claim over ", kMaxExpansion, " times its size");
+  }
+
+  const int64_t& file_bytes_;
+};
+
 class File : public ParquetFile {
  public:
   explicit File(int descriptor) {
     PARQUET_ASSIGN_OR_THROW(auto source, arrow::io::ReadableFile::Open(dup(descriptor)));
     PARQUET_ASSIGN_OR_THROW(size_, source->GetSize());
-    parquet::ReaderProperties properties;
+    parquet::ReaderProperties properties(&pool_);
     properties.enable_buffered_stream();  // or a whole column of a row group is held at once
     properties.set_page_checksum_verification(true);
     reader_ = parquet::ParquetFileReader::Open(source, properties);
@@ -223,6 +251,7 @@ class File : public ParquetFile {
   }
 
   int64_t size_ = 0;
+  BoundedPool pool_{size_};
   std::unique_ptr<parquet::ParquetFileReader> reader_;
   std::shared_ptr<parquet::FileMetaData> footer_;
   std::vector<int> leaves_;  // Parquet's number for each of our columns
