@@ -10,7 +10,7 @@ list(REMOVE_ITEM shared ${programs})
 
 add_library(hyperclr_command STATIC ${shared})
 target_compile_definitions(hyperclr_command PRIVATE HYPERCLR_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hyperclr_command PUBLIC hyperclr_model hyperclr_cuda CLI11::CLI11 fmt::fmt)
+target_link_libraries(hyperclr_command PUBLIC hyperclr_api CLI11::CLI11 fmt::fmt)
 
 foreach(source IN LISTS programs)
   cmake_path(GET source STEM program)

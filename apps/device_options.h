@@ -2,22 +2,17 @@
 #pragma once
 
 #include "apps/choice.h"
-#include "model/device_choice.h"
+#include "include/hyperclr/hardware.h"
 
 namespace hyperclr {
 
-struct DeviceOptions {
-  DeviceKind kind = DeviceKind::automatic;
-  int threads = 0;
-
-  void add_to(CLI::App& app) {
-    add_choice(
-        app, "--device", kind,
-        {{"auto", DeviceKind::automatic}, {"cpu", DeviceKind::cpu}, {"cuda", DeviceKind::cuda}},
-        "auto takes a GPU if one works");
-    app.add_option("--threads", threads, "CPU threads; all permitted cores by default")
-        ->check(CLI::Range(1, 1024));
-  }
-};
+inline void add_hardware_options(CLI::App& app, Hardware& hardware) {
+  add_choice(
+      app, "--device", hardware.device,
+      {{"auto", DeviceKind::automatic}, {"cpu", DeviceKind::cpu}, {"cuda", DeviceKind::cuda}},
+      "auto takes a GPU if one works");
+  app.add_option("--threads", hardware.threads, "CPU threads; all permitted cores by default")
+      ->check(CLI::Range(1, Hardware::kMostThreads));
+}
 
 }  // namespace hyperclr

@@ -2,11 +2,10 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <functional>
 #include <iostream>
-#include <vector>
 
+#include "api/options.h"
 #include "apps/command.h"
 #include "apps/log_options.h"
 #include "apps/split_command.h"
@@ -24,20 +23,19 @@ struct PrintCommand {
   const char* name;
   const char* purpose;
   void (*print)(const Log&, std::ostream&);
-  std::vector<std::string> logs;
-  ReadOptions options;
+  const char* example;
+  LogSource log;
+  LogOptions options;
 
   CLI::App* add_to(CLI::App& app) {
     auto* command = app.add_subcommand(name, purpose);
-    command->add_option("LOG", logs, "Log files, or - for standard input")->required();
+    add_logs(*command, "LOG", log, "Log files, or - for standard input")->required();
     add_log_options(*command, options);
+    command->footer(fmt::format("Example:\n  {}", example));
     return command;
   }
 
-  void run() const {
-    const std::vector<std::filesystem::path> files(logs.begin(), logs.end());
-    print(read_log(files, options, print_note), std::cout);
-  }
+  void run() const { print(read_log(log, over_remembered(options), print_note), std::cout); }
 };
 
 struct SynthCommand {
@@ -52,6 +50,8 @@ struct SynthCommand {
     command->add_option("--seed", options.seed, "Another seed gives another log")
         ->capture_default_str();
     command->add_option("--out", out, "The CSV file to write")->type_name("FILE")->required();
+    command->footer(
+        "Example:\n  hyperclr_data synth --users 2000 --items 500 --events 40000 --out demo.csv");
     return command;
   }
 
@@ -65,8 +65,10 @@ struct SynthCommand {
 };
 
 struct DataCommand {
-  PrintCommand stats{"stats", "Show what a log holds and how it is understood", write_stats};
-  PrintCommand sequences{"sequences", "Print each user's items, oldest first", write_sequences};
+  PrintCommand stats{"stats", "Show what a log holds and how it is understood", write_stats,
+                     "hyperclr_data stats events.csv --where event=purchase"};
+  PrintCommand sequences{"sequences", "Print each user's items, oldest first", write_sequences,
+                         "hyperclr_data sequences events.csv --min-count 5"};
   SplitCommand split;
   SynthCommand synth;
   std::function<void()> run = [] {
@@ -82,6 +84,11 @@ struct DataCommand {
     offer(sequences);
     offer(split);
     offer(synth);
+    app.footer(
+        "Examples:\n"
+        "  hyperclr_data stats events.csv\n"
+        "  hyperclr_data split events.csv --out parts --split time\n"
+        "  hyperclr_data synth --help");
   }
 };
 

@@ -2,10 +2,12 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "api/options.h"
 #include "apps/command.h"
 #include "apps/interrupt.h"
 #include "apps/progress.h"
 #include "apps/train_options.h"
+#include "model/device_choice.h"
 #include "model/errors.h"
 #include "model/io/text.h"
 #include "model/study/study.h"
@@ -16,6 +18,7 @@ namespace {
 
 struct StudyCommand {
   const CLI::App* typed = nullptr;
+  LogSource log;
   TrainOptions options;
   std::string out;
   std::vector<std::string> compared;
@@ -45,24 +48,25 @@ struct StudyCommand {
     app.add_flag("--overwrite", overwrite, "Replace the runs that have other data or settings");
     app.add_flag("--resume,--no-refit")
         ->description("Accepted as in hyperclr_train; a study always does both");
-    options.add_to(app,
-                   "  hyperclr_study events.csv --out studies/models --compare hyperclr,sasrec\n"
-                   "  hyperclr_study events.csv --out studies/parts --ablate --seeds 5\n"
-                   "  hyperclr_study events.csv --out studies/dim --sweep dim=32,64,128");
+    add_train_options(app, log, options,
+                      "  hyperclr_study events.csv --out studies/models --compare hyperclr,sasrec\n"
+                      "  hyperclr_study events.csv --out studies/parts --ablate --seeds 5\n"
+                      "  hyperclr_study events.csv --out studies/dim --sweep dim=32,64,128");
     app.get_option("--model")->excludes("--compare");
   }
 
   study::Plan plan() const {
-    if (typed->count("--compare") > 0) return study::comparison(options.settings, compared);
-    if (ablate) return study::ablation(options.settings);
-    if (typed->count("--sweep") > 0) return study::sweep(options.settings, swept);
+    const SettingOptions settings = setting_options(options);
+    if (typed->count("--compare") > 0) return study::comparison(settings, compared);
+    if (ablate) return study::ablation(settings);
+    if (typed->count("--sweep") > 0) return study::sweep(settings, swept);
     throw UsageError("one of --compare, --ablate and --sweep is required; see --help");
   }
 
   study::Findings run_until_interrupted(const study::Study& study) const {
     defer_interrupts();
     try {
-      return study.run(ProgressDisplay().observer(), interrupted);
+      return study.run(observer_of(terminal_monitor()), interrupted);
     } catch (const Stopped& stop) {
       print_note(fmt::format("hyperclr_study: {}; the same command continues", stop.what()));
       exit_by_interrupt();
@@ -70,9 +74,9 @@ struct StudyCommand {
   }
 
   void run() const {
-    study::StudyOptions asked{plan(), seeds, options.files(), out, overwrite};
-    options.amend_inputs(asked.request);
-    const auto device = options.open_device();
+    study::StudyOptions asked{plan(), seeds, log.files, out, overwrite};
+    amend_inputs(asked.request, options);
+    const auto device = open_device(options.hardware.device, options.hardware.threads, print_note);
     const study::Findings findings =
         run_until_interrupted(study::Study(std::move(asked), *device, print_note));
     if (!findings.best) {

@@ -2,51 +2,55 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "api/options.h"
 #include "apps/command.h"
 #include "apps/interrupt.h"
+#include "apps/log_options.h"
 #include "apps/progress.h"
 #include "apps/train_options.h"
+#include "model/device_choice.h"
 #include "model/errors.h"
 #include "model/io/text.h"
 #include "model/profile.h"
-#include "model/run/job.h"
+#include "model/stopwatch.h"
 
 namespace hyperclr {
 namespace {
 
-void print_scores(const Outcome::Scores& scores) {
+void print_scores(const Report& metrics) {
   fmt::print("{:<15}{:>8}{:>8}{:>9}{:>8}\n", "", "HR@1", "HR@10", "NDCG@10", "MRR");
-  const auto print = [](const char* name, const Metrics& m) {
-    fmt::print("{:<15}{:8.4f}{:8.4f}{:9.4f}{:8.4f}\n", name, m.hr(1), m.hr(10), m.ndcg(10),
-               m.mrr());
-  };
-  print("valid, full", scores.valid.full);
-  print("valid, sampled", scores.valid.sampled);
-  print("test, full", scores.test.full);
-  print("test, sampled", scores.test.sampled);
+  for (const char* part : {"valid", "test"}) {
+    for (const char* ranking : {"full", "sampled"}) {
+      const auto at = [&](const char* name) {
+        return metrics.at(fmt::format("{}/{}/{}", part, ranking, name));
+      };
+      fmt::print("{:<15}{:8.4f}{:8.4f}{:9.4f}{:8.4f}\n", fmt::format("{}, {}", part, ranking),
+                 at("hr@1"), at("hr@10"), at("ndcg@10"), at("mrr"));
+    }
+  }
 }
 
 struct TrainCommand {
+  LogSource log;
   TrainOptions options;
-  std::string out;
-  std::string init_from;
-  bool no_refit = false;
-  bool overwrite = false;
-  bool resume = false;
   int32_t steps = 0;
   bool profile = false;
 
   void add_to(CLI::App& app) {
-    app.add_option("--out", out, "The run folder to write")->type_name("RUN");
-    options.add_to(app,
-                   "  hyperclr_train events.csv --out runs/shop\n"
-                   "  hyperclr_train events.csv --out runs/shop --resume\n"
-                   "  hyperclr_train today.csv --out runs/today --init-from runs/shop\n"
-                   "  hyperclr_train games.txt --format pairs --out runs/games --set dim=128");
-    app.add_flag("--no-refit", no_refit, "Save the scored model, without the held-out events");
-    app.add_flag("--overwrite", overwrite, "Replace the run that the folder holds");
-    app.add_flag("--resume", resume, "Continue the folder's run, with the options it began with");
-    app.add_option("--init-from", init_from, "Start from an earlier run's weights and options")
+    add_path(app, "--out", options.out, "The run folder to write")->type_name("RUN");
+    add_train_options(app, log, options,
+                      "  hyperclr_train events.csv --out runs/shop\n"
+                      "  hyperclr_train events.csv --out runs/shop --resume\n"
+                      "  hyperclr_train today.csv --out runs/today --init-from runs/shop\n"
+                      "  hyperclr_train games.txt --format pairs --out runs/games --set dim=128");
+    app.add_flag_callback(
+        "--no-refit", [this] { options.refit = false; },
+        "Save the scored model, without the held-out events");
+    app.add_flag("--overwrite", options.overwrite, "Replace the run that the folder holds");
+    app.add_flag("--resume", options.resume,
+                 "Continue the folder's run, with the options it began with");
+    add_path(app, "--init-from", options.init_from,
+             "Start from an earlier run's weights and options")
         ->type_name("RUN");
     app.add_option("--steps", steps, "Only time this many training steps, and write nothing")
         ->type_name("N")
@@ -57,18 +61,9 @@ struct TrainCommand {
         ->excludes("--resume", "--init-from");
   }
 
-  // Changes only what the command line names.
-  void amend(Request& request) const {
-    options.settings.apply_to(request.settings);
-    options.amend_inputs(request);
-    if (no_refit) request.refit = false;
-  }
-
-  Outcome train_until_interrupted(Job& job) const {
-    defer_interrupts();
-    const auto device = options.open_device();
+  TrainResult train_until_interrupted() const {
     try {
-      return job.run(*device, ProgressDisplay().observer(), interrupted);
+      return train_to_folder(log, options, terminal_monitor());
     } catch (const Stopped& stop) {
       print_note(fmt::format("hyperclr_train: {}; add --resume to continue", stop.what()));
       exit_by_interrupt();
@@ -77,36 +72,25 @@ struct TrainCommand {
 
   void time_steps() const {
     Request request;
-    amend(request);
+    amend(request, options);
     check(request.settings);
-    const Dataset data =
-        read_dataset(options.files(), request.reading, request.splitting, print_note);
-    const auto device = options.open_device();
+    const Dataset data = read_dataset(log, request.reading, request.splitting, print_note);
+    const auto device = open_device(options.hardware.device, options.hardware.threads, print_note);
     const Settings settings = settle(request.settings, *device, data.log, data.split);
     fmt::print("{}", describe(profile_steps(*device, data.log, data.split, settings,
                                             steps > 0 ? steps : 40, profile)));
-    if (!out.empty()) print_note("Only steps were timed, so nothing was written to --out");
+    if (!options.out.empty()) print_note("Only steps were timed, so nothing was written to --out");
   }
 
   void run() const {
     if (steps > 0 || profile) return time_steps();
-    if (out.empty()) throw UsageError("--out is required; see --help");
     const Stopwatch watch;
-    Job job({.logs = options.files(),
-             .out = out,
-             .overwrite = overwrite,
-             .resume = resume,
-             .init_from = init_from,
-             .amend = [this](Request& request) { amend(request); }},
-            print_note);
-    if (job.finished()) return print_note(escaped(out) + " has already finished");
-    const Outcome outcome = train_until_interrupted(job);
-    if (outcome.scores) print_scores(*outcome.scores);
-    if (!outcome.failure.empty()) {
-      throw std::runtime_error(fmt::format("{}. The model of epoch {} was kept in {}",
-                                           outcome.failure, outcome.best_epoch, escaped(out)));
-    }
-    print_note(fmt::format("Saved {} after {:.0f} s", escaped(out), watch.seconds()));
+    const std::string folder = escaped(options.out.string());
+    const TrainResult result = train_until_interrupted();
+    if (result.had_finished) return print_note(folder + " has already finished");
+    if (result.metrics) print_scores(*result.metrics);
+    if (!result.failure.empty()) throw NotFinite(result.failure);
+    print_note(fmt::format("Saved {} after {:.0f} s", folder, watch.seconds()));
   }
 };
 

@@ -1,18 +1,23 @@
-// The options of every command that reads a log.
+// The options of every command that reads a log. Parsing fills what they are given.
 #pragma once
 
-#include "model/data/log/read.h"
+#include "include/hyperclr/log.h"
 
 namespace CLI {
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace hyperclr {
 
-// Adds the options of the layout, the ties and the filters. Parsing fills `options`.
-void add_log_options(CLI::App& app, ReadOptions& options);
+CLI::Option* add_logs(CLI::App& app, const char* name, LogSource& log, const char* help);
+CLI::Option* add_path(CLI::App& app, const char* name, std::filesystem::path& path,
+                      const char* help);
 
-// Lays the options that the command line really held over those that a run remembers.
-ReadOptions over_remembered(const CLI::App& app, const ReadOptions& given, ReadOptions remembered);
+// Adds the options of the layout, the ties and the filters.
+void add_log_options(CLI::App& app, LogOptions& options);
+
+// Adds --split.
+CLI::Option* add_split_rule(CLI::App& app, std::optional<std::string>& rule);
 
 }  // namespace hyperclr

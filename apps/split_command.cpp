@@ -6,9 +6,9 @@
 #include <array>
 #include <list>
 
+#include "api/options.h"
 #include "apps/command.h"
 #include "apps/log_options.h"
-#include "apps/split_options.h"
 #include "model/data/given_split.h"
 #include "model/data/log/write.h"
 #include "model/io/files.h"
@@ -26,25 +26,27 @@ constexpr std::array kParts{std::pair{Role::training, "train.csv"},
 
 CLI::App* SplitCommand::add_to(CLI::App& app) {
   auto* command = app.add_subcommand("split", "Write the trainer's split as three CSV files");
-  command->add_option("LOG", logs, "Log files, or - for standard input")->required();
+  add_logs(*command, "LOG", log, "Log files, or - for standard input")->required();
   command->add_option("--out", out, "The folder for train.csv, valid.csv and test.csv")
       ->type_name("DIR")
       ->required();
   command->add_flag("--overwrite", overwrite, "Replace files of those names");
-  add_split_rule(*command, splitting);
-  add_log_options(*command, reading);
+  add_split_rule(*command, inputs.split);
+  add_log_options(*command, inputs.reading);
+  command->footer("Example:\n  hyperclr_data split events.csv --out parts --split time:2024-03-12");
   return command;
 }
 
 void SplitCommand::run() const {
+  Request request;
+  amend_inputs(request, inputs);
   const fs::path folder = out;
   for (const auto& [role, name] : kParts) {
     if (overwrite || !fs::exists(folder / name)) continue;
     throw std::runtime_error(fmt::format("{} exists; add --overwrite, or choose another --out",
                                          escaped((folder / name).string())));
   }
-  const Dataset data =
-      read_dataset(std::vector<fs::path>(logs.begin(), logs.end()), reading, splitting, print_note);
+  const Dataset data = read_dataset(log, request.reading, request.splitting, print_note);
 
   std::error_code error;
   fs::create_directories(folder, error);

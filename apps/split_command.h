@@ -1,7 +1,7 @@
 // hyperclr_data split
 #pragma once
 
-#include "model/data/dataset.h"
+#include "include/hyperclr/train.h"
 
 namespace CLI {
 class App;
@@ -10,11 +10,10 @@ class App;
 namespace hyperclr {
 
 struct SplitCommand {
-  std::vector<std::string> logs;
+  LogSource log;
   std::string out;
   bool overwrite = false;
-  ReadOptions reading;
-  SplitOptions splitting;
+  TrainOptions inputs;  // how the trainer would read and split the log
 
   CLI::App* add_to(CLI::App& app);
   void run() const;

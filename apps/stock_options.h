@@ -3,8 +3,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "include/hyperclr/lists.h"
 #include "model/data/log/lists.h"
-#include "model/recommender.h"
 
 namespace hyperclr {
 

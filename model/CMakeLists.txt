@@ -1,5 +1,5 @@
 find_package(ICU REQUIRED COMPONENTS uc)
-add_library(hyperclr_io STATIC io/files.cpp io/json.cpp io/text.cpp)
+add_library(hyperclr_io STATIC io/files.cpp io/json.cpp io/stop.cpp io/text.cpp)
 # Only ICU's UTF-8 macros are used, so its libraries are not linked.
 target_include_directories(hyperclr_io SYSTEM PRIVATE ${ICU_INCLUDE_DIRS})
 target_link_libraries(hyperclr_io PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

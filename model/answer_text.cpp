@@ -16,36 +16,33 @@ std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', as_ascii, nlohmann::json::error_handler_t::replace);
 }
 
-std::string csv_header(const Recommender& recommender) {
-  return recommender.titles().empty() ? "user,rank,item,score\n" : "user,rank,item,score,title\n";
+std::string csv_header(ItemNames names) {
+  return names.titles.empty() ? "user,rank,item,score\n" : "user,rank,item,score,title\n";
 }
 
-std::string answer_csv(const Recommender& recommender, const Answer& answer,
-                       const std::string* user) {
-  const std::vector<std::string>& titles = recommender.titles();
+std::string answer_csv(ItemNames names, const Answer& answer, const std::string* user) {
+  const auto [ids, titles] = names;
   const std::string user_cell = user != nullptr ? spreadsheet_cell(*user) : "";
   std::string rows;
   int32_t rank = 0;
   for (const auto [item, score] : answer.items) {
-    rows += fmt::format(FMT_COMPILE("{},{},{},{}"), user_cell, ++rank,
-                        spreadsheet_cell(recommender.log().item_ids[item]), score);
+    rows += fmt::format(FMT_COMPILE("{},{},{},{}"), user_cell, ++rank, spreadsheet_cell(ids[item]),
+                        score);
     if (!titles.empty()) rows.append(",").append(spreadsheet_cell(titles[item]));
     rows += '\n';
   }
   return rows;
 }
 
-std::string answer_json(const Recommender& recommender, const Answer& answer,
-                        const std::string* user) {
-  const std::vector<std::string>& titles = recommender.titles();
+std::string answer_json(ItemNames names, const Answer& answer, const std::string* user) {
+  const auto [ids, titles] = names;
   std::string json = "{";
   const auto part = [&] { json += json.back() == '[' ? "" : ","; };
   if (user != nullptr) json += fmt::format(R"("user":{},)", json_string(*user));
   json += R"("items":[)";
   for (const auto [item, score] : answer.items) {
     part();
-    json += fmt::format(FMT_COMPILE(R"({{"item":{},"score":{})"),
-                        json_string(recommender.log().item_ids[item]), score);
+    json += fmt::format(FMT_COMPILE(R"({{"item":{},"score":{})"), json_string(ids[item]), score);
     if (!titles.empty()) json.append(R"(,"title":)").append(json_string(titles[item]));
     json += '}';
   }

@@ -5,6 +5,7 @@
 
 #include "model/data/ids.h"
 #include "model/data/matching.h"
+#include "model/io/stop.h"
 #include "model/top_k.h"
 
 namespace hyperclr {
@@ -197,7 +198,8 @@ Assessment assess(Device& device, const Model& model, const EarlierRun& run, con
   };
   result.model.ranks = result.popularity.ranks;
   if (!queries.empty()) {
-    const std::vector<Rank> ranks = rank_queries(device, model, known.log, queries, {}, note_list);
+    const std::vector<Rank> ranks =
+        rank_queries(device, model, known.log, queries, [] { stop_if_asked(); }, note_list);
     for (size_t q = 0; q < ranks.size(); ++q) result.model.ranks[target_of_query[q]] = ranks[q];
   }
   result.model.coverage = by_model.at(cutoffs);

@@ -1,13 +1,12 @@
 // Which device trains, and the proof that it computes what the CPU does.
 #pragma once
 
+#include "include/hyperclr/hardware.h"
 #include "kernels/device.h"
 #include "model/data/log/read.h"
 #include "model/networks/models.h"
 
 namespace hyperclr {
-
-enum class DeviceKind { automatic, cpu, cuda };
 
 // `automatic` takes a GPU if one works. The note says which device it took, and why.
 std::unique_ptr<Device> open_device(DeviceKind kind, int threads, const Note& note);

@@ -98,6 +98,21 @@ Recommender::Recommender(Run run, OpenDevice open, const Stock& stock, const Not
 
 Recommender::~Recommender() = default;
 
+int32_t Recommender::user_number(const std::string& user) const {
+  if (const int32_t number = number_in(users_, user); number != kAbsent) return number;
+  const char* remedy =
+      model_.lacks_embedding(kAbsent)
+          ? "its model needs each user's own embedding, so train it on a log that has this new user"
+          : "for a new user, give a history alone";
+  throw UnknownId(fmt::format("the run has no user {}; {}", excerpt(user), remedy));
+}
+
+const Model::Table& Recommender::vectors() const {
+  if (model_of(model_.settings).needs.steps) return vectors_;
+  throw UsageError(fmt::format("the model {} has no vectors to compare items by; train another",
+                               model_.settings.model));
+}
+
 Answer Recommender::recommend(const RecommendRequest& request) const {
   const auto& [user, history, times, list] = request;
   if (!times.empty() && times.size() != history.size()) {
@@ -113,18 +128,11 @@ Answer Recommender::recommend(const RecommendRequest& request) const {
         "of the run, or train a model that needs only a history, such as hyperclr",
         model_.settings.model));
   }
-  const int32_t number = user ? number_in(users_, *user) : kAbsent;
+  const int32_t number = user ? user_number(*user) : kAbsent;
   Known known;
   known.users.push_back(number);
   known.unknown_items.emplace_back();  // in braces, a throw makes GCC 12 free `histories` twice
   if (user) {
-    if (number == kAbsent) {
-      const char* remedy = model_.lacks_embedding(kAbsent)
-                               ? "its model needs each user's own embedding, so train it on a log "
-                                 "that has this new user"
-                               : "for a new user, give a history alone";
-      throw UnknownId(fmt::format("the run has no user {}; {}", excerpt(*user), remedy));
-    }
     const Histories& stored = log_.histories;
     for (auto at = stored.offsets[number]; at < stored.offsets[number + 1]; ++at) {
       add_event(known, stored.items[at], time_at(stored.times, at));
@@ -166,16 +174,12 @@ void Recommender::recommend_each(const Log& log, const ListOptions& list, const 
 
 Answer Recommender::similar(const std::string& item, const ListOptions& list) const {
   check(list);
-  if (!model_of(model_.settings).needs.steps) {
-    throw UsageError(fmt::format("the model {} has no vectors to compare items by; train another",
-                                 model_.settings.model));
-  }
+  const size_t width = vectors().width;
   const int32_t number = number_in(items_, item);
   if (number == kAbsent) {
     throw UnknownId(
         fmt::format("the run has no item {}; its ids.json lists the items", excerpt(item)));
   }
-  const size_t width = vectors_.width;
   const float* own = &vectors_.values[number * width];
   std::vector<float> cosines(items_.size());
   for (size_t other = 0; other < cosines.size(); ++other) {

@@ -6,48 +6,13 @@
 #include <unordered_map>
 
 #include "kernels/device.h"
+#include "model/errors.h"
 #include "model/run/folder.h"
 #include "model/top_k.h"
 
 namespace hyperclr {
 
 class ScorerPool;
-
-// Which items a list may hold. It changes no score.
-struct Stock {
-  std::optional<std::vector<std::string>> candidates;  // without these, every item
-  std::vector<std::string> exclude;
-};
-
-// What becomes of the items of a history.
-enum class SeenItems { as_trained, keep, drop };
-
-struct ListOptions {
-  int32_t k = 10;
-  SeenItems seen = SeenItems::as_trained;
-  Stock stock;  // narrows the recommender's own
-};
-
-struct RecommendRequest {
-  std::optional<std::string> user;   // whose stored events come before the history
-  std::vector<std::string> history;  // oldest first
-  std::vector<int64_t> times;        // of the history, in microseconds; or none
-  ListOptions list;
-};
-
-enum class Source { model, popular };
-
-struct Answer {
-  std::vector<Recommendation> items;  // best first
-  Source source = Source::model;
-  std::vector<std::string> unknown_items;  // those of the history that were skipped, once each
-  bool new_user = false;  // the model has no embedding for the user, and took the average one
-};
-
-// The run has no such user or item.
-struct UnknownId : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 // Any number of threads may ask at once. Each borrows a scorer, and all share one set of tables.
 class Recommender {
@@ -72,6 +37,11 @@ class Recommender {
   void warm_up() const;
 
   const Log& log() const { return log_; }
+  const Model& model() const { return model_; }
+  // In log(). Throws UnknownId.
+  int32_t user_number(const std::string& user) const;
+  // A row for each item. Throws if the model has none.
+  const Model::Table& vectors() const;
   // By item; empty if the run has none.
   const std::vector<std::string>& titles() const { return titles_; }
 

@@ -5,14 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "include/hyperclr/lists.h"
+
 namespace hyperclr {
-
-struct Recommendation {
-  int32_t item;
-  float score;
-
-  bool operator==(const Recommendation&) const = default;
-};
 
 // Fills `best` with up to k items, best first; k is at least 1. Equal scores go by item number.
 // Items that score kImpossible are left out, and so are those that `allowed`, if given, denies.

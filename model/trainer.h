@@ -9,23 +9,6 @@
 
 namespace hyperclr {
 
-struct EpochReport {
-  int32_t epoch;  // from 1
-  double loss;
-  double valid_ndcg;  // full NDCG@10
-  double train_seconds;
-  double valid_seconds;
-};
-
-struct Progress {
-  bool refitting;
-  int32_t epoch;
-  int32_t epochs_left;  // after this one, if validation gains nothing more
-  int32_t step;
-  int32_t steps;
-  int32_t resumed_steps;  // of this epoch, taken before a checkpoint
-};
-
 // Where a run stands between two steps. Training from it ends in the bytes of an unbroken run.
 struct TrainingState {
   struct Pass {

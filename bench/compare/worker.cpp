@@ -6,6 +6,7 @@
 #include <future>
 #include <iostream>
 
+#include "api/options.h"
 #include "apps/command.h"
 #include "apps/device_options.h"
 #include "apps/log_options.h"
@@ -14,6 +15,7 @@
 #include "model/auto_settings.h"
 #include "model/blend/signals.h"
 #include "model/data/log/synth.h"
+#include "model/device_choice.h"
 #include "model/evaluation.h"
 #include "model/step_timing.h"
 
@@ -127,8 +129,8 @@ struct Worker {
   std::filesystem::path inputs;
   std::filesystem::path reference;
   int64_t most_scores = INT64_MAX;
-  ReadOptions reading;
-  DeviceOptions hardware;
+  LogOptions reading;
+  Hardware hardware;
 
   void add_to(CLI::App& app) {
     CLI::App* source = app.add_option_group("Log")->require_option(1);
@@ -139,13 +141,13 @@ struct Worker {
     app.add_option("--reference", reference, "Likewise, with fixed draws and our answers");
     app.add_option("--most-scores", most_scores, "Ranks a sample if users × items is larger")
         ->check(CLI::PositiveNumber);
-    hardware.add_to(app);
+    add_hardware_options(app, hardware);
     add_log_options(app, reading);
   }
 
   Workload load() const {
     Log log = shape ? synthesize({(*shape)[0], (*shape)[1], (*shape)[2]})
-                    : read_log(std::vector{file}, reading, [](std::string_view) {});
+                    : read_log(file, over_remembered(reading), [](std::string_view) {});
     const auto items = static_cast<int32_t>(log.item_ids.size());
     Split split = split_last(log.histories);
     Settings settings;
@@ -166,11 +168,11 @@ struct Worker {
     if (!reference.empty()) return export_reference(load(), reference);
     if (!inputs.empty()) {
       const Workload workload = load();
-      export_inputs(workload, inputs, hardware.kind == DeviceKind::cuda);
+      export_inputs(workload, inputs, hardware.device == DeviceKind::cuda);
       return answer({static_cast<double>(workload.log.users()), static_cast<double>(workload.items),
                      static_cast<double>(workload.queries.size())});
     }
-    const auto device = open_device(hardware.kind, hardware.threads, [](std::string_view) {});
+    const auto device = open_device(hardware.device, hardware.threads, [](std::string_view) {});
     answer({});
     std::optional<Workload> workload;
     std::optional<Contender> contender;

@@ -89,8 +89,8 @@ SplitOptions parse_split(std::string_view text) {
       fmt::format("--split cannot take {}; write last, time, or time:2024-03-12", excerpt(text)));
 }
 
-Dataset read_dataset(Paths files, const ReadOptions& reading, const SplitOptions& splitting,
-                     const Note& note, const EarlierRun* earlier) {
+Dataset read_dataset(const LogSource& source, const ReadOptions& reading,
+                     const SplitOptions& splitting, const Note& note, const EarlierRun* earlier) {
   const Note tell = note ? note : [](std::string_view /*unheard*/) {};
   const bool warm = earlier != nullptr;
   std::optional<int64_t> cutoff;
@@ -98,10 +98,11 @@ Dataset read_dataset(Paths files, const ReadOptions& reading, const SplitOptions
   Dataset data;
   auto& [log, split] = data;
   if (splitting.kind == SplitKind::given) {
-    data = join_parts(read_parts(files, splitting.valid, splitting.test, reading, tell), tell);
+    data = join_parts(read_parts(source, splitting.valid, splitting.test, reading, tell), tell);
     if (warm) data = continue_parts(earlier->log, data, tell);
   } else {
-    log = warm ? read_continuation(*earlier, files, reading, tell) : read_log(files, reading, tell);
+    log =
+        warm ? read_continuation(*earlier, source, reading, tell) : read_log(source, reading, tell);
   }
 
   Seen seen = warm ? find_seen(*earlier, log) : Seen{};

@@ -9,8 +9,8 @@ struct SplitOptions {
   SplitKind kind = SplitKind::last;
   std::string date;  // of a time split; if empty, it follows from the log
   // Of a given split.
-  std::vector<std::filesystem::path> valid;
-  std::vector<std::filesystem::path> test;
+  LogSource valid;
+  LogSource test;
 };
 
 // Parses "last", "time" or "time:DATE".
@@ -23,7 +23,8 @@ struct Dataset {
 
 // Throws unless the split has something to learn from, to validate on and to test on. For a warm
 // start, the files continue the earlier run's histories, and no event that it saw is a target.
-Dataset read_dataset(Paths files, const ReadOptions& reading, const SplitOptions& splitting,
-                     const Note& note, const EarlierRun* earlier = nullptr);
+Dataset read_dataset(const LogSource& source, const ReadOptions& reading,
+                     const SplitOptions& splitting, const Note& note,
+                     const EarlierRun* earlier = nullptr);
 
 }  // namespace hyperclr

@@ -180,12 +180,12 @@ Log join_logs(const Log& earlier, Log newer, const Note& note) {
   return joined;
 }
 
-Log read_continuation(const EarlierRun& run, Paths files, const ReadOptions& reading,
+Log read_continuation(const EarlierRun& run, const LogSource& source, const ReadOptions& reading,
                       const Note& note) {
   ReadOptions uncounted = reading;
   uncounted.filters.dedupe = false;
   uncounted.filters.min_count = 1;
-  Log log = join_logs(run.log, read_log(files, uncounted, note), note);
+  Log log = join_logs(run.log, read_log(source, uncounted, note), note);
   Filters& filters = log.reading.filters;
   filters.dedupe = reading.filters.dedupe;
   filters.min_count = reading.filters.min_count;

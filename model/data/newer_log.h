@@ -18,7 +18,7 @@ struct EarlierRun {
 Log join_logs(const Log& earlier, Log newer, const Note& note);
 
 // Reads the files, joins them to the run's log, and only then applies the filters that count.
-Log read_continuation(const EarlierRun& run, Paths files, const ReadOptions& reading,
+Log read_continuation(const EarlierRun& run, const LogSource& source, const ReadOptions& reading,
                       const Note& note);
 
 // What the run, or any run that it started from, trained or validated on.

@@ -1,6 +1,7 @@
 // From log files to a run folder, by way of checkpoints.
 #pragma once
 
+#include "model/errors.h"
 #include "model/run/writer.h"
 #include "model/stopwatch.h"
 
@@ -13,7 +14,7 @@ struct Inputs {
 };
 
 struct JobOptions {
-  std::vector<std::filesystem::path> logs;
+  LogSource logs;
   std::filesystem::path out;
   bool overwrite = false;
   bool resume = false;
@@ -22,11 +23,6 @@ struct JobOptions {
   std::function<void(Request&)> amend = [](Request&) {};
   // If the caller has read what the request names, the job takes a copy and reads no file.
   const Inputs* inputs = nullptr;
-};
-
-// Training was asked to stop, and has saved a checkpoint.
-struct Stopped : std::runtime_error {
-  using std::runtime_error::runtime_error;
 };
 
 class Job {

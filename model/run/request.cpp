@@ -54,8 +54,8 @@ void to_json(Json& json, const Request& request) {
           {"reading", Json(nlohmann::json(request.reading))},
           {"split", splitting.kind},
           {"date", splitting.date},
-          {"valid", in_full(splitting.valid)},
-          {"test", in_full(splitting.test)},
+          {"valid", in_full(splitting.valid.files)},
+          {"test", in_full(splitting.test.files)},
           {"items", in_full(request.items)},
           {"init_from", in_full(request.init_from)}};
 }
@@ -63,7 +63,9 @@ void to_json(Json& json, const Request& request) {
 void from_json(const Json& json, Request& request) {
   request.refit = json.at("refit");
   nlohmann::json(json.at("reading")).get_to(request.reading);
-  request.splitting = {json.at("split"), json.at("date"), json.at("valid"), json.at("test")};
+  request.splitting = {json.at("split"), json.at("date")};
+  json.at("valid").get_to(request.splitting.valid.files);
+  json.at("test").get_to(request.splitting.test.files);
   request.items = json.at("items").get<std::string>();
   request.init_from = json.at("init_from").get<std::string>();
   request.settings = layout::stored_settings(json.at("settings"));

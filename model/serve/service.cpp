@@ -116,11 +116,12 @@ HttpResponse Service::route(const HttpRequest& request) {
   if (path == kRecommend) {
     const Answer list = recommender->recommend(parse_recommend(request.body));
     statistics_.count_answer(list);
-    return {.body = answer_json(*recommender, list)};
+    return {.body = answer_json({recommender->log().item_ids, recommender->titles()}, list)};
   }
   if (path == kSimilar) {
     const auto [item, list] = parse_similar(request.body);
-    return {.body = answer_json(*recommender, recommender->similar(item, list))};
+    return {.body = answer_json({recommender->log().item_ids, recommender->titles()},
+                                recommender->similar(item, list))};
   }
   if (path == kMetrics) {
     return {.body = statistics_.text(), .content_type = "text/plain; version=0.0.4; charset=utf-8"};

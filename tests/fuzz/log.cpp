@@ -85,8 +85,8 @@ void try_input(std::string_view input) {
   const std::string_view line = take_until(input, "\n");
   std::vector files{saved("first", take_until(input, "\f"))};
   if (!input.empty()) files.push_back(saved("second", input));
-  const Paths first = Paths(files).first(1);
-  const Paths last = Paths(files).last(1);
+  const LogSource first = files.front();
+  const LogSource last = files.back();
 
   if (line.starts_with("list")) return read_as_lists(files.front());
   accepted([&] {

@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
+#include "api/options.h"
 #include "apps/log_options.h"
 #include "tests/log/log_fixture.h"
 
@@ -25,10 +26,10 @@ class Remembered : public LogFixture {
 
   static ReadOptions typed(const std::string& arguments, const ReadOptions& remembered = {}) {
     CLI::App app;
-    ReadOptions given;
+    LogOptions given;
     add_log_options(app, given);
     app.parse(arguments);
-    return over_remembered(app, given, remembered);
+    return over_remembered(given, remembered);
   }
 };
 

@@ -29,7 +29,7 @@ class DatasetFixture : public FolderFixture {
                const EarlierRun* earlier = nullptr) {
     notes.clear();
     const auto note = [this](std::string_view text) { notes.append(text).append("\n"); };
-    return read_dataset({&file, 1}, reading, splitting, note, earlier);
+    return read_dataset(file, reading, splitting, note, earlier);
   }
 
   // Each user's items. A validation target is followed by ?, a test target by !, a cold target by *

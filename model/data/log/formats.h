@@ -1,6 +1,7 @@
 // One reader for each format. Each adds the events of a file, and the layout that it found.
 #pragma once
 
+#include "include/hyperclr/source.h"
 #include "model/data/log/reading.h"
 #include "model/data/log/table.h"
 #include "model/data/log/text_file.h"
@@ -19,5 +20,9 @@ void read_parquet(RawFile& raw, Reading& reading);
 
 // Chooses among them, by the options or by what the file holds.
 void read_any_format(const std::filesystem::path& path, Reading& reading);
+
+// How messages name it.
+constexpr std::string_view kFrameName = "the frame";
+void read_frame(const Frame& frame, Reading& reading);
 
 }  // namespace hyperclr

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "model/data/log/limits.h"
+#include "model/io/stop.h"
 #include "model/io/text.h"
 
 namespace hyperclr {
@@ -225,7 +226,11 @@ int RawFile::seekable(std::string_view format) const {
 }
 
 size_t RawFile::read_descriptor(std::span<char> buffer) {
-  const ssize_t count = TEMP_FAILURE_RETRY(::read(descriptor_, buffer.data(), buffer.size()));
+  ssize_t count = 0;
+  do {
+    stop_if_asked();
+    count = ::read(descriptor_, buffer.data(), buffer.size());
+  } while (count < 0 && errno == EINTR);
   if (count < 0) origin_.fail(system_failure());
   bytes_read_ += count;
   return count;

@@ -133,7 +133,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Where, column, values, remembere
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Filters, where, since, drop_users, dedupe,
                                                 min_count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Layout, format, columns, width, separator,
-                                                date_order)
+                                                date_order, user_type, item_type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Precedent, layouts, ties_shuffled)
 // NOLINTEND(misc-use-internal-linkage)
 

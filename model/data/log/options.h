@@ -83,6 +83,8 @@ struct Layout {
   size_t width = 0;             // numbers hold only for a table as wide,
   std::string separator;        // and parted alike
   DateOrder date_order = DateOrder::automatic;
+  std::string user_type;  // as a frame named them
+  std::string item_type;
 
   bool operator==(const Layout&) const = default;
 };

@@ -2,15 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
-namespace hyperclr {
+#include "include/hyperclr/monitor.h"
 
-// Receives what the user should know about how a log was understood, a sentence at a time.
-using Note = std::function<void(std::string_view)>;
+namespace hyperclr {
 
 // A fault in one row, from code that does not know where the row stands. The reader adds that.
 struct BadRow : std::runtime_error {

@@ -10,17 +10,21 @@
 #include "model/data/log/ties.h"
 #include "model/data/log/time_column.h"
 #include "model/errors.h"
+#include "model/io/stop.h"
 #include "model/io/text.h"
 
 namespace hyperclr {
 namespace {
 
-void check_call(Paths files, const ReadOptions& options) {
-  if (files.empty()) throw UsageError("no log was given; name one or more files");
-  if (std::ranges::count(files, "-") > 1) {
+void check_call(const LogSource& source, const ReadOptions& options) {
+  if (source.empty()) throw UsageError("no log was given; name one or more files");
+  if (std::ranges::count(source.files, "-") > 1) {
     throw UsageError("standard input can be read only once; give '-' once");
   }
   const bool has_columns = options.format != Format::lines && options.format != Format::pairs;
+  if (!has_columns && source.frame) {
+    throw UsageError("a frame has columns, so it is neither lines nor pairs; drop --format");
+  }
   if (!has_columns && options.columns != Columns{}) {
     throw UsageError("--columns does not apply to lines or pairs; drop it, or give --format csv");
   }
@@ -58,19 +62,23 @@ ReadOptions to_remember(const Reading& reading, Filters filters, bool ties_shuff
           .precedent = std::move(precedent)};
 }
 
-Log read_files(Paths files, const ReadOptions& options, bool whole_histories, const Note& note) {
-  check_call(files, options);
+Log read_source(const LogSource& source, const ReadOptions& options, bool whole_histories,
+                const Note& note) {
+  check_call(source, options);
   const Filters filters = settled_filters(options);
   Reading reading{options, note ? note : [](std::string_view /*unheard*/) {}, whole_histories};
-  for (const auto& path : files) read_any_format(path, reading);
+  for (const auto& path : source.files) read_any_format(path, reading);
+  if (source.frame) read_frame(*source.frame, reading);
   reading.tallies.report(filters, reading.note);
   if (reading.events.empty()) {
-    throw std::runtime_error(
-        fmt::format("{}: it holds no events; check the path", escaped(files.front().string())));
+    if (source.frame) Origin{std::string(kFrameName)}.fail("it holds no events; check its columns");
+    Origin{escaped(source.files.front().string())}.fail("it holds no events; check the path");
   }
 
   Log log = std::move(reading.events).into_log(reading.note);
+  stop_if_asked();
   apply_filters(log, filters, reading.note);
+  stop_if_asked();
   note_placeholder_users(log, reading.note);
   order_ties(log, options, reading.note);
   log.reading = to_remember(reading, filters, log.ties_shuffled);
@@ -95,19 +103,19 @@ void share_items(std::span<Log* const> logs) {
 
 }  // namespace
 
-Log read_log(Paths files, const ReadOptions& options, const Note& note) {
-  return read_files(files, options, /*whole_histories=*/false, note);
+Log read_log(const LogSource& source, const ReadOptions& options, const Note& note) {
+  return read_source(source, options, /*whole_histories=*/false, note);
 }
 
-Parts read_parts(Paths train, Paths valid, Paths test, const ReadOptions& options,
-                 const Note& note) {
+Parts read_parts(const LogSource& train, const LogSource& valid, const LogSource& test,
+                 const ReadOptions& options, const Note& note) {
   Parts parts{.train = read_log(train, options, note)};
   ReadOptions held_out = options;
   held_out.filters.dedupe = false;
   held_out.filters.min_count = 1;
   held_out.precedent = parts.train.reading.precedent;
-  if (!valid.empty()) parts.valid = read_files(valid, held_out, /*whole_histories=*/true, note);
-  if (!test.empty()) parts.test = read_files(test, held_out, /*whole_histories=*/true, note);
+  if (!valid.empty()) parts.valid = read_source(valid, held_out, /*whole_histories=*/true, note);
+  if (!test.empty()) parts.test = read_source(test, held_out, /*whole_histories=*/true, note);
   share_items(std::array{&parts.train, &parts.valid, &parts.test});
   return parts;
 }

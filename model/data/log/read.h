@@ -1,19 +1,14 @@
-// Reading interaction logs from files. docs/data.md describes the formats and the limits.
+// Reading interaction logs. docs/data.md describes the formats and the limits.
 #pragma once
 
-#include <filesystem>
-#include <span>
-
+#include "include/hyperclr/source.h"
 #include "model/data/log/log.h"
 #include "model/data/log/options.h"
 #include "model/data/log/origin.h"
 
 namespace hyperclr {
 
-using Paths = std::span<const std::filesystem::path>;
-
-// Reads the files as one log. "-" is standard input.
-Log read_log(Paths files, const ReadOptions& options, const Note& note);
+Log read_log(const LogSource& source, const ReadOptions& options, const Note& note);
 
 // A ready-made split. The three have the same item_ids, and each its own user_ids.
 struct Parts {
@@ -22,9 +17,9 @@ struct Parts {
   Log test;
 };
 
-// A held-out part that is given no files is empty. --dedupe and --min-count apply to the training
+// A held-out part that has no source is empty. --dedupe and --min-count apply to the training
 // part alone. Only the held-out parts can have whole_histories.
-Parts read_parts(Paths train, Paths valid, Paths test, const ReadOptions& options,
-                 const Note& note);
+Parts read_parts(const LogSource& train, const LogSource& valid, const LogSource& test,
+                 const ReadOptions& options, const Note& note);
 
 }  // namespace hyperclr

@@ -10,6 +10,7 @@
 #include "model/data/log/parquet/parquet_file.h"
 #include "model/data/log/shared_library.h"
 #include "model/data/log/table_reader.h"
+#include "model/io/stop.h"
 #include "model/io/text.h"
 
 namespace hyperclr {
@@ -70,6 +71,7 @@ void read_parquet(RawFile& raw, Reading& reading) {
   for (int64_t row = 1; guarded(origin, [&] { return file->next_row(cells); }); ++row) {
     for (const size_t column : used) spelled += cells[column].size();
     check_expansion(origin, file->packed_bytes(), spelled);
+    if (row % 4096 == 0) stop_if_asked();
     try {
       reader.add(cells, row);
     } catch (const BadRow& fault) {

@@ -58,14 +58,14 @@ void write_stats(const Log& log, std::ostream& out) {
   const auto line = [&](std::string_view name, const auto& value) {
     out << fmt::format("{:<18}{}\n", name, value);
   };
-  for (const auto& [format, columns, width, separator, date_order] :
-       log.reading.precedent.layouts) {
-    line("format", name_of(format));
-    if (width > 0) {
+  for (const Layout& layout : log.reading.precedent.layouts) {
+    const Columns& columns = layout.columns;
+    line("format", name_of(layout.format));
+    if (layout.width > 0) {
       line("columns", escaped(fmt::format("user={},item={},time={}", columns.user, columns.item,
                                           columns.time.empty() ? "none" : columns.time)));
     }
-    if (date_order != DateOrder::automatic) line("date order", name_of(date_order));
+    if (layout.date_order != DateOrder::automatic) line("date order", name_of(layout.date_order));
   }
 
   const auto& times = log.histories.times;

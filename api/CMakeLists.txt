@@ -1,0 +1,30 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+# The programs link this, so that each stays one file.
+add_library(hyperclr_api STATIC
+  evaluate.cpp log.cpp model.cpp options.cpp recommend.cpp text_monitor.cpp threads.cpp train.cpp)
+target_link_libraries(hyperclr_api PUBLIC hyperclr_model hyperclr_cuda PRIVATE fmt::fmt)
+
+# The same objects for other projects. It exports nothing of the libraries below.
+add_library(hyperclr SHARED $<TARGET_OBJECTS:hyperclr_api>)
+add_library(hyperclr::hyperclr ALIAS hyperclr)
+target_compile_features(hyperclr INTERFACE cxx_std_20)
+target_include_directories(hyperclr INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(hyperclr PRIVATE hyperclr_model hyperclr_cuda fmt::fmt Threads::Threads)
+# GCC's static OpenMP cannot go into a shared library. Its shared one comes first, and is taken.
+target_link_options(hyperclr PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined
+  "$<$<CXX_COMPILER_ID:GNU>:LINKER:--push-state,--no-as-needed,-lgomp,--pop-state>")
+set_target_properties(hyperclr PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  INSTALL_RPATH $ORIGIN)  # where the plug-ins are
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/hyperclr)
+install(TARGETS hyperclr EXPORT hyperclr INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/hyperclr TYPE INCLUDE)
+install(EXPORT hyperclr NAMESPACE hyperclr:: FILE hyperclrConfig.cmake DESTINATION ${package})
+write_basic_package_version_file(hyperclrConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/hyperclrConfigVersion.cmake DESTINATION ${package})

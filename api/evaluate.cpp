@@ -1,0 +1,119 @@
+// A TrainedModel's scores beside popularity's, on its held-out events or on a newer log.
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "api/options.h"
+#include "api/parts.h"
+#include "api/threads.h"
+#include "model/assessment.h"
+#include "model/data/log/write.h"
+#include "model/device_choice.h"
+#include "model/evaluation_json.h"
+#include "model/io/files.h"
+#include "model/io/stop.h"
+#include "model/io/text.h"
+
+namespace hyperclr {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+Json json_of(const Contestant& contestant, std::span<const int32_t> cutoffs) {
+  Json json = evaluation_json(contestant.scores, cutoffs);
+  for (size_t c = 0; c < cutoffs.size(); ++c) {
+    json["catalogue"][fmt::format("coverage@{}", cutoffs[c])] = contestant.coverage[c];
+  }
+  return json;
+}
+
+void note_counts(const Exam& exam, const Assessment& result, const Note& tell) {
+  tell(fmt::format("Scored {} of {}.", counted(std::ssize(exam.targets), "target"),
+                   counted(result.model.scores.users, "user")));
+  const auto note = [&](int64_t count, const char* what) {
+    if (count > 0) tell(fmt::format("{}: {}", what, count));
+  };
+  note(result.unknown_items, "Targets that count as misses, as the model does not know their item");
+  note(result.unknown_histories, "Targets ranked by popularity, as no item before them is known");
+  note(result.new_users, "Targets of new users, who have no embedding and get the average one");
+  note(exam.first_events, "Events that are no targets, being their users' first");
+  note(exam.late_events, "Events that are no targets, as the model saw a later one of their user");
+}
+
+void write_ranks(const Exam& exam, const Assessment& result, std::ostream& out) {
+  const auto cell = [](Rank rank) {
+    return rank.full == Rank::kMiss ? "" : std::to_string(rank.full);
+  };
+  const Histories& log = exam.log.histories;
+  out << "user,position,item,rank,popularity_rank,known\n";
+  for (size_t t = 0; t < exam.targets.size(); ++t) {
+    const auto [user, event, cold, known_as] = exam.targets[t];
+    out << fmt::format("{},{},{},{},{},{}\n", spreadsheet_cell(exam.log.user_ids[user]),
+                       event - log.offsets[user] + 1,
+                       spreadsheet_cell(exam.log.item_ids[log.items[event]]),
+                       cell(result.model.ranks[t]), cell(result.popularity.ranks[t]), !cold);
+  }
+}
+
+void check(const EvaluateOptions& options, const fs::path& folder) {
+  check(options.hardware);
+  const auto is_wrong = [](int32_t k) { return k < 1 || k > EvaluateOptions::kLongestCutoff; };
+  if (options.cutoffs.empty() || std::ranges::any_of(options.cutoffs, is_wrong)) {
+    throw UsageError(
+        fmt::format("--k takes one or more lengths from 1 to {}", EvaluateOptions::kLongestCutoff));
+  }
+  std::error_code absent;
+  const auto is_ranks_file = [&](const fs::path& path) {
+    return fs::is_regular_file(path, absent) && fs::equivalent(path, options.ranks_file, absent);
+  };
+  if (std::ranges::any_of(options.log.files, is_ranks_file) ||
+      is_ranks_file(folder / options.ranks_file.filename())) {
+    throw UsageError("--ranks names the log or a file of the run; choose another file");
+  }
+}
+
+Exam exam_for(const EarlierRun& run, const ReadOptions& remembered, const EvaluateOptions& options,
+              const Note& note) {
+  if (options.log.empty()) {
+    if (over_remembered(options.reading) != ReadOptions{}) {
+      throw UsageError("options for reading need a log; name one");
+    }
+    return held_out_exam(run);
+  }
+  const ReadOptions reading = over_remembered(options.reading, remembered);
+  return newer_exam(run, read_continuation(run, options.log, reading, note));
+}
+
+}  // namespace
+
+Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& monitor) const {
+  check(options, parts_->folder);
+  const StopScope stoppable(monitor.should_stop);
+  const Run& run = parts_->run;
+  const Recommender& recommender = *parts_->recommender;
+  const EarlierRun earlier{recommender.log(), run.split, run.refitted};
+  const Exam exam = exam_for(earlier, run.reading, options, monitor.note);
+
+  const ManyThreads team(options.hardware.threads);
+  const auto device = open_device(options.hardware.device, options.hardware.threads, monitor.note);
+  const Assessment result = assess(*device, recommender.model(), earlier, exam, options.cutoffs);
+  if (!options.ranks_file.empty()) {
+    write_file(options.ranks_file, [&](std::ostream& out) { write_ranks(exam, result, out); });
+  }
+  note_counts(exam, result, monitor.note);
+
+  const Json report{{"targets", exam.targets.size()},
+                    {"users", result.model.scores.users},
+                    {"unknown_items", result.unknown_items},
+                    {"unknown_histories", result.unknown_histories},
+                    {"new_users", result.new_users},
+                    {"first_events", exam.first_events},
+                    {"late_events", exam.late_events},
+                    {"model", json_of(result.model, options.cutoffs)},
+                    {"popularity", json_of(result.popularity, options.cutoffs)}};
+  return {report.dump(2)};
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,116 @@
+// Loading and saving a model, and what it tells of itself.
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "api/options.h"
+#include "api/parts.h"
+#include "api/threads.h"
+#include "model/device_choice.h"
+#include "model/io/text.h"
+#include "model/run/layout.h"
+#include "model/run/writer.h"
+
+namespace hyperclr {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+double Report::at(std::string_view path) const {
+  try {
+    return Json::parse(json).at(Json::json_pointer(fmt::format("/{}", path))).get<double>();
+  } catch (const Json::exception&) {
+    throw UsageError(fmt::format("the report has no number {}; see its json", excerpt(path)));
+  }
+}
+
+TrainedModel::Parts::Parts(const fs::path& from, const LoadOptions& options, const Note& note)
+    : hardware(options.hardware) {
+  check(hardware);
+  run = load_run(from);
+  folder = fs::canonical(from);  // a link may move on
+  Run used;
+  used.log = std::move(run.log);
+  used.model = std::move(run.model);
+  used.titles = std::move(run.titles);
+  const auto open = [this, settings = used.model.settings] {
+    auto device = open_device(hardware.device, hardware.threads, [](std::string_view) {});
+    check_against_cpu(*device, settings);
+    if (device->is_gpu()) on_gpu = true;
+    return device;
+  };
+  const OneThread alone;
+  recommender = std::make_unique<Recommender>(std::move(used), open, options.stock, note);
+}
+
+RunFiles TrainedModel::Parts::reports() const {
+  if (kept_reports) return *kept_reports;
+  const Json config = layout::read_config(folder);
+  if (config.is_null() || config.value("checksum", "") != run.id) {
+    layout::fail(folder, "the run has gone or been replaced since it was loaded; load it again");
+  }
+  RunFiles files;
+  for (const char* name : {layout::kEpochs, layout::kMetrics, layout::kReport}) {
+    if (config.at("files").contains(name)) files[name] = read_run_file(folder, name);
+  }
+  return files;
+}
+
+std::unique_lock<std::mutex> TrainedModel::Parts::take_turn() const {
+  return on_gpu ? std::unique_lock(gpu) : std::unique_lock<std::mutex>();
+}
+
+TrainedModel load(const fs::path& folder, const LoadOptions& options, const Monitor& monitor) {
+  return TrainedModel(std::make_shared<TrainedModel::Parts>(folder, options, monitor.note));
+}
+
+void TrainedModel::save(const fs::path& folder, bool overwrite) const {
+  RunFiles reports = parts_->reports();
+  const RunWriter writer(folder);
+  if (!overwrite && (writer.holds_run() || writer.holds_checkpoint())) {
+    layout::fail(folder, "it holds a run; add --overwrite, or choose another folder");
+  }
+  Run whole = parts_->run;
+  whole.log = parts_->recommender->log();
+  whole.model = parts_->recommender->model();
+  whole.titles = titles();
+  writer.save(whole, std::move(reports));
+}
+
+Report TrainedModel::metrics() const {
+  RunFiles reports = parts_->reports();
+  if (!reports.contains(layout::kMetrics)) {
+    throw std::runtime_error("the run broke off before it was scored; train again");
+  }
+  return {std::move(reports[layout::kMetrics])};
+}
+
+const std::vector<std::string>& TrainedModel::user_ids() const {
+  return parts_->recommender->log().user_ids;
+}
+
+const std::vector<std::string>& TrainedModel::item_ids() const {
+  return parts_->recommender->log().item_ids;
+}
+
+const std::vector<std::string>& TrainedModel::titles() const {
+  return parts_->recommender->titles();
+}
+
+Embeddings TrainedModel::item_embeddings() const {
+  const Model::Table& vectors = parts_->recommender->vectors();
+  const auto width = static_cast<size_t>(vectors.width);
+  return {std::span(vectors.values).first(item_ids().size() * width), width};
+}
+
+std::pair<std::string, std::string> TrainedModel::id_types() const {
+  for (const Layout& layout : parts_->run.reading.precedent.layouts) {
+    if (!layout.user_type.empty()) return {layout.user_type, layout.item_type};
+  }
+  return {};
+}
+
+std::string TrainedModel::settings_json() const {
+  return hyperclr::settings_json(parts_->recommender->model().settings).dump();
+}
+
+}  // namespace hyperclr

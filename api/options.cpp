@@ -1,0 +1,89 @@
+#include "api/options.h"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "model/errors.h"
+#include "model/io/text.h"
+
+namespace hyperclr {
+namespace {
+
+template <class Enum>
+void choose(Enum& target, const char* option, const std::optional<std::string>& word,
+            const std::map<std::string, Enum>& names) {
+  if (!word) return;
+  if (!names.contains(*word)) {
+    throw UsageError(fmt::format("{} cannot take {}; give one of {}", option, excerpt(*word),
+                                 fmt::join(std::views::keys(names), ", ")));
+  }
+  target = names.at(*word);
+}
+
+Filters over_remembered(const LogOptions& given, Filters filters) {
+  if (given.no_filters) filters = {};
+  if (!given.where.empty()) filters.where.clear();
+  for (const auto& [column, values] : given.where) {
+    if (column.empty() || values.empty()) {
+      throw UsageError("--where needs a column and at least one value to keep");
+    }
+    filters.where.push_back({column, values});
+  }
+  filters.since = given.since.value_or(filters.since);
+  if (!given.drop_users.empty()) filters.drop_users = given.drop_users;
+  filters.dedupe = given.dedupe.value_or(filters.dedupe);
+  filters.min_count = given.min_count.value_or(filters.min_count);
+  if (filters.min_count < 0) throw UsageError("--min-count must be 0 or more");
+  return filters;
+}
+
+}  // namespace
+
+ReadOptions over_remembered(const LogOptions& given, ReadOptions remembered) {
+  choose(remembered.format, "--format", given.format, format_names());
+  choose(remembered.ties, "--ties", given.ties, ties_names());
+  choose(remembered.date_order, "--date-order", given.date_order, date_order_names());
+  const Columns columns{given.user_column, given.item_column, given.time_column};
+  if (columns != Columns{}) remembered.columns = columns;
+  remembered.skip_bad_rows = given.skip_bad_rows.value_or(remembered.skip_bad_rows);
+  remembered.filters = over_remembered(given, remembered.filters);
+  return remembered;
+}
+
+SettingOptions setting_options(const TrainOptions& options) {
+  return {options.model, options.config, options.settings};
+}
+
+void amend_inputs(Request& request, const TrainOptions& options) {
+  if (options.valid.empty() != options.test.empty()) {
+    throw UsageError("--valid and --test go together; give both or neither");
+  }
+  if (!options.valid.empty()) {
+    if (options.split) throw UsageError("--split excludes --valid and --test; leave one out");
+    request.splitting = {.kind = SplitKind::given};
+    request.splitting.valid = options.valid;
+    request.splitting.test = options.test;
+  }
+  if (options.split) request.splitting = parse_split(*options.split);
+  if (!options.items.empty()) request.items = options.items;
+  request.reading = over_remembered(options.reading, request.reading);
+}
+
+void amend(Request& request, const TrainOptions& options) {
+  setting_options(options).apply_to(request.settings);
+  amend_inputs(request, options);
+  if (!options.refit) request.refit = false;
+}
+
+void check(const Hardware& hardware) {
+  if (hardware.threads < 0 || hardware.threads > Hardware::kMostThreads) {
+    throw UsageError(fmt::format("--threads must be from 1 to {}", Hardware::kMostThreads));
+  }
+}
+
+Observer observer_of(const Monitor& monitor) {
+  return {.note = monitor.note, .progress = monitor.progress, .epoch_done = monitor.epoch_done};
+}
+
+}  // namespace hyperclr

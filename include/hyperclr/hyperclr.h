@@ -1,0 +1,7 @@
+// All of HyperCLR's public interface. docs/embedding.md is its guide.
+#pragma once
+
+#include "errors.h"
+#include "log.h"
+#include "model.h"
+#include "train.h"
