@@ -1,32 +1,55 @@
 #include "engine/optimizer.h"
 
-#include <stdexcept>
 #include <utility>
 
 namespace hyperclr {
 
-Optimizer::Optimizer(Device& device, const std::vector<float>& weights, const Step& first_step)
-    : step_(device, std::vector{first_step}),
+Optimizer::Optimizer(Device& device, const std::vector<float>& weights, const Step& first_step,
+                     const Parameter& row_wise)
+    : row_wise_(row_wise),
+      step_(device, std::vector{first_step}),
       weights_(device, weights),
-      gradients_(device, weights.size()),
+      gradients_(device,
+                 weights.size() - round_up<size_t>(row_wise.size(), Parameters::kAlignment)),
       means_(device, weights.size()),
       variances_(device, weights.size()),
-      averages_(device, weights) {}
+      averages_(device, weights),
+      row_steps_(device, row_wise.rows) {}
 
-void Optimizer::record_update(Tape& tape, float average_decay) const {
-  constexpr int32_t kWidth = Parameters::kAlignment;
-  const Rows rows{static_cast<int32_t>(weights_.size() / kWidth)};
-  const auto updated = [&](const Buffer<float>& buffer) {
-    const Out matrix{buffer.data(), kWidth};
-    tape.answer_for(rows, matrix);
+AdamState Optimizer::updated(Tape& tape, const Parameter& part) const {
+  const auto of = [&](const Buffer<float>& buffer) {
+    const Out matrix{buffer.data() + part.offset, part.width};
+    tape.answer_for({part.rows}, matrix);
     return matrix;
   };
+  return {of(weights_), of(means_), of(variances_), of(averages_)};
+}
+
+SleepingRows Optimizer::sleeping_rows(Tape& tape, float average_decay) const {
+  tape.answer_for({row_wise_.rows}, Matrix<int64_t>{row_steps_.data(), 1});
+  return {updated(tape, row_wise_), row_steps_.data(), average_decay};
+}
+
+void Optimizer::record_update(Tape& tape, float average_decay, const NamedRows& named) const {
+  constexpr int32_t kWidth = Parameters::kAlignment;
+  const Parameter dense{state().dense_from, static_cast<int32_t>(gradients_.size() / kWidth),
+                        kWidth};
+  const Out gradients{gradients_.data(), kWidth};
   tape.begin("adam");
-  tape.run(Adam{rows,
-                step_.data(),
-                average_decay,
-                {updated(weights_), updated(gradients_), updated(means_), updated(variances_),
-                 updated(averages_)}});
+  auto* rates = tape.take<AdamRates>(1);
+  tape.answer_for({dense.rows}, gradients);
+  tape.run(AdvanceStep{step_.data(), average_decay, rates});
+  tape.run(AdamUpdate{{dense.rows}, rates, updated(tape, dense), gradients});
+  if (row_wise_.rows == 0) return;
+  tape.run(UpdateRows{named.rows.rows, named.numbers, named.gradient(),
+                      sleeping_rows(tape, average_decay), step_.data(), rates});
+}
+
+void Optimizer::record_catch_up(Tape& tape, float average_decay, In late_gradients) const {
+  if (row_wise_.rows == 0) return;
+  tape.begin("catch up rows");
+  tape.run(CatchUpRows{
+      {row_wise_.rows}, sleeping_rows(tape, average_decay), step_.data(), late_gradients});
 }
 
 float Optimizer::take_loss() {
@@ -37,21 +60,16 @@ float Optimizer::take_loss() {
 }
 
 OptimizerState Optimizer::save() const {
-  return {step_.read()[0].number, weights_.read(), means_.read(), variances_.read(),
-          averages_.read()};
+  return {step_.read()[0].number, weights_.read(),  means_.read(),
+          variances_.read(),      averages_.read(), row_steps_.read()};
 }
 
 void Optimizer::restore(const OptimizerState& saved) {
-  const auto fill = [](Buffer<float>& buffer, const std::vector<float>& values) {
-    if (values.size() != buffer.size()) {
-      throw std::runtime_error("the saved weights do not fit this network; train again");
-    }
-    buffer.write(values);
-  };
-  fill(weights_, saved.weights);
-  fill(means_, saved.means);
-  fill(variances_, saved.variances);
-  fill(averages_, saved.averages);
+  restore_into(weights_, saved.weights);
+  restore_into(means_, saved.means);
+  restore_into(variances_, saved.variances);
+  restore_into(averages_, saved.averages);
+  restore_into(row_steps_, saved.row_steps);
   std::vector<Step> step = step_.read();
   step[0].number = saved.steps;
   step_.write(step);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdexcept>
+
 #include "engine/buffer.h"
 #include "engine/tape.h"
 
@@ -12,19 +14,31 @@ struct OptimizerState {
   std::vector<float> means;
   std::vector<float> variances;
   std::vector<float> averages;
+  // Only with sampled steps:
+  std::vector<int64_t> row_steps;
+  std::vector<float> stale_tables;
 };
 
 // A network's weights on a device, with all that Adam keeps about them.
 class Optimizer {
  public:
-  // The number of weights is a multiple of Parameters::kAlignment.
-  Optimizer(Device& device, const std::vector<float>& weights, const Step& first_step);
+  // The number of weights is a multiple of Parameters::kAlignment. `row_wise`, if given, is the
+  // first parameter. It has no dense gradient: a step updates only the rows that it names.
+  Optimizer(Device& device, const std::vector<float>& weights, const Step& first_step,
+            const Parameter& row_wise = {});
 
-  Tape::State state() const { return {step_.data(), weights_.data(), gradients_.data()}; }
-  // The running average of the weights, which is what gets scored and saved.
+  Tape::State state() const {
+    return {step_.data(), weights_.data(), gradients_.data(), weights_.size() - gradients_.size()};
+  }
+  // The running average of the weights, which is what gets scored and saved. The row-wise table's
+  // is whole only after a catch-up.
   const Buffer<float>& averages() const { return averages_; }
 
-  void record_update(Tape& tape, float average_decay) const;
+  // Ends a step: counts it, updates the weights and their average, and clears the gradients.
+  void record_update(Tape& tape, float average_decay, const NamedRows& named = {}) const;
+  // Brings the rows that recent steps have not touched up to date, and applies any gradient
+  // for all rows that the steps have left out.
+  void record_catch_up(Tape& tape, float average_decay, In late_gradients = {}) const;
 
   // The sum of the losses since the last call.
   float take_loss();
@@ -34,12 +48,26 @@ class Optimizer {
   void restore(const OptimizerState& saved);
 
  private:
+  AdamState updated(Tape& tape, const Parameter& part) const;
+  SleepingRows sleeping_rows(Tape& tape, float average_decay) const;
+
+  Parameter row_wise_;
   Buffer<Step> step_;
   Buffer<float> weights_;
   Buffer<float> gradients_;
   Buffer<float> means_;
   Buffer<float> variances_;
   Buffer<float> averages_;
+  Buffer<int64_t> row_steps_;
 };
+
+// Fills a buffer from a checkpoint. Throws if that is of a network of another size.
+template <class T>
+void restore_into(Buffer<T>& buffer, const std::vector<T>& saved) {
+  if (saved.size() != buffer.size()) {
+    throw std::runtime_error("the saved weights do not fit this network; train again");
+  }
+  buffer.write(saved);
+}
 
 }  // namespace hyperclr

@@ -1,15 +1,28 @@
 #include "engine/tape.h"
 
+#include <utility>
+
 namespace hyperclr {
 
 Tensor Tape::operator[](const Parameter& parameter) {
   const Tensor weights =
       constant({parameter.rows}, {state_.weights + parameter.offset, parameter.width});
-  if (training()) {
-    weights.gradient->memory =
-        std::as_writable_bytes(std::span(state_.gradients + parameter.offset, parameter.size()));
+  if (training() && parameter.offset >= state_.dense_from) {
+    float* gradient = state_.gradients + (parameter.offset - state_.dense_from);
+    weights.gradient->memory = std::as_writable_bytes(std::span(gradient, parameter.size()));
   }
   return weights;
+}
+
+Tensor Tape::only_result_of(const std::function<Tensor()>& work) {
+  Ranges before = std::exchange(held_, {});
+  const Tensor result = work();
+  for (const auto range : held_) {
+    const bool kept = static_cast<void*>(range.data()) == result.value.data;
+    kept ? before.push_back(range) : spare_.give(range);
+  }
+  held_ = std::move(before);
+  return result;
 }
 
 void Tape::begin(std::string name, Precision precision) {
@@ -28,7 +41,9 @@ void Tape::on_backward(const Tensor& y, std::function<void(Out)> pass) {
 std::span<std::byte> Tape::allocate(size_t bytes) {
   bytes = round_up(greater<size_t>(bytes, 1), Arena::kAlignment);
   std::byte* spare = spare_.take(bytes);
-  return {spare != nullptr ? spare : memory_.take<std::byte>(bytes), bytes};
+  const std::span range(spare != nullptr ? spare : memory_.take<std::byte>(bytes), bytes);
+  if (!training()) held_.push_back(range);
+  return range;
 }
 
 Sink Tape::sink(const Tensor& x) {

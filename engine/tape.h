@@ -39,6 +39,15 @@ struct Indices {
   const int32_t* data = nullptr;
 };
 
+// Distinct rows of a table that has no dense gradient.
+struct NamedRows {
+  const int32_t* numbers = nullptr;
+  Tensor rows;
+
+  // Once the tape has gone backward.
+  In gradient() const { return {rows.gradient->data(), rows.width()}; }
+};
+
 class Tape {
  public:
   // What the ops read and update, in device memory. Without gradients the tape is for inference.
@@ -46,6 +55,7 @@ class Tape {
     Step* step;
     float* weights;
     float* gradients = nullptr;
+    size_t dense_from = 0;  // the weight that `gradients` starts at
   };
 
   // Activations and gradients come from `arena`, which must outlive the program. They mean nothing
@@ -59,6 +69,10 @@ class Tape {
   Tensor operator[](const Parameter& parameter);
   // Wraps memory that the caller keeps.
   Tensor constant(Rows rows, Out value) { return {this, rows, value, &gradients_.emplace_back()}; }
+
+  // Records `work`. On a tape for inference, all the memory that it took but its result's is then
+  // reused.
+  Tensor only_result_of(const std::function<Tensor()>& work);
 
   // The rest is for those who write ops.
 
@@ -86,6 +100,8 @@ class Tape {
   }
   template <class T>
   void answer_for(Rows rows, Matrix<T> matrix, bool compared = true) {
+    static_assert(std::is_same_v<T, float> || std::has_unique_object_representations_v<T>,
+                  "padding would differ between devices");
     const int32_t words = matrix.width * static_cast<int32_t>(sizeof(T) / 4);
     program_.add(Stage::Output{matrix.data, rows, words, !std::is_same_v<T, float>, compared});
   }
@@ -119,6 +135,7 @@ class Tape {
   Program& program_;
   Arena::Scope memory_;
   Ranges taken_;  // by the current stage
+  Ranges held_;   // by a tape for inference
   SpareMemory spare_;
   State state_;
   std::deque<Tensor::Gradient> gradients_;

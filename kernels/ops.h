@@ -9,6 +9,7 @@
 #pragma once
 
 #include "kernels/adam/adam.h"
+#include "kernels/adam/rows.h"
 #include "kernels/attention/attention.h"
 #include "kernels/batch/augment.h"
 #include "kernels/batch/batch.h"
@@ -28,6 +29,9 @@
 #include "kernels/readout/soft_choice.h"
 #include "kernels/recent/recent.h"
 #include "kernels/recurrent/gru.h"
+#include "kernels/sampled/distinct.h"
+#include "kernels/sampled/negatives.h"
+#include "kernels/sampled/neighbours.h"
 #include "kernels/segments/segments.h"
 #include "kernels/sparse/sparse.h"
 #include "kernels/time/periods.h"
@@ -62,7 +66,7 @@ struct Table : Kernel<Ops>... {
 
 // clang-format off
 using OpTable = Table<
-    AdvanceStep, AdamUpdate,
+    AdvanceStep, AdamUpdate, CatchUpRows, UpdateRows,
     Attention, AttentionGradients, AddBiasSums,
     NextBatch, LoadWindows, LoadTargets, EncodeTimes, Augment,
     Copies, Activate, Multiply, Transpose,
@@ -79,6 +83,8 @@ using OpTable = Table<
     GatedMean, GatedMeanBackward, Gru, GruGradients,
     SumSparseTerms, Subgraph, SubgraphBackward, ListWindowTargets,
     CutIntoPeriods, SoftChoice, SoftChoiceBackward,
+    ListKeys, ClaimKeys, MarkClaimants, NumberKeys, RenameKeys,
+    DrawSharedNegatives, HideNegatives, ScoreTargets, DrawNeighbours, ListSources, AddToRows,
     Gather, Group, SegmentSum, GraphSum, ColumnSums>;
 // clang-format on
 

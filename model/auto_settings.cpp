@@ -9,6 +9,10 @@
 namespace hyperclr {
 namespace {
 
+// Beyond so many logits an epoch, tokens × items, steps are sampled.
+constexpr double kMostExactLogits = 3e10;
+constexpr int32_t kUsualNegatives = 2048;
+
 // Long enough for nine histories in ten, in steps of 50 up to 200.
 int32_t window_length(std::vector<int64_t> lengths) {
   const auto long_one = lengths.begin() + std::ssize(lengths) * 9 / 10;
@@ -22,12 +26,15 @@ int32_t batch_size(int64_t tokens, int64_t usual) {
   return static_cast<int32_t>(std::min<int64_t>(round_up<int64_t>(size, 64), 16384));
 }
 
-// 0.5, and 0.15 less for each doubling of an item's events beyond 64, down to 0.2.
-double dropout_rate(const Histories& training) {
+int32_t count_items(const Histories& training) {
   std::vector<bool> touched(std::ranges::max(training.items) + 1);
   for (const int32_t item : training.items) touched[item] = true;
-  const double events_an_item = static_cast<double>(training.items.size()) /
-                                static_cast<double>(std::ranges::count(touched, true));
+  return static_cast<int32_t>(std::ranges::count(touched, true));
+}
+
+// 0.5, and 0.15 less for each doubling of an item's events beyond 64, down to 0.2.
+double dropout_rate(const Histories& training, int32_t items) {
+  const double events_an_item = static_cast<double>(training.items.size()) / items;
   return std::clamp(std::round(50 - 15 * std::log2(events_an_item / 64)), 20., 50.) / 100;
 }
 
@@ -49,8 +56,11 @@ Settings choose_settings(Settings settings, const Histories& log, const Split& s
   settings.batch_tokens.choose(std::max<int32_t>(
       batch_size(tokens, model_of(settings).usual_batch_tokens), settings.max_len));
 
-  settings.negatives.choose(Settings::kAll);
-  settings.dropout.choose(dropout_rate(split.training));
+  const int32_t touched_items = count_items(split.training);
+  const bool large = static_cast<double>(tokens) * touched_items > kMostExactLogits;
+  const bool may_sample = model_of(settings).needs.may_sample && settings.loss == "softmax";
+  settings.negatives.choose(large && may_sample ? kUsualNegatives : Settings::kAll);
+  settings.dropout.choose(dropout_rate(split.training, touched_items));
 
   const double epochs_a_step = settings.batch_tokens / static_cast<double>(tokens);
   settings.ema.choose(std::clamp(std::round(1e4 * (1 - epochs_a_step)) / 1e4, 0., 0.9999));

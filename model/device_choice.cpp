@@ -59,6 +59,7 @@ void compare_devices(Device& trusted, Device& tested, const Settings& settings) 
   // With one neighbour an item, attention's true gradient is zero, and only rounding would be left.
   small.graph_max_neighbours = Settings{}.graph_max_neighbours;
   small.prior_weight = 0.2;
+  if (is_sampled(small)) small.negatives = 32;
   small = choose_settings(small, log.histories, split);
 
   const std::vector<float> weights = noisy_weights(small, {items, log.histories.users()});
@@ -66,7 +67,11 @@ void compare_devices(Device& trusted, Device& tested, const Settings& settings) 
   Learner actual(tested, small, split.training, items, weights);
   expected.start_epoch();
   actual.start_epoch();
+  const auto &expected_period = expected.sampling(), &actual_period = actual.sampling();
+  const bool sampled = expected_period && actual_period;
+  if (sampled) expect_same(expected_period->opening(), actual_period->opening());
   expect_same(expected.step_program(), actual.step_program());
+  if (sampled) expect_same(expected_period->closing(), actual_period->closing());
   expect_same(expected.table_program(), actual.table_program());
 
   Model model = expected.snapshot();

@@ -55,22 +55,39 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
       optimizer_(device,
                  weights.empty() ? network_->parameters().initial_values(settings.seed) : weights,
                  {.seed = static_cast<uint64_t>(settings.seed),
-                  .learning_rate = static_cast<float>(settings.lr)}),
+                  .learning_rate = static_cast<float>(settings.lr)},
+                 is_sampled(settings) ? sampled_network().embeddings() : Parameter{}),
       fixed_views_(device, {Step{.seed = static_cast<uint64_t>(settings.seed), .number = -1}}),
       activations_(device.memory()),
       step_(device, settings.cuda_graph),
       tabulate_(device) {
+  if (is_sampled(settings)) {
+    sampling_.emplace(device, settings, sampled_network(), graphs_,
+                      stratify(events, prior_->rows(), settings.negatives), windows_.size(),
+                      optimizer_, activations_);
+  }
   if (model_of(settings).needs.steps) record_step();
   record_tables();
+}
+
+const SampledNetwork& Learner::sampled_network() const {
+  return dynamic_cast<const SampledNetwork&>(*network_);
 }
 
 void Learner::record_step() {
   Tape tape(step_, activations_, optimizer_.state());
   const TrainingDraws draws{settings_.loss_targets, static_cast<float>(settings_.loss_decay),
                             static_cast<float>(settings_.time_dropout)};
-  network_->loss(load_batch(tape, log_.source(), draws), graphs_);
+  const Batch batch = load_batch(tape, log_.source(), draws);
+  SampledNetwork::Reads reads;
+  if (sampling_) {
+    reads = sampled_network().sampled_loss(batch, graphs_, sampling_->inputs());
+  } else {
+    network_->loss(batch, graphs_);
+  }
   tape.backward();
-  optimizer_.record_update(tape, static_cast<float>(settings_.ema));
+  if (sampling_) sampling_->record_collection(reads.stale);
+  optimizer_.record_update(tape, static_cast<float>(settings_.ema), reads.embeddings);
 }
 
 void Learner::record_tables() {
@@ -80,11 +97,27 @@ void Learner::record_tables() {
 
 int32_t Learner::start_epoch(int32_t epoch, int32_t steps_done) {
   if (step_.stages().empty()) return 0;
-  shuffle(windows_, Random(settings_.seed, Draw::shuffle).with(epoch - 1));
-  const int32_t steps = log_.start_pass(windows_).batch_count();
+  shuffle(windows_, Random(settings_.seed, Draw::shuffle).with(epoch - 1),
+          sampling_ ? settings_.sampled_refreshes : 1);
+  Packed packed = log_.start_pass(windows_);
+  const int32_t steps = packed.batch_count();
+  if (sampling_) sampling_->start_pass(windows_, std::move(packed), steps_done);
   const BatchCounts counts{.next_batch = steps_done};
   step_.device().upload(log_.source().counts, &counts, sizeof(counts));
   return steps;
+}
+
+void Learner::step() { sampling_ ? sampling_->run(step_) : step_.run(); }
+
+OptimizerState Learner::save() const {
+  OptimizerState state = optimizer_.save();
+  if (sampling_) state.stale_tables = sampling_->tables().read();
+  return state;
+}
+
+void Learner::restore(const OptimizerState& saved) {
+  optimizer_.restore(saved);
+  if (sampling_) restore_into(sampling_->tables(), saved.stale_tables);
 }
 
 Model Learner::snapshot() {

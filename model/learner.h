@@ -2,7 +2,7 @@
 
 #include "engine/optimizer.h"
 #include "model/model.h"
-#include "model/networks/network.h"
+#include "model/sampling.h"
 
 namespace hyperclr {
 
@@ -16,23 +16,26 @@ class Learner {
   // Shuffles the windows for a pass, and returns how many steps it has in all: none, if the model
   // learns nothing. The next step is the one after `steps_done`.
   int32_t start_epoch(int32_t epoch = 1, int32_t steps_done = 0);
-  void step() { step_.run(); }
+  void step();
   // The sum of the steps' losses since the last call. It waits for the device.
   float take_loss() { return optimizer_.take_loss(); }
 
-  OptimizerState save() const { return optimizer_.save(); }
-  void restore(const OptimizerState& saved) { optimizer_.restore(saved); }
+  OptimizerState save() const;
+  void restore(const OptimizerState& saved);
 
   // The averaged weights, with the tables that they give.
   Model snapshot();
 
   const Program& step_program() const { return step_; }
   const Program& table_program() const { return tabulate_; }
+  // Empty unless the steps are sampled.
+  const std::optional<Sampling>& sampling() const { return sampling_; }
 
  private:
   Learner(Device& device, const Settings& settings, const Histories& events, Graphs graphs,
           const std::vector<float>& weights);
 
+  const SampledNetwork& sampled_network() const;
   void record_step();
   void record_tables();
 
@@ -48,6 +51,7 @@ class Learner {
   Optimizer optimizer_;
   Buffer<Step> fixed_views_;
   Arena activations_;
+  std::optional<Sampling> sampling_;
   Program step_;
   Program tabulate_;
   Network::Tables tables_;  // their tape has gone, so only their places count

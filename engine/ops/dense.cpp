@@ -105,6 +105,13 @@ Tensor sum(Rows rows, const std::vector<Tensor>& terms, float scale) {
   return y;
 }
 
+void store(const Tensor& x, Out to) {
+  Tape& tape = *x.tape;
+  tape.begin("store");
+  tape.answer_for(x.rows, to);
+  copy(tape, x.rows, {{x.rows, x.value, {to}}});
+}
+
 Tensor concat(const Tensor& left, const Tensor& right) {
   Tape& tape = *left.tape;
   tape.begin("concat");

@@ -32,6 +32,9 @@ Tensor dropout(const Tensor& x, const Random* draws, float rate);
 // scale × the sum of the first `rows` rows of each term. No term has more rows than the first.
 Tensor sum(Rows rows, const std::vector<Tensor>& terms, float scale = 1);
 
+// Copies x into memory that the caller keeps.
+void store(const Tensor& x, Out to);
+
 Tensor concat(const Tensor& left, const Tensor& right);
 Tensor columns(const Tensor& x, int32_t first, int32_t count);
 std::pair<Tensor, Tensor> halves(const Tensor& x);

@@ -13,26 +13,49 @@ Indices count_rows(Tape& tape, Rows rows, int32_t step) {
   return {rows, numbers};
 }
 
-}  // namespace
-
-Tensor hypergraph_convolution(const Tensor& x, const Incidence& incidence, Indices hidden,
-                              int32_t rounds, bool use_library) {
-  if (rounds == 0) return x;
+// Starts a stage, and returns its op, all but for the output.
+HypergraphConvolution begin_convolution(const Tensor& x, const HypergraphRounds& rounds) {
+  const auto& [incidence, hidden, count, use_library] = rounds;
   Tape& tape = *x.tape;
   tape.begin("hypergraph convolution");
   const HypergraphScales scales{incidence, hidden.rows, hidden.data,
                                 tape.output<float>(incidence.items_of_edge.rows).data,
                                 tape.output<float>(x.rows).data};
-  const auto convolve = [=](bool transposed, In from, Sink to) {
-    return HypergraphConvolution{
-        incidence, scales.edge_scales, scales.item_scales, rounds, transposed, use_library, from,
-        to};
-  };
-  const Tensor y = tape.tensor(x.rows, x.width());
   tape.run(scales);
-  tape.run(convolve(false, x.value, {y.value}));
-  tape.on_backward(y, [=, &tape](Out dy) { tape.run(convolve(true, dy, tape.sink(x))); });
+  return {incidence, scales.edge_scales, scales.item_scales, count, false, use_library, x.value};
+}
+
+}  // namespace
+
+Tensor hypergraph_convolution(const Tensor& x, const HypergraphRounds& rounds) {
+  if (rounds.count == 0) return x;
+  Tape& tape = *x.tape;
+  HypergraphConvolution op = begin_convolution(x, rounds);
+  const Tensor y = tape.tensor(x.rows, x.width());
+  op.y = {y.value};
+  tape.run(op);
+  tape.on_backward(y, [=, &tape](Out dy) mutable {
+    op.transposed = true;
+    op.x = dy;
+    op.y = tape.sink(x);
+    tape.run(op);
+  });
   return y;
+}
+
+void store_rounds(const Tensor& x, const HypergraphRounds& rounds, bool transposed, Out to) {
+  HypergraphConvolution op = begin_convolution(x, rounds);
+  op.transposed = transposed;
+  op.y = {to};
+  op.with_x = false;
+  x.tape->answer_for(x.rows, to);
+  x.tape->run(op);
+}
+
+void check_edge_count(int64_t nodes, int32_t fanout) {
+  if (nodes * (fanout + 1) > INT32_MAX) {
+    throw std::runtime_error("the views would have over 2^31 edges; lower gat.fanout");
+  }
 }
 
 Indices all_rows(Tape& tape, int32_t count) { return count_rows(tape, {count}, 1); }
@@ -51,9 +74,7 @@ Views sample_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape 
     return Rows{kViews * static_cast<int32_t>(items), reach + hop_count + 1};
   };
   const Rows listed = within(hops);
-  if (int64_t{listed.capacity} * (shape.fanout + 1) > INT32_MAX) {
-    throw std::runtime_error("the views would have over 2^31 edges; lower gat.fanout");
-  }
+  check_edge_count(listed.capacity, shape.fanout);
   const int32_t* numbers = all_rows(tape, listed.capacity).data;
 
   tape.begin("sample views");

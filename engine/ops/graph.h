@@ -5,9 +5,19 @@
 
 namespace hyperclr {
 
-// x + P x + ... + P^rounds x, on the hypergraph without the `hidden` edges
-Tensor hypergraph_convolution(const Tensor& x, const Incidence& incidence, Indices hidden,
-                              int32_t rounds, bool use_library);
+// Rounds of P on the hypergraph without the `hidden` edges.
+struct HypergraphRounds {
+  Incidence incidence;
+  Indices hidden;
+  int32_t count;
+  bool use_library;
+};
+
+// x + P x + ... + P^count x
+Tensor hypergraph_convolution(const Tensor& x, const HypergraphRounds& rounds);
+// The same without the first term, for P or Pᵀ, into memory that the caller keeps. It has no
+// backward pass.
+void store_rounds(const Tensor& x, const HypergraphRounds& rounds, bool transposed, Out to);
 
 // The edges into each of a list of destination rows, as rows of a source.
 struct Edges {
@@ -31,6 +41,9 @@ struct ViewShape {
   int32_t depth;
   int32_t fanout;
 };
+
+// Throws if the edges of so many nodes could not be numbered.
+void check_edge_count(int64_t nodes, int32_t fanout);
 
 Views sample_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape shape);
 

@@ -18,6 +18,13 @@ void cross_entropy(const Tensor& queries, const Tensor& candidates, const Target
   tape.run(CrossEntropy{logits, targets, weight, loss, tape.sink(queries), tape.sink(candidates)});
 }
 
+Matrix<Word> cleared_mask(const Tensor& queries, int32_t candidates) {
+  const Rows tiles{ceil_div(queries.rows.capacity, kQueryTile)};
+  const Matrix<Word> hidden = queries.tape->output<Word>(tiles, candidates);
+  queries.tape->zero(hidden.data, sizeof(Word) * tiles.capacity * candidates);
+  return hidden;
+}
+
 }  // namespace
 
 void next_item_loss(const Tensor& queries, const Tensor& items, const Batch& batch,
@@ -26,14 +33,29 @@ void next_item_loss(const Tensor& queries, const Tensor& items, const Batch& bat
   Matrix<Word> hidden;
   if (hide_inputs) {
     tape.begin("hide inputs");
-    const Rows tiles{ceil_div(queries.rows.capacity, kQueryTile)};
-    hidden = tape.output<Word>(tiles, items.rows.capacity);
-    tape.zero(hidden.data, sizeof(Word) * tiles.capacity * hidden.width);
+    hidden = cleared_mask(queries, items.rows.capacity);
     tape.run(HideInputs{queries.rows, batch.packing, batch.items.data, batch.targets.candidates,
                         hidden});
   }
   tape.begin("catalogue cross-entropy", precision);
   cross_entropy(queries, items, batch.targets, hidden, 1, precision);
+}
+
+void sampled_next_item_loss(const Tensor& queries, const Tensor& candidates,
+                            const Negatives& negatives, const Batch& batch, bool hide_inputs,
+                            Precision precision) {
+  Tape& tape = *queries.tape;
+  const Rows drawn = negatives.items.rows;
+  tape.begin("hide negatives");
+  const Matrix<Word> hidden = cleared_mask(queries, drawn.capacity);
+  tape.run(HideNegatives{queries.rows, batch.packing, hide_inputs ? batch.items.data : nullptr,
+                         batch.targets.candidates, hidden});
+  tape.begin("sampled cross-entropy", precision);
+  const Logits logits{queries.rows,      queries.value, drawn,    candidates.value,
+                      negatives.offsets, hidden,        precision};
+  tape.run(SampledCrossEntropy{
+      {logits, batch.targets, 1, step_loss(tape), tape.sink(queries), tape.sink(candidates)},
+      candidates.rows});
 }
 
 void binary_next_item_loss(const Tensor& queries, const Tensor& items, const Batch& batch,

@@ -1,7 +1,7 @@
 // Losses. Each adds its term to the step's loss and starts the gradients of its inputs.
 #pragma once
 
-#include "engine/ops/batch.h"
+#include "engine/ops/sampled.h"
 
 namespace hyperclr {
 
@@ -9,6 +9,12 @@ namespace hyperclr {
 // so far out of its softmax.
 void next_item_loss(const Tensor& queries, const Tensor& items, const Batch& batch,
                     bool hide_inputs, Precision precision);
+
+// Its estimate from shared negatives, which are the first of the `candidates`. The batch's items
+// and targets are rows of those too.
+void sampled_next_item_loss(const Tensor& queries, const Tensor& candidates,
+                            const Negatives& negatives, const Batch& batch, bool hide_inputs,
+                            Precision precision);
 
 // Eq. 23: -log p_target - Σ_others log(1 - p), with p the softmax over all `items`. The batch has
 // one target for each token.

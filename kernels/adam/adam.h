@@ -1,4 +1,4 @@
-// Adam and the running average of the weights, in one pass over all parameters.
+// Adam and the running average of the weights, in one pass that also clears the gradients.
 #pragma once
 
 #include "kernels/common/math.h"
@@ -6,6 +6,14 @@
 #include "kernels/common/step.h"
 
 namespace hyperclr {
+
+HD double power(double base, int64_t exponent) {
+  double result = 1;
+  for (; exponent > 0; exponent /= 2, base *= base) {
+    if (exponent % 2 == 1) result *= base;
+  }
+  return result;
+}
 
 // What the update needs of the step number t.
 struct AdamRates {
@@ -15,6 +23,18 @@ struct AdamRates {
   float stride;    // learning rate / (1 - β₁ᵗ)
   float variance;  // 1 / (1 - β₂ᵗ)
   float average;   // (1 - decay) / (1 - decayᵗ), which keeps the average free of bias
+
+  HD static AdamRates of(int64_t t, float learning_rate, float average_decay) {
+    return {static_cast<float>(learning_rate / (1 - power(kBeta1, t))),
+            static_cast<float>(1 / (1 - power(kBeta2, t))),
+            static_cast<float>((1. - average_decay) / (1 - power(average_decay, t)))};
+  }
+
+  template <class V>
+  HD V move(V m, V v) const {
+    constexpr float kEpsilon = 1e-8F;
+    return stride * m / (sqrt(variance * v) + kEpsilon);
+  }
 };
 
 struct AdvanceStep {
@@ -24,72 +44,50 @@ struct AdvanceStep {
   Rows rows{1};
 
   HD void element(int32_t) const {
-    const int64_t t = ++step->number;
-    *rates = {static_cast<float>(step->learning_rate / (1 - power(AdamRates::kBeta1, t))),
-              static_cast<float>(1 / (1 - power(AdamRates::kBeta2, t))),
-              static_cast<float>((1. - average_decay) / (1 - power(average_decay, t)))};
-  }
-
-  HD static double power(double base, int64_t exponent) {
-    double result = 1;
-    for (; exponent > 0; exponent /= 2, base *= base) {
-      if (exponent % 2 == 1) result *= base;
-    }
-    return result;
+    *rates = AdamRates::of(++step->number, step->learning_rate, average_decay);
   }
 };
 
-// The same shape five times over.
+// The same shape four times over.
 struct AdamState {
   Out weights;
-  Out gradients;
   Out means;
   Out variances;
   Out averages;
+
+  // Takes one step for a pack of row r, whose gradient is g.
+  template <class At, class V>
+  HD void update(At at, int32_t r, AdamRates rate, V g) const {
+    constexpr auto kMeanRate = static_cast<float>(1 - AdamRates::kBeta1);
+    constexpr auto kVarianceRate = static_cast<float>(1 - AdamRates::kBeta2);
+    const V m = approach(at, means[r], kMeanRate, g);
+    const V v = approach(at, variances[r], kVarianceRate, g * g);
+    const V w = at.load(weights[r]) - rate.move(m, v);
+    at.store(weights[r], w);
+    approach(at, averages[r], rate.average, w);
+  }
+
+  template <class At, class V>
+  HD static V approach(At at, float* kept, float share, V goal) {
+    const V value = at.load(kept) + share * (goal - at.load(kept));
+    at.store(kept, value);
+    return value;
+  }
 };
 
 struct AdamUpdate {
   Rows rows;
   const AdamRates* rates;
   AdamState state;
+  Out gradients;
 
   template <class Team>
   HD void row(Team team, int32_t r) const {
-    constexpr float kEpsilon = 1e-8F;
-    constexpr auto kMeanRate = static_cast<float>(1 - AdamRates::kBeta1);
-    constexpr auto kVarianceRate = static_cast<float>(1 - AdamRates::kBeta2);
     const AdamRates rate = *rates;
-    team.each(state.weights.width, [&](auto at) {
-      const auto approach = [&](float* kept, float share, auto goal) {
-        const auto value = at.load(kept) + share * (goal - at.load(kept));
-        at.store(kept, value);
-        return value;
-      };
-      const auto g = at.load(state.gradients[r]);
-      const auto m = approach(state.means[r], kMeanRate, g);
-      const auto v = approach(state.variances[r], kVarianceRate, g * g);
-      const auto w =
-          at.load(state.weights[r]) - rate.stride * m / (sqrt(rate.variance * v) + kEpsilon);
-      at.store(state.weights[r], w);
-      at.store(state.gradients[r], at.zero());
-      approach(state.averages[r], rate.average, w);
+    team.each(gradients.width, [&](auto at) {
+      state.update(at, r, rate, at.load(gradients[r]));
+      at.store(gradients[r], at.zero());
     });
-  }
-};
-
-// Ends a step: counts it, updates the weights and their average, and clears the gradients.
-struct Adam {
-  Rows rows;
-  Step* step;
-  float average_decay;
-  AdamState state;
-
-  template <class Device>
-  void compose(Device& device) const {
-    auto scratch = device.scratch();
-    auto* rates = scratch.template take<AdamRates>(1);
-    device.run(AdvanceStep{step, average_decay, rates});
-    device.run(AdamUpdate{rows, rates, state});
   }
 };
 

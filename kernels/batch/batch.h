@@ -8,7 +8,7 @@ namespace hyperclr {
 
 // A run of one user's events, as places in the log: first <= begin < end <= limit.
 struct Window {
-  int32_t user;
+  int64_t user;   // as wide as the rest, so that there is no padding
   int64_t first;  // the user's oldest event
   int64_t begin;  // the inputs are begin .. end - 1
   int64_t end;
@@ -83,7 +83,7 @@ struct LoadWindows {
       if (w == 0) offsets[0] = 0;
       offsets[w + 1] = start + length;
       windows[w] = window;
-      users[w] = window.user;
+      users[w] = static_cast<int32_t>(window.user);
       last_tokens[w] = start + length - 1;
     });
     team.spread(length, [&](int32_t position) {

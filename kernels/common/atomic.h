@@ -24,6 +24,17 @@ HD void atomic_add(Word& word, Word amount) {
 #endif
 }
 
+HD void atomic_min(int32_t& place, int32_t value) {
+#ifdef __CUDA_ARCH__
+  atomicMin(&place, value);
+#else
+  int32_t seen = __atomic_load_n(&place, __ATOMIC_RELAXED);
+  while (value < seen && !__atomic_compare_exchange_n(&place, &seen, value, /*weak=*/true,
+                                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+#endif
+}
+
 // For a place that several threads may set to the same value at once. In PTX, volatile is relaxed.
 template <class T>
 HD void relaxed_store(T& place, T value) {

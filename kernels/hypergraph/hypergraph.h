@@ -82,6 +82,7 @@ struct HypergraphConvolution {
   bool use_library;
   In x;
   Sink y;
+  bool with_x = true;  // whether the first term is there
 
   template <class Device>
   void compose(Device& device) const {
@@ -96,7 +97,9 @@ struct HypergraphConvolution {
     const float* after = transposed ? nullptr : item_scales;
     for (int round = 1; round <= rounds; ++round) {
       run({edges, {round == 1 ? x : at_items, before}, {at_edges}, edge_scales}, items.rows);
-      run({items, {at_edges}, round == rounds ? y : Sink{at_items}, after, x}, edges.rows);
+      const bool last = round == rounds;
+      run({items, {at_edges}, last ? y : Sink{at_items}, after, last && !with_x ? In{} : x},
+          edges.rows);
     }
   }
 };

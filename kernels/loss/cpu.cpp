@@ -57,7 +57,7 @@ class Softmax {
         pack_transposed<Format>(op_.logits.queries.from_row(top), queries_ - top, columns(t));
       }
       score_group(first, tiles, shifts);
-      if (move_shifts(tiles, shifts)) {
+      if (move_shifts(first, tiles, shifts)) {
 #pragma omp barrier
         score_group(first, tiles, shifts);
       }
@@ -179,7 +179,7 @@ class Softmax {
   }
 
   // Every thread works this out for itself, with the same result.
-  __attribute__((flatten)) bool move_shifts(int tiles, float* shifts) const {
+  __attribute__((flatten)) bool move_shifts(int first, int tiles, float* shifts) const {
     float tops[kGroup];
     Team::each(tiles * kTile, [&](auto at) {
       auto top = at.load(tops_[0]);
@@ -188,6 +188,7 @@ class Softmax {
     });
     bool moved = false;
     for (int q = 0; q < tiles * kTile; ++q) {
+      if (first + q < queries_) tops[q] = greater(tops[q], op_.log_rest(first + q));
       if (fabsf(tops[q]) > kReach) shifts[q] = tops[q], moved = true;
     }
     return moved;
@@ -202,7 +203,7 @@ class Softmax {
     float scales[kPerWord] = {};
     for (int part = 0; part < kPerWord && first + query(part) < queries_; ++part) {
       const int q = query(part);
-      float total = 0;
+      float total = expf(op_.log_rest(first + q) - shifts[q]);
       for (int slice = 0; slice < slices_; ++slice) total += totals_[slice][q];
       op_.log_totals[first + q] = shifts[q] + logf(total);
       scales[part] = op_.weight / static_cast<float>(queries_) / total;

@@ -29,7 +29,7 @@ struct Logits {
 };
 
 // A tile op that never stores all the logits: see cpu.cpp and cuda.cu.
-//   log_totals[q] = log Σ_c exp s_qc
+//   log_totals[q] = log (Σ_c exp s_qc + exp log_rests[q])
 // and the gradients of `weight` times the mean of log_totals.
 struct LogSumExp {
   Logits logits;
@@ -37,6 +37,9 @@ struct LogSumExp {
   float* log_totals;
   Sink dqueries;
   Sink dcandidates;
+  const float* log_rests = nullptr;  // optional
+
+  HD float log_rest(int32_t q) const { return log_rests != nullptr ? log_rests[q] : kImpossible; }
 };
 
 // Each query's targets, as candidates, with weights that sum to 1. Unused slots hold -1.
@@ -45,6 +48,13 @@ struct Targets {
   In weights;
 
   HD int32_t slots() const { return candidates ? candidates.width : 1; }
+};
+
+// For targets that are kept out of the Logits, and join the softmax with no offset.
+struct TargetsApart {
+  Rows candidates;  // all that a target may be
+  In logits;        // by slot; null if the targets are not apart
+  const float* log_totals = nullptr;
 };
 
 // losses[q] -= Σ_k w_qk s_qk, and its gradient for the queries. The candidates' share is listed
@@ -58,27 +68,32 @@ struct SubtractTargets {
   Out dqueries;
   Matrix<int32_t> pulled;
   Out pulls;
+  In logits_apart = {};  // optional
 
   template <class Team>
   HD void row(Team team, int32_t q) const {
     const int width = logits.queries.width;
+    const float log_total = losses[q];
+    team.sync();
     float expected = 0;
     for (int k = 0; k < targets.slots(); ++k) {
       const int32_t c = targets.candidates ? targets.candidates[q][k] : q;
       const float share = targets.candidates ? targets.weights[q][k] : 1.F;
-      const float pull = -share * weight / static_cast<float>(rows.size());
+      const float chance = logits_apart ? expf(logits_apart[q][k] - log_total) : 0.F;
+      const float pull = (chance - share) * weight / static_cast<float>(rows.size());
       team.once([&] {
         pulled[q][k] = c;
         pulls[q][k] = pull;
       });
       if (c < 0) continue;
       const float* candidate = logits.candidates[c];
-      expected += share * (dot(team, logits.queries[q], candidate, width) + logits.offset(c));
+      const float offset = logits_apart ? 0.F : logits.offset(c);
+      expected += share * (dot(team, logits.queries[q], candidate, width) + offset);
       team.each(width, [&](auto at) {
         at.store(dqueries[q], at.load(dqueries[q]) + pull * at.load(candidate));
       });
     }
-    team.once([&] { losses[q] -= expected; });
+    team.once([&] { losses[q] = log_total - expected; });
   }
 };
 
@@ -107,6 +122,7 @@ struct CrossEntropy {
   float* loss;
   Sink dqueries;
   Sink dcandidates;
+  TargetsApart apart = {};
 
   template <class Device>
   void compose(Device& device) const {
@@ -116,10 +132,11 @@ struct CrossEntropy {
     auto* losses = scratch.template take<float>(rows.capacity);
     const Matrix<int32_t> pulled{scratch.template take<int32_t>(rows.capacity * slots), slots};
     const Out pulls = scratch.matrix(rows.capacity, slots);
-    device.run(LogSumExp{logits, weight, losses, dqueries, dcandidates});
-    device.run(
-        SubtractTargets{rows, logits, targets, weight, losses, dqueries.matrix, pulled, pulls});
-    device.run(SegmentSum{group_entries(device, scratch, rows, pulled, logits.candidate_rows),
+    device.run(LogSumExp{logits, weight, losses, dqueries, dcandidates, apart.log_totals});
+    device.run(SubtractTargets{rows, logits, targets, weight, losses, dqueries.matrix, pulled,
+                               pulls, apart.logits});
+    const Rows pullable = apart.logits ? apart.candidates : logits.candidate_rows;
+    device.run(SegmentSum{group_entries(device, scratch, rows, pulled, pullable),
                           {logits.queries, pulls.data, slots},
                           {dcandidates.matrix, true}});
     device.run(AddMean{rows, losses, weight, loss});

@@ -7,28 +7,27 @@ struct JoinQuerySlices {
   Rows rows;
   QuerySlices slices;
   CandidateSlices next;
-  float weight;
-  float* log_totals;
-  Sink dqueries;
+  LogSumExp op;
 
   template <class Team>
   __device__ void row(Team team, int32_t q) const {
     if (q == 0) team.spread(next.counters, [&](int32_t i) { next.finished[i] = 0; });
     const float* tops = slices.tops + q * slices.count;
     const float* totals = slices.totals + q * slices.count;
-    float top = kLowest;
+    float top = fmaxf(kLowest, op.log_rest(q));
     team.spread(slices.count, [&](int s) { top = fmaxf(top, tops[s]); });
     top = team.join(top, Max{});
-    const float total =
-        team.add_up(slices.count, [&](int s) { return __expf(tops[s] - top) * totals[s]; });
-    team.once([&] { log_totals[q] = top + logf(total); });
+    const float total = __expf(op.log_rest(q) - top) + team.add_up(slices.count, [&](int s) {
+      return __expf(tops[s] - top) * totals[s];
+    });
+    team.once([&] { op.log_totals[q] = top + logf(total); });
     team.each(slices.sums.width, [&](At at) {
       Quad sum = 0.F;
 #pragma unroll 8
       for (int s = 0; s < slices.count; ++s) {
         sum = sum + __expf(tops[s] - top) * at.load(slices.sums[q * slices.count + s]);
       }
-      put(at, dqueries[q], weight / (total * static_cast<float>(rows.size())) * sum);
+      put(at, op.dqueries[q], op.weight / (total * static_cast<float>(rows.size())) * sum);
     });
   }
 };
@@ -58,8 +57,7 @@ Passes::Passes(const LogSumExp& op, Tiling tiling, const CudaDevice& device,
 }
 
 void join_query_slices(const LogSumExp& op, const Passes& passes, CudaDevice& device) {
-  launch_rows(device, JoinQuerySlices{op.logits.query_rows, passes.queries, passes.candidates,
-                                      op.weight, op.log_totals, op.dqueries});
+  launch_rows(device, JoinQuerySlices{op.logits.query_rows, passes.queries, passes.candidates, op});
 }
 
 }  // namespace hyperclr::cuda

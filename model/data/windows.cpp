@@ -30,9 +30,11 @@ std::vector<Window> query_windows(const Histories& histories, std::span<const Qu
   return windows;
 }
 
-void shuffle(std::vector<Window>& windows, Random draws) {
-  std::ranges::sort(windows, {}, [draws](const Window& window) {
-    return std::pair(draws.with(window.user).bits(window.skipped()), window.begin);
+void shuffle(std::vector<Window>& windows, Random draws, int32_t parts) {
+  std::ranges::sort(windows, {}, [=](const Window& window) {
+    const Random own = draws.with(window.user);
+    const uint32_t start = parts > 1 ? own.bits(UINT32_MAX) : 0;
+    return std::pair(start + own.bits(window.skipped()) / parts, window.begin);
   });
 }
 

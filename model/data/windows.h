@@ -14,7 +14,8 @@ std::vector<Window> query_windows(const Histories& histories, std::span<const Qu
                                   int32_t max_len);
 
 // Each window's place follows from `draws` and the window alone, not from the order before.
-void shuffle(std::vector<Window>& windows, Random draws);
+// A user's windows lie within 1 / `parts` of the pass, taken as a ring.
+void shuffle(std::vector<Window>& windows, Random draws, int32_t parts = 1);
 
 struct BatchLimits {
   int32_t tokens;

@@ -1,54 +1,12 @@
 // The model of the paper, as docs/model.md reads it. The numbers are those of its equations.
 // The presets `hyperclr` and `hyperclr-paper` differ only in their settings.
-#include <cmath>
-
-#include "engine/ops/graph.h"
 #include "engine/ops/loss.h"
+#include "model/networks/graph_views.h"
 #include "model/networks/layers.h"
 #include "model/networks/network.h"
 
 namespace hyperclr {
 namespace {
-
-// Eq. 5-7: two random views of each item's neighbourhood.
-class GraphViews {
- public:
-  GraphViews(Parameters& parameters, const Settings& settings)
-      : shape_{settings.gat_layers, settings.gat_depth, settings.gat_fanout},
-        elu_(settings.gat_activation == "elu"),
-        last_only_(settings.gat_output == "last") {
-    // Glorot's scale. Five layers at the usual 0.02 leave views too small to learn from.
-    const Initializer random = normal(1 / std::sqrt(static_cast<float>(settings.dim)));
-    const Initializer start = settings.gat_start == "identity" ? identity() : random;
-    for (int32_t layer = 0; layer < shape_.layers; ++layer) {
-      const std::string name = "gat" + std::to_string(layer);
-      layers_.push_back(add_projection(parameters, name, settings.dim, settings.dim, start));
-    }
-  }
-
-  // A row for each of `items`, with its two views side by side.
-  Tensor operator()(Tensor h, const ItemGraph& graph, Indices items) const {
-    if (layers_.empty()) {
-      const Tensor plain = gather(h, items);
-      return concat(plain, plain);
-    }
-    const Views views = sample_views(*h.tape, graph, items, shape_);
-    std::vector<Tensor> outputs;
-    for (size_t layer = 0; layer < layers_.size(); ++layer) {
-      h = graph_attention(linear(h, layers_[layer]), views.layers[layer]);
-      if (elu_) h = activate(h, Activation::kElu);
-      if (!last_only_ || layer + 1 == layers_.size()) outputs.push_back(h);
-    }
-    const Tensor mean = sum(views.seed_rows, outputs, 1.F / static_cast<float>(outputs.size()));
-    return gather(mean.reshaped(views.seed_pairs, kViews * h.width()), views.pair_of_seed);
-  }
-
- private:
-  ViewShape shape_;
-  bool elu_;
-  bool last_only_;
-  std::vector<Linear> layers_;
-};
 
 // Eq. 14-17: lets through as much of each view as suits the user's preference so far.
 class InterestGate {
@@ -78,7 +36,7 @@ class InterestGate {
   Parameter w_user_;
 };
 
-class HyperClr final : public Network {
+class HyperClr final : public SampledNetwork {
  public:
   HyperClr(const Settings& settings, int32_t items)
       : settings_(settings),
@@ -94,9 +52,7 @@ class HyperClr final : public Network {
 
   void loss(const Batch& batch, const DeviceGraphs& graphs) const override {
     Tape& tape = *batch.tape;
-    // The hyperedges of the batch's own users hold their targets.
-    const Indices hidden_users = settings_.hypergraph_hide_batch ? batch.users : Indices{};
-    const Tables tables = hypergraph_tables(tape, graphs, hidden_users);
+    const Tables tables = hypergraph_tables(tape, graphs, batch.users);
     const Tensor views = views_(tape[embeddings_], graphs.ifdg(), batch.items);
     const Tensor queries = as_queries(transform(tables, views, batch, Outputs::all_tokens));
     const Tensor candidates = as_candidates(tables.at("items"));
@@ -104,15 +60,58 @@ class HyperClr final : public Network {
     if (settings_.loss == "binary") {
       binary_next_item_loss(queries, candidates, batch, precision);  // Eq. 23
     } else {
-      const bool hide_seen = settings_.loss_hide_seen && settings_.filter_seen;
-      next_item_loss(queries, candidates, batch, hide_seen, precision);
+      next_item_loss(queries, candidates, batch, hide_seen(), precision);
     }
     if (settings_.contrast_weight > 0) contrast(views, batch);
   }
 
+  // The same on a catalogue of its own: the negatives, the batch's items, and one hop from those.
+  Reads sampled_loss(const Batch& batch, const DeviceGraphs& graphs,
+                     const Inputs& inputs) const override {
+    Tape& tape = *batch.tape;
+    const Negatives negatives = draw_negatives(tape, inputs.strata);
+    const Hop hop = draw_hop(tape, graphs.ifdg(), batch.items, kViews, settings_.sampled_fanout);
+    const LocalBatch local = localize(batch, negatives, hop, embeddings_.rows);
+    Reads reads{read_rows(tape, tape[embeddings_].value, local.items)};
+    const Tensor raw = reads.embeddings.rows;
+    std::vector<Tensor> terms{raw};
+    if (has_stale_gradient()) {
+      reads.stale = read_rows(tape, inputs.stale.back(), local.candidates);
+      terms.push_back(reads.stale.rows);
+    }
+
+    const Tables tables = tables_of(raw, sum(local.candidates.rows, terms));
+    const Tensor views = views_.within_hop(raw, local.hop, hop, inputs.stale, batch.items.rows);
+    const Tensor queries = as_queries(transform(tables, views, local.batch, Outputs::all_tokens));
+    sampled_next_item_loss(queries, as_candidates(tables.at("items")), negatives, local.batch,
+                           hide_seen(), precision_of(settings_));
+    if (settings_.contrast_weight > 0) contrast(views, batch);
+    return reads;
+  }
+
+  // The views' tables, and then the hypergraph's, which has a gradient.
+  int32_t stale_table_count() const override {
+    return views_.stale_table_count() + static_cast<int32_t>(has_stale_gradient());
+  }
+  bool has_stale_gradient() const override { return settings_.hypergraph_layers > 0; }
+
+  void refresh(Tape& tape, const DeviceGraphs& graphs, Indices hidden_users,
+               std::span<const Out> stale) const override {
+    views_.refresh(tape[embeddings_], graphs.ifdg(), stale.first(views_.stale_table_count()));
+    if (!has_stale_gradient()) return;
+    store_rounds(tape[embeddings_], rounds(graphs, hidden_users), false, stale.back());
+  }
+
+  void refresh_backward(const Tensor& gradient, const DeviceGraphs& graphs, Indices hidden_users,
+                        Out to) const override {
+    store_rounds(gradient, rounds(graphs, hidden_users), true, to);
+  }
+
   Tables item_tables(Tape& tape, const DeviceGraphs& graphs) const override {
+    // The views come first, so that the rest can reuse their working memory.
+    const Tensor views = views_(tape[embeddings_], graphs.ifdg(), all_rows(tape, embeddings_.rows));
     Tables tables = hypergraph_tables(tape, graphs, {});
-    tables["views"] = views_(tape[embeddings_], graphs.ifdg(), all_rows(tape, embeddings_.rows));
+    tables["views"] = views;
     tables[kCandidates] = as_candidates(tables.at("items"));
     return tables;
   }
@@ -128,6 +127,7 @@ class HyperClr final : public Network {
   bool bucketed() const { return settings_.time == "buckets"; }
   bool residual() const { return settings_.fusion == "residual"; }
   bool cosines() const { return settings_.loss_logits == "cosine"; }
+  bool hide_seen() const { return settings_.loss_hide_seen && settings_.filter_seen; }
 
   // Intervals reach only the gate.
   std::optional<Parameter> add_waits() {
@@ -141,15 +141,22 @@ class HyperClr final : public Network {
                       : add_projection(parameters_, "fusion", (kViews + 1) * d, d);
   }
 
-  // Eq. 9-10. "items" are the inputs and the candidates. "related", if there, is for the gate.
+  // Eq. 9-10. The hyperedges of the users in training hold their targets.
+  HypergraphRounds rounds(const DeviceGraphs& graphs, Indices in_training) const {
+    return {graphs.incidence(), settings_.hypergraph_hide_batch ? in_training : Indices{},
+            settings_.hypergraph_layers, settings_.hypergraph_kernel == "cusparse"};
+  }
+
   Tables hypergraph_tables(Tape& tape, const DeviceGraphs& graphs, Indices hidden_users) const {
-    const int32_t layers = settings_.hypergraph_layers;
     const Tensor raw = tape[embeddings_];
-    const Tensor total = hypergraph_convolution(raw, graphs.incidence(), hidden_users, layers,
-                                                settings_.hypergraph_kernel == "cusparse");
-    if (settings_.hypergraph_feeds == "all") return {{"items", total}};
-    return {{"items", raw},
-            {"related", sum(total.rows, {total}, 1 / static_cast<float>(layers + 1))}};
+    return tables_of(raw, hypergraph_convolution(raw, rounds(graphs, hidden_users)));
+  }
+
+  // "items" are the inputs and the candidates. "related", if there, is for the gate.
+  Tables tables_of(const Tensor& raw, const Tensor& convolved) const {
+    if (settings_.hypergraph_feeds == "all") return {{"items", convolved}};
+    const float share = 1 / static_cast<float>(settings_.hypergraph_layers + 1);
+    return {{"items", raw}, {"related", sum(convolved.rows, {convolved}, share)}};
   }
 
   // Eq. 8. A cosine does not tell a window's sum from its mean.

@@ -69,7 +69,7 @@ class HyperRec final : public Network {
     for (int32_t period = 0; period < settings_.hypergraph_periods; ++period) {
       if (period > 0) x = soft_choice({x, fixed}, {residual_.key(x), fixed_key}, residual_.z);
       for (const Linear& layer : layers_) {
-        x = hypergraph_convolution(x, graphs.period(period), hidden_users, 1, false);
+        x = hypergraph_convolution(x, {graphs.period(period), hidden_users, 1, false});
         x = linear(x, layer, Activation::kRelu);
       }
       tables[period_table(period)] = x;

@@ -39,4 +39,34 @@ class Network {
   Parameters parameters_;
 };
 
+// One that can also take steps whose cost follows the batch alone; see docs/scaling.md. What would
+// take the whole graph comes from stale tables, each of the shape of the embeddings.
+class SampledNetwork : public Network {
+ public:
+  struct Inputs {
+    Strata strata;
+    std::vector<Out> stale;  // what refresh() last wrote
+  };
+
+  // The rows that a step read, and so the rows that have a gradient.
+  struct Reads {
+    NamedRows embeddings;
+    NamedRows stale;  // of the one stale table that has a gradient, if there is one
+  };
+
+  // The first parameter.
+  Parameter embeddings() const { return parameters_.entries().front().parameter; }
+  virtual int32_t stale_table_count() const = 0;
+  virtual bool has_stale_gradient() const = 0;
+
+  virtual void refresh(Tape& tape, const DeviceGraphs& graphs, Indices hidden_users,
+                       std::span<const Out> stale) const = 0;
+  // Its backward pass, from the stale table's gradient to the embeddings'.
+  virtual void refresh_backward(const Tensor& gradient, const DeviceGraphs& graphs,
+                                Indices hidden_users, Out to) const = 0;
+
+  virtual Reads sampled_loss(const Batch& batch, const DeviceGraphs& graphs,
+                             const Inputs& inputs) const = 0;
+};
+
 }  // namespace hyperclr

@@ -67,6 +67,10 @@ Checkpoint decode(const Safetensors& file) {
   state.pass = {pass.at(0), pass.at(1), pass.at(2), pass.at(3)};
   state.optimizer = {record.at("steps"), file.get<float>("weights"), file.get<float>("means"),
                      file.get<float>("variances"), file.get<float>("averages")};
+  if (file.arrays().contains("row_steps")) {
+    state.optimizer.row_steps = file.get<int64_t>("row_steps");
+    state.optimizer.stale_tables = file.get<float>("stale_tables");
+  }
   return checkpoint;
 }
 
@@ -81,6 +85,8 @@ void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
   file.add<float>("means", state.optimizer.means);
   file.add<float>("variances", state.optimizer.variances);
   file.add<float>("averages", state.optimizer.averages);
+  file.add<float>("stale_tables", state.optimizer.stale_tables);
+  file.add<int64_t>("row_steps", state.optimizer.row_steps);
   file.add<char>("~record", record);
   file.metadata = {{"format", kFormat},
                    {"format_version", std::to_string(layout::kFormatVersion)},

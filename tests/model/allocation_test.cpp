@@ -40,9 +40,10 @@ int64_t allocations_in(Body body) {
 
 TEST(Allocation, AWarmStepMakesNone) {
   const Log log = synthesize({.users = 100, .items = 300, .events = 1500});
-  for (const int threads : {1, 3}) {
+  for (const auto& [threads, negatives] : {std::pair(1, "all"), {3, "all"}, {2, "50"}}) {
     const auto cpu = open_cpu(threads);
-    Learner learner(*cpu, small_settings("max_len=50 batch_tokens=200"), log.histories, 300);
+    const std::string assignments = "max_len=50 batch_tokens=200 negatives=";
+    Learner learner(*cpu, small_settings(assignments + negatives), log.histories, 300);
     learner.start_epoch();
     EXPECT_GT(allocations_in([&] { learner.step(); }), 0) << "the first step sizes the scratch";
     learner.step();

@@ -17,7 +17,7 @@ namespace {
 class Checkpoints : public OnDevice {
  protected:
   // The states that a run passes through, each as it comes back from a file.
-  std::vector<TrainingState> run_unbroken(Device& trainer) {
+  std::vector<TrainingState> run_unbroken(Device& trainer, const std::string& assignments = {}) {
     const std::string file = testing::TempDir() + "hyperclr-checkpoint-" + std::to_string(getpid());
     std::vector<TrainingState> states;
     const auto keep = [&](const TrainingState& state) {
@@ -29,11 +29,13 @@ class Checkpoints : public OnDevice {
     };
     const Settings settings = settings_with(
         "dim=16 layers=1 gat.layers=1 max_len=8 batch_tokens=24 lr=0.03 patience=1 epochs=" +
-        std::string(device->is_gpu() ? "2" : "30"));
+        std::string(device->is_gpu() ? "2 " : "30 ") + assignments);
     whole = train(trainer, log, split, {settings}, true,
                   {.wants_checkpoint = [] { return true; }, .checkpoint = keep});
     return states;
   }
+
+  void expect_each_to_resume(const std::vector<TrainingState>& states);
 
   static double test_mrr(const Outcome& outcome) {
     return outcome.scores ? outcome.scores->test.full.mrr() : NAN;
@@ -44,8 +46,7 @@ class Checkpoints : public OnDevice {
   Outcome whole;
 };
 
-TEST_P(Checkpoints, EachLeadsToTheBytesOfTheUnbrokenRun) {
-  const std::vector<TrainingState> states = run_unbroken(*device);
+void Checkpoints::expect_each_to_resume(const std::vector<TrainingState>& states) {
   std::set<std::pair<bool, bool>> kinds;  // whether in the refit, and whether within a pass
   for (const TrainingState& state : states) {
     const bool new_kind = kinds.emplace(state.fitted, state.pass.steps > 0).second;
@@ -59,6 +60,14 @@ TEST_P(Checkpoints, EachLeadsToTheBytesOfTheUnbrokenRun) {
     ASSERT_EQ(test_mrr(resumed), test_mrr(whole));
   }
   EXPECT_EQ(kinds.size(), 4);
+}
+
+TEST_P(Checkpoints, EachLeadsToTheBytesOfTheUnbrokenRun) {
+  expect_each_to_resume(run_unbroken(*device));
+}
+
+TEST_P(Checkpoints, SoDoThoseOfSampledSteps) {
+  expect_each_to_resume(run_unbroken(*device, "negatives=4 gat.layers=2 sampled.refreshes=2"));
 }
 
 TEST_P(Checkpoints, MoveToAnotherDeviceAndBack) {

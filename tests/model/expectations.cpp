@@ -77,7 +77,7 @@ void expect_epoch(Device& device, const Settings& settings, const Histories& log
   });
   watched.before<AdamUpdate>([&](const AdamUpdate& op) {
     weights = by_name(op.state.weights.data);
-    gradients = by_name(op.state.gradients.data);
+    gradients = by_name(op.gradients.data);
   });
 
   Learner learner(watched, settings, log, kOddItems, first_weights);

@@ -72,7 +72,7 @@ std::vector<reference::Weights> gradients_of_large_batches(Device& device) {
   WatchedDevice watched(device);
   watched.before<AdamUpdate>([&](const AdamUpdate& op) {
     gradients.push_back(
-        named(download(device, op.state.gradients.data, weights.size()), settings, kItems));
+        named(download(device, op.gradients.data, weights.size()), settings, kItems));
   });
   Learner learner(watched, settings, log.histories, kItems, weights);
   for (int32_t left = learner.start_epoch(); left > 0; --left) learner.step();

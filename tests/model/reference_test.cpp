@@ -98,7 +98,7 @@ TEST_P(WholeModel, EveryStepOfAnEpochMatchesTheReference) {
   });
   watched.before<AdamUpdate>([&](const AdamUpdate& op) {
     weights = download(*device, op.state.weights.data, first_weights.size());
-    gradients = download(*device, op.state.gradients.data, first_weights.size());
+    gradients = download(*device, op.gradients.data, first_weights.size());
   });
 
   Learner learner(watched, settings, log, kOddItems, first_weights);

@@ -35,15 +35,18 @@ Cases ranking_cases();
 Cases readout_cases();
 Cases recent_cases();
 Cases recurrent_cases();
+Cases sampled_cases();
+Cases sampled_loss_cases();
 Cases segment_cases();
 Cases sparse_cases();
 
 inline Cases all_cases() {
   Cases all;
-  for (const auto family : {adam_cases, attention_cases, augment_cases, batch_cases,
-                            elementwise_cases, graph_attention_cases, hypergraph_cases, loss_cases,
-                            norm_cases, period_cases, product_cases, ranking_cases, readout_cases,
-                            recent_cases, recurrent_cases, segment_cases, sparse_cases}) {
+  for (const auto family :
+       {adam_cases, attention_cases, augment_cases, batch_cases, elementwise_cases,
+        graph_attention_cases, hypergraph_cases, loss_cases, norm_cases, period_cases,
+        product_cases, ranking_cases, readout_cases, recent_cases, recurrent_cases, sampled_cases,
+        sampled_loss_cases, segment_cases, sparse_cases}) {
     for (Case& row : family()) all.push_back(std::move(row));
   }
   return all;

@@ -68,6 +68,19 @@ Dense HyperClr::item_table(const Weights& weights, const Integers& hidden_users)
                                 layers);
 }
 
+Dense HyperClr::gat_layer(const Weights& weights, int layer, const Dense& own, const Dense& others,
+                          const Lists& edges) const {
+  const int fanout = static_cast<int>(edges.front().size());
+  const Dense log_weights = tabulate(items_, fanout, [&](int i, int slot) {
+    const int j = edges[i][slot];
+    return recipe_.edge_weights && j != i ? std::log(item_graph_[i][j]) : 0;
+  });
+  const Dense& w = weights.at("gat" + std::to_string(layer) + ".weight");
+  const Dense v = product(others, w);
+  const Dense h = graph_attention(tanh(product(own, w)), tanh(v), v, edges, log_weights);
+  return recipe_.as_paper ? elu(h) : h;
+}
+
 Dense HyperClr::view(const Weights& weights, const Lists& drawn, const Integers& seeds) const {
   Dense h = weights.at("items");
   if (recipe_.gat_layers == 0) return h;
@@ -77,16 +90,9 @@ Dense HyperClr::view(const Weights& weights, const Lists& drawn, const Integers&
   for (int i = 0; i < items_; ++i) {
     if (hops[i] >= recipe_.gat_depth) edges[i].assign(recipe_.gat_fanout, i);
   }
-  const Dense log_weights = tabulate(items_, recipe_.gat_fanout, [&](int i, int slot) {
-    const int j = edges[i][slot];
-    return recipe_.edge_weights && j != i ? std::log(item_graph_[i][j]) : 0;
-  });
-
   Dense total(h.rows, h.width);
   for (int layer = 0; layer < recipe_.gat_layers; ++layer) {
-    const Dense v = product(h, weights.at("gat" + std::to_string(layer) + ".weight"));
-    h = graph_attention(tanh(v), tanh(v), v, edges, log_weights);
-    if (recipe_.as_paper) h = elu(h);
+    h = gat_layer(weights, layer, h, h, edges);
     total = total + h;
   }
   return recipe_.as_paper ? h : 1. / recipe_.gat_layers * total;
@@ -146,6 +152,35 @@ double HyperClr::loss(const Weights& weights, const Tokens& batch, const DrawnVi
                           ? binary_cross_entropy(all, next)
                           : next_item_loss(all, batch, kTargetWeights, recipe_.filter_seen);
   return main +
+         recipe_.contrast_weight * contrast(token_views, batch, recipe_.contrast_temperature);
+}
+
+Stale HyperClr::stale_tables(const Weights& weights, const Integers& hidden_users,
+                             const Lists& drawn) const {
+  Dense h = weights.at("items");
+  Stale stale{item_table(weights, hidden_users) - h};
+  for (int layer = 0; layer < recipe_.gat_layers; ++layer) {
+    stale.gat_layers.push_back(h = gat_layer(weights, layer, h, h, drawn));
+  }
+  return stale;
+}
+
+double HyperClr::sampled_loss(const Weights& weights, const Stale& stale, const Dense& corrections,
+                              const Tokens& batch, const DrawnViews& drawn,
+                              const Masks& masks) const {
+  const Dense& raw = weights.at("items");
+  const auto view = [&](const Lists& edges) {
+    Dense h = raw;
+    Dense total(h.rows, h.width);
+    for (int layer = 0; layer < recipe_.gat_layers; ++layer) {
+      h = gat_layer(weights, layer, h, layer == 0 ? raw : stale.gat_layers[layer - 1], edges);
+      total = total + h;
+    }
+    return recipe_.gat_layers == 0 ? raw : 1. / recipe_.gat_layers * total;
+  };
+  const Dense token_views = gather(side_by_side(view(drawn[0]), view(drawn[1])), batch.items);
+  const Dense all = logits(weights, raw + stale.rounds, token_views, batch, &masks);
+  return next_item_loss(all, batch, kTargetWeights, recipe_.filter_seen, corrections) +
          recipe_.contrast_weight * contrast(token_views, batch, recipe_.contrast_temperature);
 }
 

@@ -39,6 +39,12 @@ constexpr Recipe kPaper{.as_paper = true,
                         .gat_layers = 5,
                         .gat_depth = 4};
 
+// What a sampled step reads from earlier weights.
+struct Stale {
+  Dense rounds;                   // of the hypergraph
+  std::vector<Dense> gat_layers;  // each one's output
+};
+
 class HyperClr {
  public:
   HyperClr(const Recipe& recipe, int items, const Lists& training_histories);
@@ -47,6 +53,12 @@ class HyperClr {
 
   double loss(const Weights& weights, const Tokens& batch, const DrawnViews& drawn,
               const Masks& masks) const;
+
+  Stale stale_tables(const Weights& weights, const Integers& hidden_users,
+                     const Lists& drawn) const;
+  // `corrections` has -log Q for each negative, and rules the other items out.
+  double sampled_loss(const Weights& weights, const Stale& stale, const Dense& corrections,
+                      const Tokens& batch, const DrawnViews& drawn, const Masks& masks) const;
 
   // Eq. 9-10, without the hyperedges of some users
   Dense item_table(const Weights& weights, const Integers& hidden_users = {}) const;
@@ -57,6 +69,8 @@ class HyperClr {
                const Lists& histories, double prior_weight) const;
 
  private:
+  Dense gat_layer(const Weights& weights, int layer, const Dense& own, const Dense& others,
+                  const Lists& edges) const;
   Dense view(const Weights& weights, const Lists& drawn, const Integers& seeds) const;
   Dense views(const Weights& weights, const DrawnViews& drawn, const Integers& seeds) const;
   Dense paper_logits(const Weights& weights, const Dense& table, const Dense& token_views,

@@ -48,7 +48,7 @@ Dense transformer(const Weights& weights, int layers, int heads, const Dense& x,
 }
 
 double next_item_loss(Dense logits, const Tokens& batch, std::span<const double> target_weights,
-                      bool hide_seen) {
+                      bool hide_seen, const Dense& corrections) {
   Dense shares(logits.rows, logits.width);
   for (int n = 0; n < logits.rows; ++n) {
     const size_t targets = std::min(target_weights.size(), batch.futures[n].size());
@@ -56,6 +56,9 @@ double next_item_loss(Dense logits, const Tokens& batch, std::span<const double>
         std::accumulate(target_weights.data(), target_weights.data() + targets, 0.);
     for (size_t k = 0; k < targets; ++k)
       shares[n][batch.futures[n][k]] += target_weights[k] / total;
+    for (int c = 0; c < corrections.width; ++c) {
+      if (shares[n][c] == 0) logits[n][c] += corrections[0][c];
+    }
     for (int t = n - batch.positions[n]; hide_seen && t <= n; ++t) {
       if (shares[n][batch.items[t]] == 0) logits[n][batch.items[t]] = kRuledOut;
     }

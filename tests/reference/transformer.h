@@ -41,8 +41,9 @@ Integers last_tokens(const Tokens& batch);
 Dense transformer(const Weights& weights, int layers, int heads, const Dense& x,
                   const Tokens& batch, const Masks* masks, const Dense& pairs = {});
 
-// Eq. 22-23. `target_weights` are for a token's next events, nearest first.
+// Eq. 22-23. `target_weights` are for a token's next events, nearest first. `corrections`, if
+// given, are added to the logits of all but the targets.
 double next_item_loss(Dense logits, const Tokens& batch, std::span<const double> target_weights,
-                      bool hide_seen);
+                      bool hide_seen, const Dense& corrections = {});
 
 }  // namespace hyperclr::reference

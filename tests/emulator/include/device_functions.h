@@ -59,6 +59,7 @@ inline void __threadfence() {}
 
 // Threads take turns only at barriers and shuffles, so a plain update is atomic.
 inline unsigned atomicAdd(unsigned* at, unsigned value) { return std::exchange(*at, *at + value); }
+inline int atomicMin(int* at, int value) { return std::exchange(*at, value < *at ? value : *at); }
 inline unsigned atomicOr(unsigned* at, unsigned value) { return std::exchange(*at, *at | value); }
 inline unsigned long long atomicAdd(unsigned long long* at, unsigned long long value) {
   return std::exchange(*at, *at + value);

@@ -60,6 +60,11 @@ void convolution(Trial& t, const HypergraphShape& shape) {
   convolve(true, dy, dx);
   t.expect(y, formula());
   t.expect_gradients(formula, dy, {{x, dx}});
+
+  const Tensor rounds = t.sink(x.rows, x.width);
+  t.run(HypergraphConvolution{incidence, edge_scales.data(), item_scales.data(), shape.rounds,
+                              false, UseLibrary, x, rounds, /*with_x=*/false});
+  t.expect(rounds, formula() - x);
 }
 
 }  // namespace

@@ -1,0 +1,19 @@
+// Where sampled negatives come from.
+#pragma once
+
+#include "model/data/log/log.h"
+
+namespace hyperclr {
+
+// The host's form of Strata.
+struct ItemStrata {
+  std::vector<int32_t> starts{0};
+  std::vector<int32_t> items;
+};
+
+// Ranks the items by their events, and cuts that order into `count` runs of about equal
+// Σ √(1 + events). So a popular item is drawn more often, up to every time. With as many strata as
+// items or more, each item is one.
+ItemStrata stratify(const Histories& training, int32_t items, int32_t count);
+
+}  // namespace hyperclr
