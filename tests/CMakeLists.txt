@@ -15,6 +15,7 @@ add_library(hyperclr_emulated_cuda STATIC ${HYPERCLR_CUDA_SOURCES})
 target_link_libraries(hyperclr_emulated_cuda PUBLIC hyperclr_kernels hyperclr_emulator fmt::fmt)
 target_link_options(hyperclr_emulated_cuda INTERFACE LINKER:-rpath,${stand_ins})
 
+add_subdirectory(docs)
 add_subdirectory(fuzz)
 add_subdirectory(log)
 add_subdirectory(reference)
