@@ -6,6 +6,10 @@ option(HYPERCLR_TESTS "Build the tests and the emulated device" OFF)
 option(HYPERCLR_BENCH "Build the benchmarks" OFF)
 set(HYPERCLR_SANITIZE "" CACHE STRING "Build with sanitizers: address (and undefined), or thread")
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Clang before 16 cannot compile libstdc++'s ranges; use g++ or a newer Clang")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -18,6 +22,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # A copy of the programs finds libraries that travel beside it, as in the GPU pack.
 add_link_options(LINKER:--disable-new-dtags)
 set(CMAKE_BUILD_RPATH $ORIGIN/../lib)
+
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where the library and the plug-ins are installed")
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME hyperclr)
+include(GNUInstallDirs)
 
 include_directories(${PROJECT_SOURCE_DIR})
 # Designated initialisers leave optional fields at their defaults on purpose.
@@ -41,6 +49,9 @@ add_subdirectory(engine)
 add_subdirectory(model)
 add_subdirectory(api)
 add_subdirectory(apps)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()
 if(HYPERCLR_BENCH)
   add_subdirectory(bench)
 endif()

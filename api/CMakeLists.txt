@@ -1,5 +1,4 @@
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
 # The programs link this, so that each stays one file.

@@ -1,8 +1,15 @@
 # shellcheck shell=bash
-# What the scripts share. Sourcing this sets `root` and `build`.
+# What the scripts share. Sourcing this sets `root`, `build` and the lists of Debian packages.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
+
+libraries=(libarchive-dev libboost-dev libcli11-dev libcsv-dev libeigen3-dev libfmt-dev
+  libhowardhinnant-date-dev libhwy-dev libicu-dev libsimdjson-dev libxxhash-dev libzstd-dev
+  nlohmann-json3-dev zlib1g-dev)
+test_libraries=(libboost-context-dev libgmock-dev libgtest-dev)
+mpi_packages=(libopenmpi-dev openmpi-bin)
+cpack_packages=(dpkg-dev file)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
@@ -23,16 +30,12 @@ install_packages() {
 }
 
 # Installs what the programs need, and any further packages named.
-install_build_packages() {
-  install_packages g++ cmake make libarchive-dev libboost-dev libcli11-dev libcsv-dev \
-    libeigen3-dev libfmt-dev libhowardhinnant-date-dev libhwy-dev libicu-dev libsimdjson-dev \
-    libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev "$@"
-}
+install_build_packages() { install_packages g++ cmake make "${libraries[@]}" "$@"; }
 
 # Configures the programs, tests and benchmarks, with warnings as errors.
 configure_everything() {
-  install_build_packages libbenchmark-dev libboost-context-dev libdnnl-dev libgmock-dev \
-    libgtest-dev python3
+  install_build_packages "${test_libraries[@]}" "${mpi_packages[@]}" "${cpack_packages[@]}" \
+    libbenchmark-dev libdnnl-dev python3-dev python3-venv
   cmake -S "$root" -B "$build" -DHYPERCLR_TESTS=ON -DHYPERCLR_BENCH=ON \
     -DCMAKE_COMPILE_WARNING_AS_ERROR=ON >&2
 }

@@ -7,7 +7,8 @@ install_packages clang-format-22 clang-tidy-22 libomp-22-dev python3-venv shellc
 [[ -f $build/tests/CTestTestfile.cmake ]] || configure_everything
 
 if (($# == 0)); then
-  mapfile -t files < <(find "$root"/{apps,bench,engine,kernels,model,tests} -type f | sort)
+  mapfile -t files < <(find "$root"/{api,apps,bench,engine,examples,include,kernels,model,python,tests} \
+    -type f | sort)
   set -- "${files[@]}"
 fi
 named() { printf '%s\n' "${@:2}" | grep -E "\.($1)\$" || true; }
@@ -15,7 +16,7 @@ named() { printf '%s\n' "${@:2}" | grep -E "\.($1)\$" || true; }
 named 'h|c|cpp|cu|cuh' "$@" | xargs -r -d '\n' clang-format-22 --dry-run --Werror
 shellcheck --external-sources --source-path=SCRIPTDIR "$root"/{scripts,tests/*}/*.sh "$root/.ci/run"
 
-mapfile -t python_files < <(named py "$@" | xargs -r -d '\n' realpath)
+mapfile -t python_files < <(named 'py|pyi' "$@" | xargs -r -d '\n' realpath)
 if ((${#python_files[@]} > 0)); then
   linters=$build/linters
   [[ -x $linters/bin/pip ]] || python3 -m venv "$linters"

@@ -17,6 +17,7 @@ target_link_options(hyperclr_emulated_cuda INTERFACE LINKER:-rpath,${stand_ins})
 
 add_subdirectory(docs)
 add_subdirectory(fuzz)
+add_subdirectory(install)
 add_subdirectory(log)
 add_subdirectory(reference)
 add_subdirectory(model)
