@@ -102,12 +102,7 @@ Embeddings TrainedModel::item_embeddings() const {
   return {std::span(vectors.values).first(item_ids().size() * width), width};
 }
 
-std::pair<std::string, std::string> TrainedModel::id_types() const {
-  for (const Layout& layout : parts_->run.reading.precedent.layouts) {
-    if (!layout.user_type.empty()) return {layout.user_type, layout.item_type};
-  }
-  return {};
-}
+IdTypes TrainedModel::id_types() const { return id_types_of(parts_->run.reading); }
 
 std::string TrainedModel::settings_json() const {
   return hyperclr::settings_json(parts_->recommender->model().settings).dump();

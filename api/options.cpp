@@ -51,6 +51,13 @@ ReadOptions over_remembered(const LogOptions& given, ReadOptions remembered) {
   return remembered;
 }
 
+IdTypes id_types_of(const ReadOptions& remembered) {
+  for (const Layout& layout : remembered.precedent.layouts) {
+    if (!layout.user_type.empty()) return {layout.user_type, layout.item_type};
+  }
+  return {};
+}
+
 SettingOptions setting_options(const TrainOptions& options) {
   return {options.model, options.config, options.settings};
 }

@@ -1,4 +1,4 @@
-// From the public options to the library's own. Each throws a UsageError for a wrong value.
+// Between the public options and the library's own. A wrong value throws a UsageError.
 #pragma once
 
 #include "include/hyperclr/train.h"
@@ -10,6 +10,8 @@ namespace hyperclr {
 
 // Lays what the caller has set over what a run remembers.
 ReadOptions over_remembered(const LogOptions& given, ReadOptions remembered = {});
+
+IdTypes id_types_of(const ReadOptions& remembered);
 
 SettingOptions setting_options(const TrainOptions& options);
 

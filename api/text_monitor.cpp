@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "include/hyperclr/monitor.h"
+#include "model/io/text.h"
 #include "model/stopwatch.h"
 
 namespace hyperclr {
@@ -33,7 +34,7 @@ class Display {
 
   void print_line(std::string_view line) {
     clear_bar();
-    write_(fmt::format("{}\n", line));
+    write_(fmt::format("{}\n", escaped(line)));
     since_line_ = since_shown_ = {};
   }
 

@@ -15,7 +15,7 @@ class ManyThreads {
 
  private:
   std::promise<void> ended_;
-  std::thread sleepers_;
+  std::thread watcher_;
 };
 
 // Keeps a call whose work is too little to share out on its own thread.

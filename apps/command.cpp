@@ -36,7 +36,7 @@ bool output_is_lost() {
 
 int run_command(CLI::App& app, int argc, char** argv, const std::function<void()>& body) {
   const auto fail = [&](int status, std::string_view message) {
-    std::cerr << app.get_name() << ": " << message << '\n';
+    std::cerr << app.get_name() << ": " << escaped(message) << '\n';
     return status;
   };
 #ifdef M_MMAP_THRESHOLD
@@ -51,7 +51,7 @@ int run_command(CLI::App& app, int argc, char** argv, const std::function<void()
   } catch (const CLI::Success& help) {
     app.exit(help);
   } catch (const CLI::ParseError& error) {
-    return fail(kWrongCall, fmt::format("{}; see --help", escaped(error.what())));
+    return fail(kWrongCall, fmt::format("{}; see --help", error.what()));
   } catch (const UsageError& error) {
     return fail(kWrongCall, error.what());
   } catch (const std::bad_alloc&) {
@@ -62,6 +62,6 @@ int run_command(CLI::App& app, int argc, char** argv, const std::function<void()
   return output_is_lost() ? fail(kFailure, kLostOutput) : 0;
 }
 
-void print_note(std::string_view note) { std::cerr << note << '\n'; }
+void print_note(std::string_view note) { std::cerr << escaped(note) << '\n'; }
 
 }  // namespace hyperclr

@@ -48,12 +48,7 @@ void SplitCommand::run() const {
   }
   const Dataset data = read_dataset(log, request.reading, request.splitting, print_note);
 
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) {
-    throw std::runtime_error(fmt::format("{}: cannot make the folder: {}; choose another --out",
-                                         escaped(out), error.message()));
-  }
+  const OutputFolder made(folder);
   std::list<StagedFile> files;
   for (const auto& part : kParts) {
     files.emplace_back(folder / part.second,

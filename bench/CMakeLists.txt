@@ -13,4 +13,7 @@ target_compile_options(hyperclr_bench_alternatives PRIVATE -march=native -fno-ma
 target_link_libraries(hyperclr_bench_alternatives
   PRIVATE gomp hyperclr_kernels hwy::hwy benchmark::benchmark_main ${DNNL_LIBRARY})
 
+add_executable(hyperclr_bench_api api.cpp)
+target_link_libraries(hyperclr_bench_api PRIVATE hyperclr::hyperclr)
+
 add_subdirectory(peers)

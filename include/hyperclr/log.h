@@ -28,6 +28,9 @@ struct LogOptions {
   bool no_filters = false;  // leaves out those that a run remembers
 };
 
+// The types of the user and item columns if the log was a Frame, and otherwise empty.
+using IdTypes = std::pair<std::string, std::string>;
+
 // Every user's events, oldest first, end to end.
 struct Sequences {
   std::vector<std::string> user_ids;
@@ -35,10 +38,14 @@ struct Sequences {
   std::vector<int64_t> offsets;  // user u owns events offsets[u] .. offsets[u + 1] - 1
   std::vector<int32_t> items;    // places in item_ids
   std::vector<int64_t> times;    // microseconds since 1970; empty if the log has none
+  IdTypes id_types;
 };
 
 // The log as training would see it: filtered, and in order.
 Sequences read_sequences(const LogSource& log, const LogOptions& options = {},
                          const Monitor& monitor = {});
+
+// Since 1970, of a time in any spelling that a log may use. Throws UsageError.
+int64_t microseconds_of(std::string_view time);
 
 }  // namespace hyperclr

@@ -70,8 +70,7 @@ class TrainedModel {
   const std::vector<std::string>& item_ids() const;
   const std::vector<std::string>& titles() const;  // by item; empty if the run has none
   Embeddings item_embeddings() const;
-  // The types of the user and item columns if the log was a Frame, and otherwise empty.
-  std::pair<std::string, std::string> id_types() const;
+  IdTypes id_types() const;
   std::string settings_json() const;
 
   // These two need a loaded run's reports, and so its folder.

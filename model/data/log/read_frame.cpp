@@ -20,6 +20,9 @@ namespace {
 // Spells one column's values as a CSV export would.
 class Speller {
  public:
+  // A time that is no id and is compared with no text may take its quickest spelling.
+  bool only_parsed = false;
+
   std::string_view operator()(std::string_view text) { return trimmed(text); }
   std::string_view operator()(std::integral auto value) { return digits(value); }
 
@@ -33,6 +36,9 @@ class Speller {
     if (time == Frame::Time::min()) return "";
     const int64_t microseconds = time.time_since_epoch().count();
     if (std::abs(microseconds) >= kYear10000) return "beyond the calendar";
+    if (only_parsed && microseconds >= kEarliestEpoch && microseconds < 1000 * kEarliestEpoch) {
+      return digits(microseconds);
+    }
     text_ = format_time(microseconds);
     if (microseconds % (86'400 * kSecond) == 0) text_.erase(text_.find(' '));
     return text_;
@@ -47,24 +53,21 @@ class Speller {
   std::string text_;
 };
 
-size_t size_of(const Frame::Values& values) {
-  return std::visit([](auto span) { return span.size(); }, values);
-}
-
 // Visits the first `rows` rows, but for blank ones. Only these columns' cells are set.
 template <class Visit>
-void for_each_row(const Frame& frame, const std::vector<size_t>& columns, size_t rows,
-                  Visit visit) {
+void for_each_row(const Frame& frame, const std::vector<size_t>& columns,
+                  std::optional<size_t> only_parsed, size_t rows, Visit visit) {
   constexpr size_t kRowsAtOnce = 1 << 16;
   std::vector<Frame::Values> values(columns.size());
   std::vector<Speller> spellers(columns.size());
+  for (size_t c = 0; c < columns.size(); ++c) spellers[c].only_parsed = columns[c] == only_parsed;
   Cells cells(frame.headings.size());
   for (size_t first = 0; first < rows; first += kRowsAtOnce) {
     stop_if_asked();
     const size_t count = std::min(kRowsAtOnce, rows - first);
     for (size_t c = 0; c < columns.size(); ++c) {
       values[c] = frame.fetch(columns[c], first, count);
-      if (size_of(values[c]) == count) continue;
+      if (std::visit(std::ranges::size, values[c]) == count) continue;
       throw UsageError("the frame gave too few or too many values; do not change it meanwhile");
     }
     for (size_t row = 0; row < count; ++row) {
@@ -88,42 +91,26 @@ LogTable find_table(const Frame& frame, const Origin& origin) {
   for (const auto& heading : frame.headings) table.header.emplace_back(trimmed(heading.name));
   std::vector<size_t> all(table.width());
   std::iota(all.begin(), all.end(), 0);
-  for_each_row(frame, all, std::min(frame.rows, kOpeningLines - 1), [&](const Cells& row, int64_t) {
-    table.sample.emplace_back(row.begin(), row.end());
-  });
+  for_each_row(
+      frame, all, {}, std::min(frame.rows, kOpeningLines - 1),
+      [&](const Cells& row, int64_t) { table.sample.emplace_back(row.begin(), row.end()); });
   return table;
 }
 
 }  // namespace
 
-Frame frame_of(std::vector<Frame::Column> columns) {
-  Frame frame{.rows = columns.empty() ? 0 : size_of(columns.front().values)};
-  for (const auto& [name, values] : columns) {
-    if (size_of(values) != frame.rows) {
-      throw UsageError(
-          fmt::format("the column {} has {} values and the first has {}; make them equal",
-                      excerpt(name), size_of(values), frame.rows));
-    }
-    frame.headings.push_back({.name = name});
-  }
-  frame.fetch = [columns = std::move(columns)](size_t column, size_t first, size_t count) {
-    const auto part = [&](auto span) { return Frame::Values(span.subspan(first, count)); };
-    return std::visit(part, columns[column].values);
-  };
-  return frame;
-}
-
 void read_frame(const Frame& frame, Reading& reading) {
   const Origin origin{std::string(kFrameName), "row"};
   const LogTable table = find_table(frame, origin);
   TableReader reader(origin, table, reading);
-  for_each_row(frame, reader.used_columns(), frame.rows, [&](const Cells& cells, int64_t row) {
-    try {
-      reader.add(cells, row);
-    } catch (const BadRow& fault) {
-      reader.bad_rows().add(row, fault.what());
-    }
-  });
+  for_each_row(frame, reader.used_columns(), reader.only_parsed_column(), frame.rows,
+               [&](const Cells& cells, int64_t row) {
+                 try {
+                   reader.add(cells, row);
+                 } catch (const BadRow& fault) {
+                   reader.bad_rows().add(row, fault.what());
+                 }
+               });
   std::move(reader).finish();
   reading.events.end_file(origin);
 

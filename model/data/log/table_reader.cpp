@@ -54,6 +54,13 @@ std::vector<size_t> TableReader::used_columns() const {
   return used;
 }
 
+std::optional<size_t> TableReader::only_parsed_column() const {
+  std::vector<size_t> others{columns_.user, columns_.item};
+  filter_.add_columns_to(others);
+  if (columns_.time_of_day || std::ranges::count(others, columns_.time) > 0) return std::nullopt;
+  return columns_.time;
+}
+
 void TableReader::add(const Cells& cells, int64_t line) {
   if (!filter_.passes(cells)) {
     any_whole_ = true;

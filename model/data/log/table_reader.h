@@ -19,6 +19,9 @@ class TableReader {
   // Sorted. add() looks at no other cell.
   std::vector<size_t> used_columns() const;
 
+  // The time column, if it is whole and serves as nothing else.
+  std::optional<size_t> only_parsed_column() const;
+
   // Throws BadRow, and then adds nothing.
   void add(const Cells& cells, int64_t line);
 
