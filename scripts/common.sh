@@ -10,6 +10,7 @@ libraries=(libarchive-dev libboost-dev libcli11-dev libcsv-dev libeigen3-dev lib
 test_libraries=(libboost-context-dev libgmock-dev libgtest-dev)
 mpi_packages=(libopenmpi-dev openmpi-bin)
 cpack_packages=(dpkg-dev file)
+apt_get=(apt-get -qq)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
@@ -24,9 +25,23 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
   ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" "${apt_get[@]}" update >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    "${apt_get[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# Debian 12 has LLVM 22 only in its security archive, which a root from debootstrap does not list.
+# That archive is then used for these packages alone, and the system's sources stay as they are.
+install_llvm_packages() {
+  local apt_get=("${apt_get[@]}") sources=$build/apt-sources
+  if grep -qs bookworm /etc/os-release &&
+    ! grep -rqs '^[^#]*bookworm-security' /etc/apt/sources.list{,.d}; then
+    mkdir -p "$sources"
+    cp -r /etc/apt/sources.list.d/. "$sources"
+    echo 'deb http://deb.debian.org/debian-security bookworm-security main' >"$sources/llvm.list"
+    apt_get+=(-o "Dir::Etc::SourceParts=$sources")
+  fi
+  install_packages "$@"
 }
 
 # Installs what the programs need, and any further packages named.
@@ -35,7 +50,7 @@ install_build_packages() { install_packages g++ cmake make "${libraries[@]}" "$@
 # Configures the programs, tests and benchmarks, with warnings as errors.
 configure_everything() {
   install_build_packages "${test_libraries[@]}" "${mpi_packages[@]}" "${cpack_packages[@]}" \
-    libbenchmark-dev libdnnl-dev python3-dev python3-venv
+    curl libbenchmark-dev libdnnl-dev openssl python3-dev python3-venv
   cmake -S "$root" -B "$build" -DHYPERCLR_TESTS=ON -DHYPERCLR_BENCH=ON \
     -DCMAKE_COMPILE_WARNING_AS_ERROR=ON >&2
 }

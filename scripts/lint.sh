@@ -3,7 +3,8 @@
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
-install_packages clang-format-22 clang-tidy-22 libomp-22-dev python3-venv shellcheck
+install_packages python3-venv shellcheck
+install_llvm_packages clang-format-22 clang-tidy-22 libomp-22-dev
 [[ -f $build/tests/CTestTestfile.cmake ]] || configure_everything
 
 if (($# == 0)); then
