@@ -1,3 +1,5 @@
+#include "api/train.h"
+
 #include <fmt/format.h>
 
 #include <cstdlib>
@@ -43,6 +45,11 @@ class TemporaryFolder {
 
 TrainResult train_to_folder(const LogSource& log, const TrainOptions& options,
                             const Monitor& monitor) {
+  return train_to_folder(log, options, monitor, alone());
+}
+
+TrainResult train_to_folder(const LogSource& log, const TrainOptions& options,
+                            const Monitor& monitor, Ranks& ranks) {
   if (options.out.empty()) throw UsageError("--out is required; see --help");
   check(options.hardware);
   const StopScope stoppable(monitor.should_stop);
@@ -51,17 +58,21 @@ TrainResult train_to_folder(const LogSource& log, const TrainOptions& options,
            .overwrite = options.overwrite,
            .resume = options.resume,
            .init_from = options.init_from,
-           .amend = [&](Request& request) { amend(request, options); }},
+           .amend = [&](Request& request) { amend(request, options); },
+           .ranks = &ranks},
           monitor.note);
   if (job.finished()) return {.had_finished = true};
 
   monitor.training_begins();
   const ManyThreads team(options.hardware.threads);
-  const auto device = open_device(options.hardware.device, options.hardware.threads, monitor.note);
+  const auto device =
+      open_device(options.hardware.device, options.hardware.threads, monitor.note, ranks);
   const Outcome outcome = job.run(*device, observer_of(monitor), monitor.should_stop);
 
   TrainResult result;
-  if (outcome.scores) result.metrics = Report{read_run_file(options.out, layout::kMetrics)};
+  if (outcome.scores && ranks.leads()) {
+    result.metrics = Report{read_run_file(options.out, layout::kMetrics)};
+  }
   if (!outcome.failure.empty()) {
     result.failure = fmt::format("{}. The model of epoch {} was kept in {}", outcome.failure,
                                  outcome.best_epoch, escaped(options.out.string()));

@@ -10,6 +10,7 @@
 #include <iostream>
 #include <new>
 
+#include "engine/ranks/launch.h"
 #include "model/errors.h"
 #include "model/io/text.h"
 
@@ -27,6 +28,8 @@ __attribute__((constructor(101))) void shorten_thread_spinning() {
   if (std::getenv("OMP_WAIT_POLICY") == nullptr) setenv("GOMP_SPINCOUNT", "1000", /*replace=*/0);
 }
 
+__attribute__((constructor(101))) void claim_cores() { undo_default_binding(); }
+
 bool output_is_lost() {
   std::cout.flush();
   return std::fflush(stdout) != 0 || std::ferror(stdout) != 0 || !std::cout;
@@ -34,10 +37,17 @@ bool output_is_lost() {
 
 }  // namespace
 
-int run_command(CLI::App& app, int argc, char** argv, const std::function<void()>& body) {
-  const auto fail = [&](int status, std::string_view message) {
+int run_command(CLI::App& app, int argc, char** argv, const std::function<void()>& body,
+                bool has_ranks) {
+  const Launch launch = launch_of_process();
+  if (launch.rank > 0 && !has_ranks) return 0;
+  const auto report = [&](int status, std::string_view message) {
     std::cerr << app.get_name() << ": " << escaped(message) << '\n';
     return status;
+  };
+  // A launcher ends the job when any rank fails, which could be before the first has said why.
+  const auto fail = [&](int status, std::string_view message) {
+    return launch.rank == 0 ? report(status, message) : 0;
   };
 #ifdef M_MMAP_THRESHOLD
   // By default glibc raises this as large blocks are freed, and then keeps their memory.
@@ -47,9 +57,16 @@ int run_command(CLI::App& app, int argc, char** argv, const std::function<void()
   try {
     app.set_version_flag("--version", "HyperCLR " HYPERCLR_VERSION);
     app.parse(argc, argv);
+    if (launch.size > 1 && !has_ranks) {
+      print_note(fmt::format(
+          "{} runs in only the first of the {} processes; with HYPERCLR_ALONE=1, it runs in each",
+          app.get_name(), launch.size));
+    }
     body();
   } catch (const CLI::Success& help) {
-    app.exit(help);
+    if (launch.rank == 0) app.exit(help);
+  } catch (const Stranded& error) {
+    return report(kFailure, error.what());
   } catch (const CLI::ParseError& error) {
     return fail(kWrongCall, fmt::format("{}; see --help", error.what()));
   } catch (const UsageError& error) {
@@ -62,6 +79,8 @@ int run_command(CLI::App& app, int argc, char** argv, const std::function<void()
   return output_is_lost() ? fail(kFailure, kLostOutput) : 0;
 }
 
-void print_note(std::string_view note) { std::cerr << escaped(note) << '\n'; }
+void print_note(std::string_view note) {
+  if (launch_of_process().rank == 0) std::cerr << escaped(note) << '\n';
+}
 
 }  // namespace hyperclr

@@ -3,15 +3,18 @@
 #include <fmt/format.h>
 
 #include "api/options.h"
+#include "api/train.h"
 #include "apps/command.h"
 #include "apps/interrupt.h"
 #include "apps/log_options.h"
 #include "apps/progress.h"
 #include "apps/train_options.h"
+#include "engine/ranks/launch.h"
 #include "model/device_choice.h"
 #include "model/errors.h"
 #include "model/io/text.h"
 #include "model/profile.h"
+#include "model/run/broadcast.h"
 #include "model/stopwatch.h"
 
 namespace hyperclr {
@@ -35,6 +38,7 @@ struct TrainCommand {
   TrainOptions options;
   int32_t steps = 0;
   bool profile = false;
+  Ranks ranks;  // it ends MPI only after a failure has been reported
 
   void add_to(CLI::App& app) {
     add_path(app, "--out", options.out, "The run folder to write")->type_name("RUN");
@@ -61,36 +65,40 @@ struct TrainCommand {
         ->excludes("--resume", "--init-from");
   }
 
-  TrainResult train_until_interrupted() const {
-    try {
-      return train_to_folder(log, options, terminal_monitor());
-    } catch (const Stopped& stop) {
-      print_note(fmt::format("hyperclr_train: {}; add --resume to continue", stop.what()));
-      exit_by_interrupt();
-    }
-  }
-
-  void time_steps() const {
+  void time_steps() {
     Request request;
     amend(request, options);
     check(request.settings);
-    const Dataset data = read_dataset(log, request.reading, request.splitting, print_note);
-    const auto device = open_device(options.hardware.device, options.hardware.threads, print_note);
+    Dataset data;
+    if (ranks.leads()) data = read_dataset(log, request.reading, request.splitting, print_note);
+    broadcast(ranks, data);
+    const auto device =
+        open_device(options.hardware.device, options.hardware.threads, print_note, ranks);
     const Settings settings = settle(request.settings, *device, data.log, data.split);
-    fmt::print("{}", describe(profile_steps(*device, data.log, data.split, settings,
-                                            steps > 0 ? steps : 40, profile)));
+    const StepProfile times =
+        profile_steps(*device, data.log, data.split, settings, steps > 0 ? steps : 40, profile);
+    if (ranks.leads()) fmt::print("{}", describe(times));
     if (!options.out.empty()) print_note("Only steps were timed, so nothing was written to --out");
   }
 
-  void run() const {
-    if (steps > 0 || profile) return time_steps();
+  void train() {
     const Stopwatch watch;
     const std::string folder = escaped(options.out.string());
-    const TrainResult result = train_until_interrupted();
+    const TrainResult result = train_to_folder(log, options, terminal_monitor(), ranks);
     if (result.had_finished) return print_note(folder + " has already finished");
     if (result.metrics) print_scores(*result.metrics);
     if (!result.failure.empty()) throw NotFinite(result.failure);
     print_note(fmt::format("Saved {} after {:.0f} s", folder, watch.seconds()));
+  }
+
+  void run() {
+    ranks = start_ranks();
+    try {
+      ranks.together([&] { steps > 0 || profile ? time_steps() : train(); });
+    } catch (const Stopped& stop) {
+      print_note(fmt::format("hyperclr_train: {}; add --resume to continue", stop.what()));
+      exit_by_interrupt();
+    }
   }
 };
 

@@ -22,9 +22,10 @@ void defer_interrupts() {
 bool interrupted() { return noted_signal != 0; }
 
 void exit_by_interrupt() {
-  std::signal(noted_signal, SIG_DFL);
-  std::raise(noted_signal);
-  std::_Exit(128 + noted_signal);  // a container's first process ignores its own signals
+  const int number = interrupted() ? noted_signal.load() : SIGTERM;  // else another rank got it
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+  std::_Exit(128 + number);  // a container's first process ignores its own signals
 }
 
 }  // namespace hyperclr

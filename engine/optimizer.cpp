@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "engine/ops/ranks.h"
+
 namespace hyperclr {
 
 Optimizer::Optimizer(Device& device, const std::vector<float>& weights, const Step& first_step,
@@ -35,6 +37,7 @@ void Optimizer::record_update(Tape& tape, float average_decay, const NamedRows& 
   const Parameter dense{state().dense_from, static_cast<int32_t>(gradients_.size() / kWidth),
                         kWidth};
   const Out gradients{gradients_.data(), kWidth};
+  sum_over_ranks(tape, {dense.rows}, gradients);
   tape.begin("adam");
   auto* rates = tape.take<AdamRates>(1);
   tape.answer_for({dense.rows}, gradients);

@@ -65,6 +65,7 @@ class Tape {
 
   bool training() const { return state_.gradients != nullptr; }
   Step* step() const { return state_.step; }
+  Ranks& ranks() const { return program_.device().ranks(); }
 
   Tensor operator[](const Parameter& parameter);
   // Wraps memory that the caller keeps.
@@ -83,6 +84,9 @@ class Tape {
     program_.add([&device = program_.device(), op] { device.run(op); });
   }
   void zero(void* data, size_t bytes);
+  void call(std::function<void(Device&)> launch) {
+    program_.add([&device = program_.device(), launch = std::move(launch)] { launch(device); });
+  }
 
   // Memory that the current stage uses but does not answer for. Like an output, it is reused after
   // the stage's backward pass, if there is one.

@@ -6,7 +6,8 @@ endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(hwy REQUIRED)
 
-add_library(hyperclr_kernels STATIC common/arena.cpp common/op_name.cpp cpu/device.cpp)
+add_library(hyperclr_kernels STATIC
+  common/arena.cpp common/op_name.cpp cpu/device.cpp ranks/device.cpp ranks/ranks.cpp)
 target_link_libraries(hyperclr_kernels PUBLIC OpenMP::OpenMP_CXX PRIVATE hwy::hwy fmt::fmt)
 
 # The CPU kernels are compiled once for each instruction set, in a namespace of that name.
@@ -46,7 +47,7 @@ set(cuda_sources cuda/device.cpp cuda/libraries.cpp cuda/table.cu attention/cuda
                  hypergraph/cuda.cu loss/cuda.cu loss/cuda_passes.cu loss/cuda_tensor.cu
                  product/cuda.cu ranking/cuda.cu segments/cuda.cu)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-set(HYPERCLR_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
+set(HYPERCLR_CUDA_SOURCES ${cuda_sources} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/nccl.cpp PARENT_SCOPE)
 
 if(HYPERCLR_CUDA AND CMAKE_CUDA_COMPILER)
   add_library(hyperclr_cuda STATIC ${cuda_sources})
@@ -54,6 +55,15 @@ if(HYPERCLR_CUDA AND CMAKE_CUDA_COMPILER)
   target_compile_options(hyperclr_cuda PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xfatbin=-compress-all;-Xptxas=-warn-spills,-warn-lmem-usage>")
   set_target_properties(hyperclr_cuda PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  # NCCL is loaded at run time, so only its header is needed here.
+  find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(NCCL_INCLUDE_DIR)
+    target_sources(hyperclr_cuda PRIVATE cuda/nccl.cpp)
+    target_include_directories(hyperclr_cuda SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  else()
+    message(STATUS "NCCL was not found, so a run can use only one GPU")
+    target_sources(hyperclr_cuda PRIVATE cuda/nccl_absent.cpp)
+  endif()
 else()
   add_library(hyperclr_cuda STATIC cuda/absent.cpp)
 endif()

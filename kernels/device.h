@@ -11,6 +11,8 @@
 
 namespace hyperclr {
 
+class Ranks;
+
 // As the affinity mask, OMP_NUM_THREADS and a container's quota allow.
 int permitted_cores();
 
@@ -26,6 +28,8 @@ class Device {
   virtual bool has_bf16() const { return false; }
   Precision fastest_precision() const { return has_bf16() ? Precision::bf16 : Precision::fp32; }
   virtual std::string description() const = 0;
+  // Tells a GPU from all others, however a process numbers them.
+  virtual std::string serial_number() const { return {}; }
 
   Memory memory() const { return memory_; }
   // What a GPU can still allocate. The host has limits of its own; see model/memory_limit.h.
@@ -44,6 +48,15 @@ class Device {
       static_cast<const Kernel<Op>&>(ops_).run(op, *this);
     }
   }
+
+  // From now on, training and validation on this device are shared with the other ranks' devices.
+  // All ranks join at once, and `ranks` must outlive the device.
+  virtual void join(Ranks& ranks);
+  Ranks& ranks() const;
+  // These two take their turn among the ops, on every rank. Their rows have no gaps between them.
+  virtual void sum_over_ranks(Rows rows, Out x);
+  // Rank r has written its `own` rows of `all`, from row r × own.capacity on.
+  virtual void gather_from_ranks(Rows own, void* all, size_t row_bytes);
 
   // Working memory for the span of one op.
   INLINE Arena::Scope scratch() { return Arena::Scope(scratch_); }
@@ -67,6 +80,7 @@ class Device {
   const OpTable& ops_;
   Memory memory_;
   Arena scratch_;
+  Ranks* ranks_ = nullptr;
 };
 
 // The instruction sets that this processor and system can run, best first.
@@ -75,7 +89,8 @@ std::vector<std::string> cpu_instruction_sets();
 // Zero threads means all permitted cores; no instruction set means the best one.
 std::unique_ptr<Device> open_cpu(int threads = 0, const std::string& instruction_set = {});
 
-// Throws a std::runtime_error that says why, if no GPU works.
-std::unique_ptr<Device> open_cuda();
+// Throws a std::runtime_error that says why, if no GPU works. The number wraps around, since a
+// scheduler may show each rank only its own GPU.
+std::unique_ptr<Device> open_cuda(int number = 0);
 
 }  // namespace hyperclr

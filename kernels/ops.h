@@ -24,6 +24,7 @@
 #include "kernels/product/low_rank.h"
 #include "kernels/product/product.h"
 #include "kernels/ranking/ranking.h"
+#include "kernels/ranks/share.h"
 #include "kernels/readout/gate.h"
 #include "kernels/readout/readout.h"
 #include "kernels/readout/soft_choice.h"
@@ -69,6 +70,7 @@ using OpTable = Table<
     AdvanceStep, AdamUpdate, CatchUpRows, UpdateRows,
     Attention, AttentionGradients, AddBiasSums,
     NextBatch, LoadWindows, LoadTargets, EncodeTimes, Augment,
+    TakeShare, MoveRows,
     Copies, Activate, Multiply, Transpose,
     GraphAttention, GraphAttentionByDestination, GraphAttentionBySource,
     FillIntegers, MarkSeeds, ExpandFrontier, InvertOrder, ListEdges, PlaceSeeds,

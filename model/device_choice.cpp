@@ -20,6 +20,39 @@ void expect_same(const Program& trusted, const Program& tested) {
   }
 }
 
+// Every rank runs Adam, so replicas would drift apart on devices that round differently.
+std::unique_ptr<Device> open_own_gpu(Ranks& ranks) {
+  std::unique_ptr<Device> gpu;
+  ranks.all_or_none([&] { gpu = open_cuda(ranks.place().local_rank); });
+  const std::vector<std::string> serials = ranks.gather_texts(gpu->serial_number());
+  const std::vector<std::string> models = ranks.gather_texts(gpu->description());
+  for (int rank = 1; rank < ranks.size(); ++rank) {
+    const auto first = std::ranges::find(serials, serials[rank]) - serials.begin();
+    if (first != rank) {
+      throw std::runtime_error(fmt::format(
+          "ranks {} and {} have one GPU between them, and each needs its own", first, rank));
+    }
+    if (models[rank] != models[0]) {
+      throw std::runtime_error(
+          fmt::format("the ranks' GPUs must be alike, but are {} and {}", models[0], models[rank]));
+    }
+  }
+  return gpu;
+}
+
+std::string common_instruction_set(Ranks& ranks) {
+  const std::vector<std::string> own = cpu_instruction_sets();
+  const auto lists = ranks.gather_texts(fmt::format(" {} ", fmt::join(own, " ")));
+  for (const std::string& set : own) {
+    const auto has_it = [&](const std::string& list) {
+      return list.find(' ' + set + ' ') != list.npos;
+    };
+    if (std::ranges::all_of(lists, has_it)) return set;
+  }
+  throw std::runtime_error(
+      "the ranks' processors share no instruction set; use one kind of machine");
+}
+
 }  // namespace
 
 std::vector<float> noisy_weights(const Settings& settings, NetworkSize size) {
@@ -29,13 +62,15 @@ std::vector<float> noisy_weights(const Settings& settings, NetworkSize size) {
   return weights;
 }
 
-std::unique_ptr<Device> open_device(DeviceKind kind, int threads, const Note& note) {
+std::unique_ptr<Device> open_device(DeviceKind kind, int threads, const Note& note, Ranks& ranks) {
+  std::unique_ptr<Device> device;
   std::string reason;
-  if (kind != DeviceKind::cpu) {
+  // A rank that has been told to use its CPU settles the matter for all.
+  if (!ranks.any(kind == DeviceKind::cpu)) {
     try {
-      auto gpu = open_cuda();
-      note(fmt::format("Device: cuda ({})", gpu->description()));
-      return gpu;
+      device = open_own_gpu(ranks);
+    } catch (const RankFailed&) {
+      throw;
     } catch (const std::runtime_error& error) {
       if (kind == DeviceKind::cuda) {
         throw std::runtime_error(fmt::format("{}; use --device cpu", error.what()));
@@ -43,9 +78,18 @@ std::unique_ptr<Device> open_device(DeviceKind kind, int threads, const Note& no
       reason = fmt::format(", because {}", error.what());
     }
   }
-  auto cpu = open_cpu(threads);
-  note(fmt::format("Device: cpu ({}){}", cpu->description(), reason));
-  return cpu;
+  if (!device) device = open_cpu(threads, common_instruction_set(ranks));
+  if (ranks.size() > 1) device->join(ranks);
+  if (!ranks.leads()) return device;
+  note(fmt::format("Device: {} ({}){}", device->is_gpu() ? "cuda" : "cpu", hardware_of(*device),
+                   reason));
+  return device;
+}
+
+std::string hardware_of(const Device& device) {
+  const int ranks = device.ranks().size();
+  if (ranks == 1) return device.description();
+  return fmt::format("{}, on each of {} ranks", device.description(), ranks);
 }
 
 void compare_devices(Device& trusted, Device& tested, const Settings& settings) {
@@ -83,7 +127,10 @@ void compare_devices(Device& trusted, Device& tested, const Settings& settings) 
 }
 
 void check_against_cpu(Device& device, const Settings& settings) {
-  if (device.is_gpu()) compare_devices(*open_cpu(1), device, settings);
+  if (!device.is_gpu()) return;
+  const auto cpu = open_cpu(1);
+  cpu->join(device.ranks());  // so NCCL's sums are compared with MPI's
+  compare_devices(*cpu, device, settings);
 }
 
 }  // namespace hyperclr

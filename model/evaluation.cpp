@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/ranks/ranks.h"
 #include "model/errors.h"
 #include "model/top_k.h"
 
@@ -12,8 +13,16 @@ namespace {
 std::vector<Rank> checked_ranks(Device& device, const Model& model, const Histories& log,
                                 std::span<const Query> queries, const Scorer::DrawNegatives& draw,
                                 const Scorer::Visit& visit, const Poll& between_batches) {
-  auto ranks = Scorer(device, model, log, queries, Scorer::Targets::held_out)
-                   .rank_targets(draw, visit, between_batches);
+  // Each process scores a share of the queries, unless a visitor has to see them all.
+  Ranks& processes = visit ? alone() : device.ranks();
+  std::vector<Rank> ranks;
+  processes.apart(between_batches, [&](const Poll& poll) {
+    const std::span<const Query> own = processes.share_of(queries);
+    if (own.empty()) return;
+    ranks =
+        Scorer(device, model, log, own, Scorer::Targets::held_out).rank_targets(draw, visit, poll);
+  });
+  ranks = processes.gather(ranks);
   for (size_t q = 0; q < ranks.size(); ++q) {
     if (ranks[q].full == Rank::kNotFinite) throw NotFinite("a score is not finite");
     if (queries[q].cold) ranks[q] = {Rank::kMiss, Rank::kMiss};

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/ops/ranks.h"
+#include "kernels/ranks/ranks.h"
+
 namespace hyperclr {
 namespace {
 
@@ -78,7 +81,9 @@ void Learner::record_step() {
   Tape tape(step_, activations_, optimizer_.state());
   const TrainingDraws draws{settings_.loss_targets, static_cast<float>(settings_.loss_decay),
                             static_cast<float>(settings_.time_dropout)};
-  const Batch batch = load_batch(tape, log_.source(), draws);
+  BatchSource source = log_.source();
+  source.max_len = settings_.max_len;
+  const Batch batch = load_batch(tape, source, draws);
   SampledNetwork::Reads reads;
   if (sampling_) {
     reads = sampled_network().sampled_loss(batch, graphs_, sampling_->inputs());
@@ -86,6 +91,9 @@ void Learner::record_step() {
     network_->loss(batch, graphs_);
   }
   tape.backward();
+  for (NamedRows* named : {&reads.embeddings, &reads.stale}) {
+    *named = merge_over_ranks(*named, prior_->rows());
+  }
   if (sampling_) sampling_->record_collection(reads.stale);
   optimizer_.record_update(tape, static_cast<float>(settings_.ema), reads.embeddings);
 }
@@ -104,6 +112,8 @@ int32_t Learner::start_epoch(int32_t epoch, int32_t steps_done) {
   if (sampling_) sampling_->start_pass(windows_, std::move(packed), steps_done);
   const BatchCounts counts{.next_batch = steps_done};
   step_.device().upload(log_.source().counts, &counts, sizeof(counts));
+  // A GPU cannot hear that a rank has failed once it waits for that rank's gradients.
+  step_.device().ranks().meet();
   return steps;
 }
 
@@ -118,6 +128,12 @@ OptimizerState Learner::save() const {
 void Learner::restore(const OptimizerState& saved) {
   optimizer_.restore(saved);
   if (sampling_) restore_into(sampling_->tables(), saved.stale_tables);
+}
+
+float Learner::take_loss() {
+  float loss = optimizer_.take_loss();
+  step_.device().ranks().sum({&loss, 1});
+  return loss;
 }
 
 Model Learner::snapshot() {

@@ -17,8 +17,8 @@ class Learner {
   // learns nothing. The next step is the one after `steps_done`.
   int32_t start_epoch(int32_t epoch = 1, int32_t steps_done = 0);
   void step();
-  // The sum of the steps' losses since the last call. It waits for the device.
-  float take_loss() { return optimizer_.take_loss(); }
+  // The sum of the steps' losses since the last call, over all ranks. It waits for the device.
+  float take_loss();
 
   OptimizerState save() const;
   void restore(const OptimizerState& saved);

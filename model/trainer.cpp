@@ -133,8 +133,11 @@ class Training {
     Model& model = outcome_.model;
     Signals signals = signals_of(split_.training, model);
     const Auto<double> prior_weight = std::exchange(model.settings.prior_weight, {});
-    const Signals::Row weights = tune_blend(device_, model, signals, log_.histories, split_.valid,
-                                            [&] { offer_checkpoint(); });
+    const Signals::Row weights = device_.ranks().from_first(
+        [&] { offer_checkpoint(); },
+        [&](const Poll& poll) {
+          return tune_blend(device_, model, signals, log_.histories, split_.valid, poll);
+        });
     const double before = prior_weight.value == 0 ? best_ndcg() : validate(model);
     model.blend = signals.tabulate(weights);
     const double after = validate(model);

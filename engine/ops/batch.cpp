@@ -1,25 +1,66 @@
 #include "engine/ops/batch.h"
 
+#include "engine/ops/graph.h"
+#include "kernels/ranks/ranks.h"
+
 namespace hyperclr {
+namespace {
 
-Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& training) {
-  const Rows tokens{source.max_tokens, &source.counts->tokens};
-  const Rows windows{source.max_windows, &source.counts->windows};
+// The windows of a batch, or of a rank's share of it.
+struct Part {
+  const BatchCounts* counts;
+  Rows tokens;
+  Rows windows;
+};
 
-  tape.begin("load batch");
+Part next_batch(Tape& tape, const BatchSource& source) {
+  BatchCounts* counts = source.counts;
+  tape.run(NextBatch{source.plan, counts});
+  return {counts, {source.max_tokens, &counts->tokens}, {source.max_windows, &counts->windows}};
+}
+
+Part own_share(Tape& tape, const BatchSource& source) {
+  const Ranks& ranks = tape.ranks();
+  auto* own = tape.output<BatchShare>({1}).data;
+  tape.run(TakeShare{source.plan, source.counts, ranks.rank(), ranks.size(), own});
+  const int32_t tokens =
+      std::min(source.max_tokens, ceil_div(source.max_tokens, ranks.size()) + source.max_len);
+  return {&own->counts,
+          {tokens, &own->counts.tokens, &own->tokens},
+          {std::min(source.max_windows, tokens), &own->counts.windows, &own->windows}};
+}
+
+LoadWindows lay_out(Tape& tape, const BatchSource& source, const Part& part) {
+  const auto& [counts, tokens, windows] = part;
   const LoadWindows layout{.rows = windows,
                            .plan = source.plan,
-                           .counts = source.counts,
+                           .counts = counts,
                            .log_items = source.items,
                            .windows = tape.output<Window>(windows).data,
                            .users = tape.output<int32_t>(windows).data,
                            .last_tokens = tape.output<int32_t>(windows).data,
-                           .offsets = tape.take<int32_t>(source.max_windows + 1),
+                           .offsets = tape.take<int32_t>(windows.capacity + 1),
                            .window_of = tape.output<int32_t>(tokens).data,
                            .positions = tape.output<int32_t>(tokens).data,
                            .items = tape.output<int32_t>(tokens).data};
-  tape.run(NextBatch{source.plan, source.counts});
   tape.run(layout);
+  return layout;
+}
+
+}  // namespace
+
+Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& training) {
+  tape.begin("load batch");
+  Part part = next_batch(tape, source);
+  LoadWindows layout = lay_out(tape, source, part);
+  const Indices all_users{layout.rows, layout.users};
+  const Indices all_items{part.tokens, layout.items};
+  if (tape.training() && tape.ranks().size() > 1) {
+    part = own_share(tape, source);
+    layout = lay_out(tape, source, part);
+  }
+  const Rows tokens = part.tokens;
+  const Rows windows = part.windows;
 
   tape.begin("encode times");
   const EncodeTimes timing{tokens,
@@ -37,11 +78,13 @@ Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& tra
               .packing = {tokens, windows, layout.offsets, layout.window_of},
               .windows = layout.windows,
               .users = {windows, layout.users},
+              .all_users = all_users,
               .last_tokens = {windows, layout.last_tokens},
               .items = {tokens, layout.items},
               .positions = {tokens, layout.positions},
               .waits = {tokens, timing.buckets},
-              .times = timing.times};
+              .times = timing.times,
+              .all_items = all_items};
   if (!tape.training()) return batch;
 
   tape.begin("load targets");
@@ -59,6 +102,23 @@ Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& tra
   batch.targets = {goals.targets, goals.weights};
   batch.draws = goals.draws;
   return batch;
+}
+
+// Each window has the stream of its first token.
+const Random* window_draws(const Batch& batch) {
+  Tape& tape = *batch.tape;
+  const Rows rows = batch.packing.windows;
+  const int32_t* numbers = all_rows(tape, rows.capacity).data;
+  const int32_t* zeros = first_row(tape, rows).data;
+  tape.begin("draw for windows");
+  const LoadTargets firsts{.rows = rows,
+                           .windows = batch.windows,
+                           .window_of = numbers,
+                           .positions = zeros,
+                           .step = tape.step(),
+                           .draws = tape.output<Random>(rows).data};
+  tape.run(firsts);
+  return firsts.draws;
 }
 
 Batch augment(const Batch& batch, Augmentation shares) {

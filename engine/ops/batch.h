@@ -12,6 +12,7 @@ struct BatchSource {
   BatchCounts* counts;  // clear these to start the plan again
   int32_t max_tokens;
   int32_t max_windows;
+  int32_t max_len = max_tokens;  // of a window
 };
 
 struct Batch {
@@ -20,6 +21,7 @@ struct Batch {
   // For each window:
   const Window* windows;
   Indices users;
+  Indices all_users;  // with those of the other ranks' shares
   Indices last_tokens;
   // For each token:
   Indices items;
@@ -29,6 +31,7 @@ struct Batch {
   // For each token, in training only:
   Targets targets;
   const Random* draws;
+  Indices all_items;  // with those of the other ranks' shares
 };
 
 struct TrainingDraws {
@@ -37,8 +40,11 @@ struct TrainingDraws {
   float hidden_times;  // the share of windows that get none
 };
 
-// `training` is ignored on a tape for inference.
+// `training` is ignored on a tape for inference. In training, a rank gets its share of the batch.
 Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& training = {});
+
+// A random stream for each window, whatever its place in the batch.
+const Random* window_draws(const Batch& batch);
 
 // A random view of each window, and another at each call. Only its items and last tokens differ.
 Batch augment(const Batch& batch, Augmentation shares);

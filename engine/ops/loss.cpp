@@ -1,5 +1,7 @@
 #include "engine/ops/loss.h"
 
+#include "engine/ops/ranks.h"
+
 namespace hyperclr {
 namespace {
 
@@ -83,8 +85,9 @@ void window_loss(const Tensor& queries, const Tensor& items, const Batch& batch,
 }
 
 void contrastive_loss(const Tensor& a, const Tensor& b, float weight) {
+  const Tensor candidates = of_all_ranks(b);
   a.tape->begin("contrast");
-  cross_entropy(a, b, {}, {}, weight, Precision::fp32);
+  cross_entropy(a, candidates, {}, {}, weight, Precision::fp32);
 }
 
 }  // namespace hyperclr

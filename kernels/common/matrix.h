@@ -1,19 +1,36 @@
 // How kernels see memory. Every pointer is to the memory of the device that runs the op.
 #pragma once
 
+#include <cmath>
 #include <concepts>
 
 #include "kernels/common/portable.h"
 
 namespace hyperclr {
 
+// Where one rank's rows lie among those of all ranks.
+struct Share {
+  int32_t first;
+  int32_t total;
+  // Ops need at least one row, so an empty share repeats another's, and counts for nothing.
+  int32_t is_empty;
+};
+
 // A number of rows: buffers and grids are sized for `capacity`, and the true number is read from
 // device memory, so one recorded step serves every batch. Rows past it hold no meaning.
 struct Rows {
   int32_t capacity = 0;
   const int32_t* count = nullptr;  // null when all rows are in use
+  const Share* share = nullptr;    // null unless other ranks have more of them
 
   HD int32_t size() const { return count != nullptr ? *count : capacity; }
+  HD int32_t first() const { return share != nullptr ? share->first : 0; }
+  HD bool only_repeat() const { return share != nullptr && share->is_empty != 0; }
+  // What a mean over all ranks' rows divides by.
+  HD float divisor() const {
+    if (share == nullptr) return static_cast<float>(size());
+    return only_repeat() ? INFINITY : static_cast<float>(share->total);
+  }
 };
 
 // Row-major. Row ops load 16 bytes at a time, so their widths and strides are multiples of 4.

@@ -5,7 +5,7 @@
 
 namespace hyperclr {
 
-std::unique_ptr<Device> open_cuda() {
+std::unique_ptr<Device> open_cuda(int /*number*/) {
   throw std::runtime_error("this program was built without the CUDA toolkit");
 }
 

@@ -23,29 +23,31 @@ std::shared_ptr<T> owned(T* handle, cudaError_t (*destroy)(T*)) {
   return {handle, destroy};
 }
 
-cudaStream_t open_stream() {
+cudaStream_t open_stream(int number) {
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "ask for its driver");
   if (driver == 0) throw std::runtime_error("there is no NVIDIA driver");
   int count = 0;
   check(cudaGetDeviceCount(&count), "find a GPU");
-  check(cudaSetDevice(0), "open the GPU");
+  check(cudaSetDevice(number % count), "open the GPU");
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
   return stream;
 }
 
 cudaDeviceProp properties() {
+  int number = 0;
+  check(cudaGetDevice(&number), "name the GPU");
   cudaDeviceProp gpu{};
-  check(cudaGetDeviceProperties(&gpu, 0), "describe the GPU");
+  check(cudaGetDeviceProperties(&gpu, number), "describe the GPU");
   return gpu;
 }
 
 }  // namespace
 
-CudaDevice::CudaDevice()
+CudaDevice::CudaDevice(int number)
     : Device(ops(), kGpuMemory),
-      stream_(owned(open_stream(), cudaStreamDestroy)),
+      stream_(owned(open_stream(number), cudaStreamDestroy)),
       has_bf16_(compiled_architecture() >= kFirstWithBf16),
       properties_(properties()) {}
 
@@ -58,6 +60,12 @@ size_t CudaDevice::free_bytes() const {
   size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "ask for its free memory");
   return free;
+}
+
+std::string CudaDevice::serial_number() const {
+  std::string text;
+  for (const unsigned char byte : properties_.uuid.bytes) text += fmt::format("{:02x}", byte);
+  return text;
 }
 
 int CudaDevice::slices(int tasks, int most, int resident_blocks) const {
@@ -84,6 +92,20 @@ void CudaDevice::zero(void* device, size_t bytes) {
 }
 
 void CudaDevice::wait() { check(cudaStreamSynchronize(stream()), "finish its work"); }
+
+void CudaDevice::join(Ranks& ranks) {
+  nccl_ = open_nccl(ranks, stream());
+  Device::join(ranks);
+}
+
+// Only the GPU knows a count, and a graph keeps the sizes that it captured, so capacities travel.
+void CudaDevice::sum_over_ranks(Rows rows, Out x) {
+  nccl_->sum(x.data, static_cast<size_t>(rows.capacity) * x.width);
+}
+
+void CudaDevice::gather_from_ranks(Rows own, void* all, size_t row_bytes) {
+  nccl_->gather(all, own.capacity * row_bytes);
+}
 
 void CudaDevice::in_range(const char* name, const std::function<void()>& launches) {
   struct Range {
@@ -134,6 +156,6 @@ const Cusparse& CudaDevice::cusparse() {
 
 }  // namespace cuda
 
-std::unique_ptr<Device> open_cuda() { return std::make_unique<cuda::CudaDevice>(); }
+std::unique_ptr<Device> open_cuda(int number) { return std::make_unique<cuda::CudaDevice>(number); }
 
 }  // namespace hyperclr

@@ -4,23 +4,28 @@
 
 #include "kernels/cuda/check.h"
 #include "kernels/cuda/libraries.h"
+#include "kernels/cuda/nccl.h"
 #include "kernels/device.h"
 
 namespace hyperclr::cuda {
 
-// The first visible GPU, with all work on one stream.
+// One GPU, with all work on one stream.
 class CudaDevice final : public Device {
  public:
-  CudaDevice();
+  explicit CudaDevice(int number);
 
   bool is_gpu() const override { return true; }
   bool has_bf16() const override { return has_bf16_; }
   std::string description() const override;
   size_t free_bytes() const override;
+  std::string serial_number() const override;
   void upload(void* device, const void* host, size_t bytes) override;
   void download(void* host, const void* device, size_t bytes) override;
   void zero(void* device, size_t bytes) override;
   void wait() override;
+  void join(Ranks& ranks) override;
+  void sum_over_ranks(Rows rows, Out x) override;
+  void gather_from_ranks(Rows own, void* all, size_t row_bytes) override;
   void in_range(const char* name, const std::function<void()>& launches) override;
   std::function<void()> capture(std::function<void()> launches) override;
   size_t graph_nodes() const override { return graph_nodes_; }
@@ -45,6 +50,7 @@ class CudaDevice final : public Device {
   size_t graph_nodes_ = 0;
   std::optional<Cublas> cublas_;
   std::optional<Cusparse> cusparse_;
+  std::unique_ptr<Collectives> nccl_;
 };
 
 const OpTable& ops();

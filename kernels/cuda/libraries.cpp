@@ -1,73 +1,33 @@
 #include "kernels/cuda/libraries.h"
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-
-#include <stdexcept>
+#include "kernels/cuda/library.h"
 
 namespace hyperclr::cuda {
 namespace {
 
-// Stays loaded until the process ends.
-class Library {
- public:
-  Library(const char* name, int version) {
-    const std::string file = fmt::format("lib{}.so.{}", name, version);
-    handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (handle_ == nullptr) {
-      throw std::runtime_error(
-          fmt::format("{}; install the CUDA libraries, add their folder to LD_LIBRARY_PATH, or use "
-                      "--device cpu",
-                      dlerror()));
-    }
-  }
-
-  void* find(const char* symbol) const {
-    void* address = dlsym(handle_, symbol);
-    if (address == nullptr) throw std::runtime_error(dlerror());
-    return address;
-  }
-
- private:
-  void* handle_;
-};
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name, not an expression.
-#define FUNCTION(name) \
-  decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.find(#name))
-// NOLINTEND(bugprone-macro-parentheses)
-
 struct Blas {
   Library library{"cublas", CUBLAS_VER_MAJOR};
-  FUNCTION(cublasCreate_v2);
-  FUNCTION(cublasDestroy_v2);
-  FUNCTION(cublasGetStatusString);
-  FUNCTION(cublasSetStream_v2);
-  FUNCTION(cublasSetWorkspace_v2);
-  FUNCTION(cublasSgemm_v2);
+  HYPERCLR_FUNCTION(cublasCreate_v2);
+  HYPERCLR_FUNCTION(cublasDestroy_v2);
+  HYPERCLR_FUNCTION(cublasGetStatusString);
+  HYPERCLR_FUNCTION(cublasSetStream_v2);
+  HYPERCLR_FUNCTION(cublasSetWorkspace_v2);
+  HYPERCLR_FUNCTION(cublasSgemm_v2);
 };
 
 struct Sparse {
   Library library{"cusparse", CUSPARSE_VER_MAJOR};
-  FUNCTION(cusparseCreate);
-  FUNCTION(cusparseCreateCsr);
-  FUNCTION(cusparseCreateDnMat);
-  FUNCTION(cusparseDestroy);
-  FUNCTION(cusparseDestroyDnMat);
-  FUNCTION(cusparseDestroySpMat);
-  FUNCTION(cusparseGetErrorString);
-  FUNCTION(cusparseSetStream);
-  FUNCTION(cusparseSpMM);
-  FUNCTION(cusparseSpMM_bufferSize);
+  HYPERCLR_FUNCTION(cusparseCreate);
+  HYPERCLR_FUNCTION(cusparseCreateCsr);
+  HYPERCLR_FUNCTION(cusparseCreateDnMat);
+  HYPERCLR_FUNCTION(cusparseDestroy);
+  HYPERCLR_FUNCTION(cusparseDestroyDnMat);
+  HYPERCLR_FUNCTION(cusparseDestroySpMat);
+  HYPERCLR_FUNCTION(cusparseGetErrorString);
+  HYPERCLR_FUNCTION(cusparseSetStream);
+  HYPERCLR_FUNCTION(cusparseSpMM);
+  HYPERCLR_FUNCTION(cusparseSpMM_bufferSize);
 };
-
-#undef FUNCTION
-
-template <class Functions>
-const Functions& loaded() {
-  static const Functions functions;
-  return functions;
-}
 
 void check(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;

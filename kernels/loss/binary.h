@@ -54,7 +54,7 @@ struct BinaryLossRows {
       return odds_of(rest_share * share);
     });
     const float slope = rival < 0 ? 1 - odds : rest_share * (2 - odds) - 1;
-    const float scale = 1 / static_cast<float>(query_rows.size());
+    const float scale = 1 / query_rows.divisor();
     const float others = team.sum(width, [&](auto at) {
       const auto share = at.load(s);
       at.store(s, scale * (slope * share + odds_of(rest_share * share)));

@@ -206,7 +206,7 @@ class Softmax {
       float total = expf(op_.log_rest(first + q) - shifts[q]);
       for (int slice = 0; slice < slices_; ++slice) total += totals_[slice][q];
       op_.log_totals[first + q] = shifts[q] + logf(total);
-      scales[part] = op_.weight / static_cast<float>(queries_) / total;
+      scales[part] = op_.weight / op_.logits.query_rows.divisor() / total;
       Team::each(dim_, [&](auto at) {
         auto sum = at.zero();
         for (int slice = 0; slice < slices_; ++slice) {

@@ -44,7 +44,7 @@ struct LogSumExp {
 
 // Each query's targets, as candidates, with weights that sum to 1. Unused slots hold -1.
 struct Targets {
-  Matrix<const int32_t> candidates;  // if null, query q has the one target q
+  Matrix<const int32_t> candidates;  // if null, a query's one target is its number in the batch
   In weights;
 
   HD int32_t slots() const { return candidates ? candidates.width : 1; }
@@ -77,10 +77,10 @@ struct SubtractTargets {
     team.sync();
     float expected = 0;
     for (int k = 0; k < targets.slots(); ++k) {
-      const int32_t c = targets.candidates ? targets.candidates[q][k] : q;
+      const int32_t c = targets.candidates ? targets.candidates[q][k] : rows.first() + q;
       const float share = targets.candidates ? targets.weights[q][k] : 1.F;
       const float chance = logits_apart ? expf(logits_apart[q][k] - log_total) : 0.F;
-      const float pull = (chance - share) * weight / static_cast<float>(rows.size());
+      const float pull = (chance - share) * weight / rows.divisor();
       team.once([&] {
         pulled[q][k] = c;
         pulls[q][k] = pull;
@@ -110,7 +110,7 @@ struct AddMean {
   template <class Team>
   HD void row(Team team, int32_t) const {
     const float sum = team.add_up(x_rows.size(), [&](int32_t i) { return x[i]; });
-    team.once([&] { *total += weight * sum / static_cast<float>(x_rows.size()); });
+    team.once([&] { *total += weight * sum / x_rows.divisor(); });
   }
 };
 

@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
   Block<Span> block;
   if (block.top >= candidates.rows) return;
 
-  const float weight = op.weight / static_cast<float>(queries.rows);
+  const float weight = op.weight / op.logits.query_rows.divisor();
   for (int first = block.start; first < queries.rows; first += block.step) {
     auto scores = tile.dots(candidates.from_row(block.top), queries.from_row(first));
     Tile::for_each([&](int i, int j) {

@@ -27,7 +27,7 @@ struct JoinQuerySlices {
       for (int s = 0; s < slices.count; ++s) {
         sum = sum + __expf(tops[s] - top) * at.load(slices.sums[q * slices.count + s]);
       }
-      put(at, op.dqueries[q], op.weight / (total * static_cast<float>(rows.size())) * sum);
+      put(at, op.dqueries[q], op.weight / (total * rows.divisor()) * sum);
     });
   }
 };

@@ -151,7 +151,7 @@ __global__ void __launch_bounds__(kTensorThreads, TensorTiles<Width>::kResident)
     Tiles::weigh(scores, buffer, left, sums);
   });
 
-  const float weight = op.weight / static_cast<float>(queries);
+  const float weight = op.weight / op.logits.query_rows.divisor();
   sums.for_each([&](int, int, float& sum) { sum *= weight; });
   sums.store(slices.destination(), candidates, top, left);
   slices.join<kTensorThreads, Tiles::kSpan>(candidates, top, left);

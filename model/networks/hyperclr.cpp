@@ -1,6 +1,7 @@
 // The model of the paper, as docs/model.md reads it. The numbers are those of its equations.
 // The presets `hyperclr` and `hyperclr-paper` differ only in their settings.
 #include "engine/ops/loss.h"
+#include "engine/ops/ranks.h"
 #include "model/networks/graph_views.h"
 #include "model/networks/layers.h"
 #include "model/networks/network.h"
@@ -52,8 +53,8 @@ class HyperClr final : public SampledNetwork {
 
   void loss(const Batch& batch, const DeviceGraphs& graphs) const override {
     Tape& tape = *batch.tape;
-    const Tables tables = hypergraph_tables(tape, graphs, batch.users);
-    const Tensor views = views_(tape[embeddings_], graphs.ifdg(), batch.items);
+    const Tables tables = hypergraph_tables(tape, graphs, batch.all_users);
+    const Tensor views = views_of(batch, graphs.ifdg());
     const Tensor queries = as_queries(transform(tables, views, batch, Outputs::all_tokens));
     const Tensor candidates = as_candidates(tables.at("items"));
     const Precision precision = precision_of(settings_);
@@ -157,6 +158,13 @@ class HyperClr final : public SampledNetwork {
     if (settings_.hypergraph_feeds == "all") return {{"items", convolved}};
     const float share = 1 / static_cast<float>(settings_.hypergraph_layers + 1);
     return {{"items", raw}, {"related", sum(convolved.rows, {convolved}, share)}};
+  }
+
+  // If the depth cuts the layers short, an item's views depend on all the batch's other items.
+  Tensor views_of(const Batch& batch, const ItemGraph& graph) const {
+    const Tensor raw = (*batch.tape)[embeddings_];
+    if (settings_.gat_depth >= settings_.gat_layers) return views_(raw, graph, batch.items);
+    return share_of(views_(raw, graph, batch.all_items), batch.items.rows);
   }
 
   // Eq. 8. A cosine does not tell a window's sum from its mean.

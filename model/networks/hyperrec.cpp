@@ -46,7 +46,7 @@ class HyperRec final : public Network {
 
   void loss(const Batch& batch, const DeviceGraphs& graphs) const override {
     // The hyperedges of the batch's own users hold their targets, so they are hidden.
-    const Tables tables = tables_without(batch.users, *batch.tape, graphs);
+    const Tables tables = tables_without(batch.all_users, *batch.tape, graphs);
     predict_next(states(batch, tables, Transformer::Outputs::all_tokens), tables.at(kCandidates),
                  batch, settings_);
   }

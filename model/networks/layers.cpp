@@ -64,13 +64,14 @@ Tensor Transformer::operator()(const Tensor& tokens, const Batch& batch, Outputs
                                const std::optional<Tensor>& pair_biases) const {
   const Tensor positions = gather((*batch.tape)[positions_], batch.positions);
   Tensor h = layer_norm(tokens, input_norm_, positions, {.draws = batch.draws, .after = dropout_});
-  const Dropouts drop{.draws = batch.draws, .before = dropout_};
+  Dropouts drop{.draws = batch.draws, .before = dropout_};
   for (const Block& block : blocks_) {
     Tensor heads =
         attention(linear(h, block.qkv), block.heads, batch, attention_dropout_, pair_biases);
     if (outputs == Outputs::last_tokens && &block == &blocks_.back()) {
       heads = gather(heads, batch.last_tokens);
       h = gather(h, batch.last_tokens);
+      if (batch.tape->training()) drop.draws = window_draws(batch);
     }
     h = layer_norm(linear(heads, block.merge), block.after_attention, h, drop);
     const Tensor hidden = linear(h, block.widen, Activation::kGelu);

@@ -110,6 +110,8 @@ Checkpoint read_checkpoint(const std::filesystem::path& path) {
   layout::fail(path, kDamaged);
 }
 
+Checkpoint decode_checkpoint(std::string_view bytes) { return decode(Safetensors(bytes)); }
+
 std::string checkpoint_id(const std::filesystem::path& file) {
   std::string start(256, '\0');  // the metadata comes first, with the checksum of all the rest
   std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));

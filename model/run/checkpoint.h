@@ -25,6 +25,8 @@ void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
                       const TrainingState& state);
 // Throws, naming the file, if it is damaged or of a newer format.
 Checkpoint read_checkpoint(const std::filesystem::path& path);
+// Trusts that write_checkpoint() has just made these bytes.
+Checkpoint decode_checkpoint(std::string_view bytes);
 
 // Differs between any two checkpoints, and is empty for any other file. It reads only the start.
 std::string checkpoint_id(const std::filesystem::path& file);

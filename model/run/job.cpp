@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include "model/data/log/lists.h"
+#include "model/device_choice.h"
 #include "model/errors.h"
+#include "model/io/stop.h"
 #include "model/io/text.h"
 #include "model/report/run_report.h"
+#include "model/run/broadcast.h"
 #include "model/run/layout.h"
 #include "model/run/metrics_file.h"
 #include "model/run/warm_start.h"
@@ -27,12 +30,24 @@ std::string place_of(const TrainingState& state) {
                      state.pass.epoch, state.pass.steps);
 }
 
+void expect_one_folder(Ranks& ranks, const fs::path& out) {
+  const std::vector<std::string> folders = ranks.gather_texts(out);
+  if (std::ranges::count(folders, out.string()) == ranks.size()) return;
+  throw UsageError(
+      "the ranks train one model, so they need the same --out; for a separate run in each process, "
+      "set HYPERCLR_ALONE=1");
+}
+
 }  // namespace
 
-Job::Job(JobOptions options, const Note& note)
-    : options_(std::move(options)), writer_(options_.out) {
+Job::Job(JobOptions options, const Note& note) : options_(std::move(options)) {
+  expect_one_folder(ranks(), options_.out);
   try {
-    open(note);
+    if (ranks().leads()) open(note);
+    finished_ = ranks().any(finished_);
+    if (finished_) return;
+    broadcast(ranks(), data_);
+    broadcast(ranks(), undertaking_, start_);
   } catch (...) {
     clear_up();
     throw;
@@ -41,18 +56,19 @@ Job::Job(JobOptions options, const Note& note)
 }
 
 void Job::open(const Note& note) {
+  writer_ = std::make_unique<RunWriter>(options_.out);
   if (options_.resume) {
-    if (writer_.holds_checkpoint()) return resume(note);
+    if (writer_->holds_checkpoint()) return resume(note);
     try {
-      if (writer_.holds_run()) return expect_finished_as_asked(note);
+      if (writer_->holds_run()) return expect_finished_as_asked(note);
     } catch (const Changed&) {
       if (!options_.overwrite) throw;
     }
     note("There is no checkpoint to resume, so the run begins anew, with the options given now");
-  } else if (!options_.overwrite && writer_.holds_checkpoint()) {
+  } else if (!options_.overwrite && writer_->holds_checkpoint()) {
     layout::fail(options_.out,
                  "it holds an unfinished run; add --resume to continue it, or --overwrite");
-  } else if (!options_.overwrite && writer_.holds_run()) {
+  } else if (!options_.overwrite && writer_->holds_run()) {
     layout::fail(options_.out, "it holds a run; add --overwrite, or choose another --out");
   }
   begin(note);
@@ -72,12 +88,12 @@ void Job::begin(const Note& note) {
   start_ = {request.settings};
   // Reading may take long, and --resume must know the options. But another run's checkpoint stays
   // until the inputs have proved good.
-  if (!writer_.holds_checkpoint()) save_checkpoint(start_);
+  if (!writer_->holds_checkpoint()) save_checkpoint(start_);
   read_inputs(earlier, note);
 }
 
 void Job::resume(const Note& note) {
-  auto [undertaking, state] = writer_.read_checkpoint();
+  auto [undertaking, state] = writer_->read_checkpoint();
   undertaking_ = std::move(undertaking);
   start_ = std::move(state);
   resumed_ = true;
@@ -147,35 +163,48 @@ void Job::read_inputs(const std::optional<Run>& earlier, const Note& note) {
 
 Outcome Job::run(Device& device, Observer observer, const std::function<bool()>& should_stop) {
   next_checkpoint_ = 0;  // the first holds what the automatic settings have become
-  observer.wants_checkpoint = [&] { return should_stop() || watch_.seconds() >= next_checkpoint_; };
+  if (!ranks().leads()) observer = {};
+  // Ranks can stop only where they all ask, and not in the middle of one's own work.
+  std::optional<StopScope> unbroken;
+  if (ranks().size() > 1) unbroken.emplace([] { return false; });
+  observer.wants_checkpoint = [&] {
+    return ranks().any(should_stop() || (ranks().leads() && watch_.seconds() >= next_checkpoint_));
+  };
   observer.checkpoint = [&](const TrainingState& state) {
-    save_checkpoint(state);
-    if (!should_stop()) return;
+    if (ranks().leads()) save_checkpoint(state);
+    if (!ranks().any(should_stop())) return;
     throw Stopped(fmt::format("stopped {}, and saved a checkpoint", place_of(state)));
   };
+  if (!ranks().leads()) return train_and_save(device, observer);
   try {
     return train_and_save(device, observer);
   } catch (const Stopped&) {
     throw;
   } catch (const NotFinite&) {
-    writer_.discard_checkpoint();  // it leads to the same end
+    writer_->discard_checkpoint();  // it leads to the same end
     throw;
   } catch (...) {
     clear_up();
-    if (writer_.holds_checkpoint()) observer.note("--resume continues from the last checkpoint");
+    if (writer_->holds_checkpoint()) observer.note("--resume continues from the last checkpoint");
     throw;
   }
 }
 
 Outcome Job::train_and_save(Device& device, const Observer& observer) {
+  const bool refit = undertaking_.request.refit;
+  Outcome outcome = train(device, data_.log, data_.split, std::move(start_), refit, observer);
+  if (ranks().leads()) save(outcome, device);
+  ranks().meet();  // a failed save must be known before any rank closes its device
+  return outcome;
+}
+
+void Job::save(Outcome& outcome, const Device& device) {
   const Request& request = undertaking_.request;
-  Outcome outcome =
-      train(device, data_.log, data_.split, std::move(start_), request.refit, observer);
   const std::string folder = escaped(options_.out.string());
-  if (!outcome.failure.empty() && writer_.holds_run()) {
+  if (!outcome.failure.empty() && writer_->holds_run()) {
     throw NotFinite(fmt::format("{}. The earlier run in {} was kept", outcome.failure, folder));
   }
-  const RunFacts facts{device.is_gpu(), device.description(), load_seconds_, seconds()};
+  const RunFacts facts{device.is_gpu(), hardware_of(device), load_seconds_, seconds()};
   RunFiles reports{
       {layout::kEpochs, encode_epochs(outcome)},
       {layout::kReport, report::run_report(data_, titles_, request.settings, outcome, facts)}};
@@ -184,31 +213,30 @@ Outcome Job::train_and_save(Device& device, const Observer& observer) {
   }
   const ReadOptions reading = data_.log.reading;
   checkpoint_is_blank_ = false;
-  writer_.save({.log = std::move(data_.log),
-                .model = std::move(outcome.model),
-                .titles = std::move(titles_),
-                .reading = reading,
-                .split = std::move(data_.split.record),
-                .refitted = outcome.refitted,
-                .request = request,
-                .started_from = undertaking_.started_from,
-                .failure = outcome.failure},
-               std::move(reports));
-  return outcome;
+  writer_->save({.log = std::move(data_.log),
+                 .model = std::move(outcome.model),
+                 .titles = std::move(titles_),
+                 .reading = reading,
+                 .split = std::move(data_.split.record),
+                 .refitted = outcome.refitted,
+                 .request = request,
+                 .started_from = undertaking_.started_from,
+                 .failure = outcome.failure},
+                std::move(reports));
 }
 
 void Job::save_checkpoint(const TrainingState& state) {
   const Stopwatch cost;
   undertaking_.seconds = seconds();
   checkpoint_is_blank_ = false;  // after a full disk, even a blank one serves --resume
-  writer_.save_checkpoint(undertaking_, state);
+  writer_->save_checkpoint(undertaking_, state);
   checkpoint_is_blank_ = !resumed_ && state.optimizer.steps == 0 && state.epochs.empty();
   next_checkpoint_ = watch_.seconds() + std::max(kShortestWait, kWaitPerCost * cost.seconds());
 }
 
 // A job that fails before it has anything to keep leaves the folder as it was.
 void Job::clear_up() const {
-  if (checkpoint_is_blank_) writer_.discard_checkpoint();
+  if (checkpoint_is_blank_) writer_->discard_checkpoint();
 }
 
 }  // namespace hyperclr

@@ -1,6 +1,7 @@
 // From log files to a run folder, by way of checkpoints.
 #pragma once
 
+#include "kernels/ranks/ranks.h"
 #include "model/errors.h"
 #include "model/run/writer.h"
 #include "model/stopwatch.h"
@@ -23,6 +24,9 @@ struct JobOptions {
   std::function<void(Request&)> amend = [](Request&) {};
   // If the caller has read what the request names, the job takes a copy and reads no file.
   const Inputs* inputs = nullptr;
+  // Each makes the job and runs it, within Ranks::together(), on a device that has joined them. The
+  // first alone uses its options and the folder, and hears of notes and progress.
+  Ranks* ranks = &alone();
 };
 
 class Job {
@@ -38,6 +42,7 @@ class Job {
   Outcome run(Device& device, Observer observer, const std::function<bool()>& should_stop);
 
  private:
+  Ranks& ranks() const { return *options_.ranks; }
   void open(const Note& note);
   void begin(const Note& note);
   void resume(const Note& note);
@@ -47,13 +52,14 @@ class Job {
   void read_inputs(const std::optional<Run>& earlier, const Note& note);
 
   Outcome train_and_save(Device& device, const Observer& observer);
+  void save(Outcome& outcome, const Device& device);
   void save_checkpoint(const TrainingState& state);
   void clear_up() const;
   double seconds() const { return earlier_seconds_ + watch_.seconds(); }
 
   JobOptions options_;
   Stopwatch watch_;
-  RunWriter writer_;
+  std::unique_ptr<RunWriter> writer_;  // the first rank's
   Undertaking undertaking_;
   TrainingState start_;
   Dataset data_;

@@ -15,6 +15,9 @@ inline int from_environment(const char* name, int otherwise) {
   return text != nullptr ? std::stoi(text) : otherwise;
 }
 
+// A process may use any one of them.
+inline int gpus() { return from_environment("HYPERCLR_EMULATOR_GPUS", 1); }
+
 // With few, even small cases give a block several tiles.
 inline int multiprocessors() { return from_environment("HYPERCLR_EMULATOR_SMS", 2); }
 

@@ -17,6 +17,7 @@ using namespace hyperclr::emulator;
 namespace {
 
 thread_local cudaError_t last_error = cudaSuccess;
+thread_local int current_device = 0;
 
 cudaError_t fail(cudaError_t error) { return last_error = error; }
 
@@ -34,17 +35,25 @@ cudaError_t cudaDriverGetVersion(int* version) {
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  *count = 1;
+  *count = gpus();
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  *device = current_device;
   return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return device == 0 ? cudaSuccess : fail(cudaErrorInvalidDevice);
+  if (device < 0 || device >= gpus()) return fail(cudaErrorInvalidDevice);
+  current_device = device;
+  return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  if (device != 0) return fail(cudaErrorInvalidDevice);
+  if (device < 0 || device >= gpus()) return fail(cudaErrorInvalidDevice);
   *properties = {.name = "Emulated GPU",
+                 .uuid = {{static_cast<char>(device)}},
                  .totalGlobalMem = kDeviceBytes,
                  .major = kGpuArchitecture / 10,
                  .minor = kGpuArchitecture % 10,

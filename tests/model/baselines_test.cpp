@@ -67,14 +67,14 @@ class SequentialBaseline : public DeviceFixture,
                    transpose(weights.at("items")));
   }
 
-  // The end of the last block runs on one row for each window, and row w takes token w's draws.
+  // The end of the last block runs on one row for each window, with its first token's draws.
   Dense encoded_view(const Weights& weights, const Tokens& batch, const Drawn& drawn,
                      int view) const {
     const auto& [items, last_tokens] = drawn.views[view];
     const int first_site = (view + 1) * (2 + 3 * recipe.layers);
     auto masks = masks_of(drawn.windows, recipe, settings.dim, drawn.step, first_site);
     Integers rows(items.size());
-    for (int w = 0; w < std::ssize(last_tokens); ++w) rows[last_tokens[w]] = w;
+    for (const int token : last_tokens) rows[token] = token - batch.positions[token];
     auto& last = masks.blocks.back();
     last.after_attention = gather(last.after_attention, rows);
     last.after_feed_forward = gather(last.after_feed_forward, rows);

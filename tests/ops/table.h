@@ -32,6 +32,7 @@ Cases norm_cases();
 Cases period_cases();
 Cases product_cases();
 Cases ranking_cases();
+Cases rank_cases();
 Cases readout_cases();
 Cases recent_cases();
 Cases recurrent_cases();
@@ -43,10 +44,11 @@ Cases sparse_cases();
 inline Cases all_cases() {
   Cases all;
   for (const auto family :
-       {adam_cases, attention_cases, augment_cases, batch_cases, elementwise_cases,
-        graph_attention_cases, hypergraph_cases, loss_cases, norm_cases, period_cases,
-        product_cases, ranking_cases, readout_cases, recent_cases, recurrent_cases, sampled_cases,
-        sampled_loss_cases, segment_cases, sparse_cases}) {
+       {adam_cases,        attention_cases,       augment_cases,    batch_cases,
+        elementwise_cases, graph_attention_cases, hypergraph_cases, loss_cases,
+        norm_cases,        period_cases,          product_cases,    ranking_cases,
+        rank_cases,        readout_cases,         recent_cases,     recurrent_cases,
+        sampled_cases,     sampled_loss_cases,    segment_cases,    sparse_cases}) {
     for (Case& row : family()) all.push_back(std::move(row));
   }
   return all;

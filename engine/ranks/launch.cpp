@@ -1,0 +1,107 @@
+#include "engine/ranks/launch.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <omp.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+#include <cstdlib>
+
+#include "engine/ranks/mpi_module.h"
+#include "kernels/device.h"
+
+namespace hyperclr {
+namespace {
+
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+int number_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  const std::string_view text = value != nullptr ? value : "";
+  int number = 0;
+  std::from_chars(text.begin(), text.end(), number);
+  return number;
+}
+
+// Empty if the process has gone.
+cpu_set_t cores_of(pid_t process) {
+  cpu_set_t cores{};
+  sched_getaffinity(process, sizeof(cores), &cores);
+  return cores;
+}
+
+std::unique_ptr<Transport> open_mpi(int processes) {
+  // It stays loaded, and MPI's own plug-ins look for its symbols.
+  void* module = dlopen("libhyperclr_mpi.so", RTLD_NOW | RTLD_GLOBAL);
+  if (module == nullptr) {
+    throw std::runtime_error(fmt::format(
+        "{} processes were started, but MPI support does not load ({}); install the package "
+        "hyperclr-mpi, build with libopenmpi-dev, or start one process",
+        processes, dlerror()));
+  }
+  const auto open =
+      reinterpret_cast<decltype(&hyperclr_open_mpi)>(dlsym(module, "hyperclr_open_mpi"));
+  if (open == nullptr) throw std::runtime_error(dlerror());
+  return std::unique_ptr<Transport>(open());
+}
+
+// Ranks divide the cores that they have in common, and a container's quota.
+void share_cores(Ranks& ranks) {
+  struct Seat {
+    int machine;
+    cpu_set_t cores;
+  };
+  const Seat mine{ranks.place().machine, cores_of(0)};
+  const auto sharers = std::ranges::count_if(ranks.gather<Seat>({mine}), [&](Seat other) {
+    CPU_AND(&other.cores, &other.cores, &mine.cores);
+    return other.machine == mine.machine && CPU_COUNT(&other.cores) > 0;
+  });
+  if (is_set("OMP_NUM_THREADS")) return;
+  const bool under_quota = permitted_cores() < CPU_COUNT(&mine.cores);
+  const int parts = under_quota ? ranks.place().local_size : static_cast<int>(sharers);
+  omp_set_num_threads(std::max(1, permitted_cores() / std::max(1, parts)));
+}
+
+}  // namespace
+
+// Open MPI's mpirun, MPICH's and Intel's, and then srun, inside which either may run.
+Launch launch_of_process() {
+  if (number_in("HYPERCLR_ALONE") != 0) return {};
+  for (const auto& [rank, size] :
+       {std::pair{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+        std::pair{"PMI_RANK", "PMI_SIZE"}, std::pair{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}) {
+    if (number_in(size) > 0) return {number_in(rank), number_in(size)};
+  }
+  return {};
+}
+
+void undo_default_binding() {
+  constexpr std::array kDirectives{
+      "OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_list",
+      "OMPI_MCA_hwloc_base_cpu_set",        "OMPI_MCA_orte_rankfile",
+      "OMPI_MCA_rmaps_base_cpus_per_rank",  "OMPI_MCA_rmaps_base_mapping_policy"};
+  constexpr int kThreadsOfCore = 2;
+  if (!is_set("OMPI_MCA_orte_bound_at_launch") || std::ranges::any_of(kDirectives, is_set)) return;
+  const cpu_set_t own = cores_of(0);
+  const cpu_set_t launchers = cores_of(getppid());
+  if (CPU_COUNT(&own) <= kThreadsOfCore) sched_setaffinity(0, sizeof(launchers), &launchers);
+}
+
+Ranks start_ranks() {
+  const int processes = launch_of_process().size;
+  if (processes == 1) return {};
+  Ranks ranks(open_mpi(processes));
+  if (ranks.size() != processes) {
+    throw std::runtime_error(fmt::format(
+        "{} processes were started, but MPI has joined {}; use the mpirun of the MPI that this "
+        "program was built with, or srun --mpi=pmix",
+        processes, ranks.size()));
+  }
+  share_cores(ranks);
+  return ranks;
+}
+
+}  // namespace hyperclr

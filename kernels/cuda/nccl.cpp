@@ -1,0 +1,65 @@
+#include "kernels/cuda/nccl.h"
+
+#include <nccl.h>
+
+#include <exception>
+
+#include "kernels/cuda/library.h"
+#include "kernels/ranks/ranks.h"
+
+namespace hyperclr::cuda {
+namespace {
+
+struct Functions {
+  Library library{"nccl", NCCL_MAJOR, "NCCL"};
+  HYPERCLR_FUNCTION(ncclAllGather);
+  HYPERCLR_FUNCTION(ncclAllReduce);
+  HYPERCLR_FUNCTION(ncclCommDestroy);
+  HYPERCLR_FUNCTION(ncclCommInitRank);
+  HYPERCLR_FUNCTION(ncclGetErrorString);
+  HYPERCLR_FUNCTION(ncclGetUniqueId);
+};
+
+class Nccl final : public Collectives {
+ public:
+  Nccl(Ranks& ranks, cudaStream_t stream) : stream_(stream), rank_(ranks.rank()) {
+    std::vector<ncclUniqueId> id(1);
+    if (ranks.leads()) check(api_.ncclGetUniqueId(id.data()));
+    ranks.broadcast(id);
+    check(api_.ncclCommInitRank(&communicator_, ranks.size(), id[0], rank_));
+  }
+
+  // Destroying waits for the other ranks, which may be waiting to hear of this one's failure.
+  ~Nccl() override {
+    if (std::uncaught_exceptions() == 0) api_.ncclCommDestroy(communicator_);
+  }
+
+  void sum(float* values, size_t count) override {
+    check(api_.ncclAllReduce(values, values, count, ncclFloat32, ncclSum, communicator_, stream_));
+  }
+
+  void gather(void* all, size_t bytes_each) override {
+    const std::byte* own = static_cast<std::byte*>(all) + rank_ * bytes_each;
+    check(api_.ncclAllGather(own, all, bytes_each, ncclInt8, communicator_, stream_));
+  }
+
+ private:
+  void check(ncclResult_t status) const {
+    if (status == ncclSuccess) return;
+    throw std::runtime_error(fmt::format("NCCL failed: {}; with NCCL_DEBUG=WARN it says more",
+                                         api_.ncclGetErrorString(status)));
+  }
+
+  const Functions& api_ = loaded<Functions>();
+  ncclComm_t communicator_ = nullptr;
+  cudaStream_t stream_;
+  int rank_;
+};
+
+}  // namespace
+
+std::unique_ptr<Collectives> open_nccl(Ranks& ranks, cudaStream_t stream) {
+  return std::make_unique<Nccl>(ranks, stream);
+}
+
+}  // namespace hyperclr::cuda

@@ -1,0 +1,29 @@
+// NCCL is opened when ranks join, so one process needs none.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <memory>
+
+namespace hyperclr {
+
+class Ranks;
+
+namespace cuda {
+
+// Collectives in device memory, in the order of one stream. A graph may capture them, and must
+// then be destroyed before this is.
+class Collectives {
+ public:
+  virtual ~Collectives() = default;
+
+  virtual void sum(float* values, size_t count) = 0;
+  // Rank r has written the bytes from r × bytes_each on.
+  virtual void gather(void* all, size_t bytes_each) = 0;
+};
+
+// Every rank calls this at once, with its own GPU current.
+std::unique_ptr<Collectives> open_nccl(Ranks& ranks, cudaStream_t stream);
+
+}  // namespace cuda
+}  // namespace hyperclr
