@@ -3,11 +3,11 @@ include(GoogleTest)
 
 add_subdirectory(emulator)
 
-# The CUDA back end, compiled by the host compiler for the emulated GPU. It loads cuBLAS and
-# cuSPARSE by name, so links of those names lead to the emulator, ahead of any real ones.
+# The CUDA back end, compiled by the host compiler for the emulated GPU. It loads NVIDIA's
+# libraries by name, so links of those names lead to the emulator, ahead of any real ones.
 set(stand_ins ${CMAKE_CURRENT_BINARY_DIR}/stand-ins)
 file(MAKE_DIRECTORY ${stand_ins})
-foreach(library libcublas.so.13 libcusparse.so.12)
+foreach(library libcublas.so.13 libcusparse.so.12 libnccl.so.2)
   file(CREATE_LINK ../emulator/libhyperclr_emulator.so ${stand_ins}/${library} SYMBOLIC)
 endforeach()
 set_source_files_properties(${HYPERCLR_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)
@@ -25,6 +25,7 @@ add_subdirectory(model)
 add_subdirectory(ops)
 add_subdirectory(protocol)
 add_subdirectory(python)
+add_subdirectory(ranks)
 add_subdirectory(run)
 add_subdirectory(sass)
 add_subdirectory(serve)
