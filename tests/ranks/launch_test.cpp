@@ -128,7 +128,7 @@ TEST_F(Launch, BadInputGivesOneMessage) {
 }
 
 TEST_F(Launch, AFullDiskStopsEveryRank) {
-  const std::string faulty = "-n 2 env FULL_AT=8 LD_PRELOAD='" HYPERCLR_FAULTY_DISK "'";
+  const std::string faulty = "-n 2 env FULL_AT=6 LD_PRELOAD='" HYPERCLR_FAULTY_DISK "'";
   expect_one_message(mpirun(faulty + kTrainer + "demo.csv --out run" + small), 1, "No space");
   EXPECT_EQ(train_on(2, "demo.csv --out run --resume"), 0) << err;
 }
