@@ -64,6 +64,7 @@ void check(const EvaluateOptions& options, const fs::path& folder) {
     throw UsageError(
         fmt::format("--k takes one or more lengths from 1 to {}", EvaluateOptions::kLongestCutoff));
   }
+  if (options.users < 0) throw UsageError("--users takes a number from 1, or all");
   std::error_code absent;
   const auto is_ranks_file = [&](const fs::path& path) {
     return fs::is_regular_file(path, absent) && fs::equivalent(path, options.ranks_file, absent);
@@ -94,7 +95,13 @@ Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& mon
   const Run& run = parts_->run;
   const Recommender& recommender = *parts_->recommender;
   const EarlierRun earlier{recommender.log(), run.split, run.refitted};
-  const Exam exam = exam_for(earlier, run.reading, options, monitor.note);
+  Exam exam = exam_for(earlier, run.reading, options, monitor.note);
+  const int32_t most = options.users > 0 ? options.users : recommender.model().settings.score_users;
+  UserSample sample = sample_users(exam.log, exam.targets, most);
+  exam.targets = std::move(sample.targets);
+  if (!sample.is_whole()) {
+    monitor.note(fmt::format("Scoring {}; --users all scores every one", describe(sample)));
+  }
 
   const ManyThreads team(options.hardware.threads);
   const auto device = open_device(options.hardware.device, options.hardware.threads, monitor.note);
@@ -106,6 +113,7 @@ Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& mon
 
   const Json report{{"targets", exam.targets.size()},
                     {"users", result.model.scores.users},
+                    {"users_with_targets", sample.of_users},
                     {"unknown_items", result.unknown_items},
                     {"unknown_histories", result.unknown_histories},
                     {"new_users", result.new_users},

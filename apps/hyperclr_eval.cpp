@@ -37,6 +37,14 @@ struct EvalCommand {
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(CLI::Range(1, EvaluateOptions::kLongestCutoff));
+    app.add_option("--users", options.users,
+                   "The most users to score; by default the run's score.users")
+        ->type_name("N|all")
+        ->check(CLI::Range(1, EvaluateOptions::kAllUsers).description(""))
+        ->transform([](const std::string& text) {
+          return CLI::detail::to_lower(text) == "all" ? std::to_string(EvaluateOptions::kAllUsers)
+                                                      : text;
+        });
     add_path(app, "--ranks", options.ranks_file, "Write each target's rank as CSV");
     app.add_flag("--json", as_json, "Print JSON, at full precision");
     add_hardware_options(app, options.hardware);

@@ -69,14 +69,17 @@ struct TrainCommand {
     Request request;
     amend(request, options);
     check(request.settings);
+    const Stopwatch watch;
     Dataset data;
     if (ranks.leads()) data = read_dataset(log, request.reading, request.splitting, print_note);
     broadcast(ranks, data);
+    const double read_seconds = watch.seconds();
     const auto device =
         open_device(options.hardware.device, options.hardware.threads, print_note, ranks);
     const Settings settings = settle(request.settings, *device, data.log, data.split);
-    const StepProfile times =
-        profile_steps(*device, data.log, data.split, settings, steps > 0 ? steps : 40, profile);
+    StepProfile times = profile_steps(*device, data.log, data.split, settings,
+                                      steps > 0 ? steps : 40, profile, print_note);
+    times.read_seconds = read_seconds;
     if (ranks.leads()) fmt::print("{}", describe(times));
     if (!options.out.empty()) print_note("Only steps were timed, so nothing was written to --out");
   }

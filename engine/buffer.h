@@ -27,9 +27,10 @@ class Buffer {
     data_.reset(device.memory().allocate(size * sizeof(T)));
     device.zero(data(), size * sizeof(T));
   }
-  Buffer(Device& device, const std::vector<T>& values) : Buffer(device, values.size()) {
+  Buffer(Device& device, std::span<const T> values) : Buffer(device, values.size()) {
     write(values);
   }
+  Buffer(Device& device, const std::vector<T>& values) : Buffer(device, std::span(values)) {}
 
   T* data() const { return static_cast<T*>(data_.get()); }
   size_t size() const { return size_; }

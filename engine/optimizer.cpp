@@ -6,7 +6,7 @@
 
 namespace hyperclr {
 
-Optimizer::Optimizer(Device& device, const std::vector<float>& weights, const Step& first_step,
+Optimizer::Optimizer(Device& device, std::span<const float> weights, const Step& first_step,
                      const Parameter& row_wise)
     : row_wise_(row_wise),
       step_(device, std::vector{first_step}),

@@ -24,7 +24,7 @@ class Optimizer {
  public:
   // The number of weights is a multiple of Parameters::kAlignment. `row_wise`, if given, is the
   // first parameter. It has no dense gradient: a step updates only the rows that it names.
-  Optimizer(Device& device, const std::vector<float>& weights, const Step& first_step,
+  Optimizer(Device& device, std::span<const float> weights, const Step& first_step,
             const Parameter& row_wise = {});
 
   Tape::State state() const {

@@ -47,52 +47,74 @@ class Popularity {
 
   // Also fills `list` with the first k items.
   Rank rank(Query query, size_t k, std::vector<int32_t>& list) {
-    const auto inputs =
-        log_.of(query.user).first(filter_seen_ ? query.end - log_.offsets[query.user] : 0);
+    if (filter_seen_) filter_inputs_of(query);
     const int32_t target = log_.items[query.end];
     const auto beats = [&](int32_t item) { return item >= 0 && counts_[item] >= counts_[target]; };
-    auto full = std::ranges::partition_point(order_, beats) - order_.begin();
-    for (const int32_t item : inputs) {
-      full -= !filtered_[item] && beats(item) ? 1 : 0;
-      filtered_[item] = true;
-    }
+    const auto full =
+        std::ranges::partition_point(order_, beats) - order_.begin() -
+        std::ranges::count_if(filtered_counts_,
+                              [least = counts_[target]](int32_t count) { return count >= least; });
     list.clear();
     for (auto item = order_.begin(); item != order_.end() && list.size() < k; ++item) {
       if (!filtered_[*item]) list.push_back(*item);
     }
-    const bool missed = query.cold || filtered_[target];
-    for (const int32_t item : inputs) filtered_[item] = false;
-    if (missed) return {Rank::kMiss, Rank::kMiss};
+    if (query.cold || filtered_[target]) return {Rank::kMiss, Rank::kMiss};
     sampler_(query.user, negatives_);
     return {static_cast<int32_t>(full),
             1 + static_cast<int32_t>(std::ranges::count_if(negatives_, beats))};
   }
 
  private:
+  // Goes on from the query before, if that was an earlier one of the same user.
+  void filter_inputs_of(Query query) {
+    if (begin_ != log_.offsets[query.user] || end_ > query.end) {
+      for (; begin_ < end_; ++begin_) filtered_[log_.items[begin_]] = false;
+      filtered_counts_.clear();
+      begin_ = end_ = log_.offsets[query.user];
+    }
+    for (; end_ < query.end; ++end_) {
+      const int32_t item = log_.items[end_];
+      if (!filtered_[item]) filtered_counts_.push_back(counts_[item]);
+      filtered_[item] = true;
+    }
+  }
+
   std::vector<int32_t> counts_;
   std::vector<int32_t> order_;  // the most popular first
-  std::vector<bool> filtered_;
+  std::vector<bool> filtered_;  // the items of events begin_ .. end_ - 1
+  std::vector<int32_t> filtered_counts_;
+  int64_t begin_ = 0;
+  int64_t end_ = 0;
   const Histories& log_;
   NegativeSampler sampler_;
   bool filter_seen_;
   std::array<int32_t, Scorer::kNegatives> negatives_{};
 };
 
-// An exam in the model's item numbers, without the events of other items.
+// An exam in the model's item numbers, without the events of other items or of users who have no
+// target.
 struct KnownPart {
   Log log;
-  std::vector<int64_t> places;  // of each event of the exam's log, or kAbsent
+  std::vector<int64_t> places;  // of each target, or kAbsent
 };
 
-KnownPart known_part(const Log& log, const std::vector<std::string>& catalogue) {
+KnownPart known_part(const Exam& exam, const std::vector<std::string>& catalogue) {
+  const Log& log = exam.log;
   KnownPart known{.log = {.user_ids = log.user_ids, .item_ids = catalogue}};
   Histories& kept = known.log.histories;
   const std::vector<int32_t> numbers = places_in(catalogue, log.item_ids);
+  auto target = exam.targets.begin();
+  const auto is_next = [&](int32_t user) {
+    return target != exam.targets.end() && target->user == user;
+  };
   for (int32_t user = 0; user < log.histories.users(); ++user) {
-    const UserEvents events = events_of(log.histories, user);
-    for (size_t e = 0; e < events.size(); ++e) {
+    const UserEvents events = events_of(log.histories, is_next(user) ? user : kAbsent);
+    for (int64_t e = 0; e < std::ssize(events); ++e) {
       const int32_t item = numbers[events.items[e]];
-      known.places.push_back(item == kAbsent ? kAbsent : std::ssize(kept.items));
+      if (is_next(user) && target->end == log.histories.offsets[user] + e) {
+        known.places.push_back(item == kAbsent ? kAbsent : std::ssize(kept.items));
+        ++target;
+      }
       if (item == kAbsent) continue;
       add_event(kept, events, e);
       kept.items.back() = item;
@@ -113,12 +135,13 @@ std::vector<int32_t> training_counts(const EarlierRun& run) {
   return counts;
 }
 
-std::vector<Rank> popularity_ranks(const Log& log, const Split& split, bool filter_seen) {
+std::vector<Rank> popularity_ranks(const Log& log, const Split& split,
+                                   std::span<const Query> targets, bool filter_seen) {
   Popularity popularity(training_counts({log, split.record, /*refitted=*/false}), log, filter_seen);
   std::vector<Rank> ranks;
-  ranks.reserve(split.test.size());
+  ranks.reserve(targets.size());
   std::vector<int32_t> no_list;
-  for (const Query query : split.test) ranks.push_back(popularity.rank(query, 0, no_list));
+  for (const Query query : targets) ranks.push_back(popularity.rank(query, 0, no_list));
   return ranks;
 }
 
@@ -161,7 +184,7 @@ Exam newer_exam(const EarlierRun& run, Log continuation) {
 Assessment assess(Device& device, const Model& model, const EarlierRun& run, const Exam& exam,
                   std::span<const int32_t> cutoffs) {
   const auto longest = static_cast<size_t>(std::ranges::max(cutoffs));
-  const KnownPart known = known_part(exam.log, run.log.item_ids);
+  const KnownPart known = known_part(exam, run.log.item_ids);
   Popularity popularity(training_counts(run), known.log, model.settings.filter_seen);
   const std::vector<int32_t> run_users = places_in(run.log.user_ids, exam.log.user_ids);
   Coverage by_model(model.items());
@@ -173,7 +196,8 @@ Assessment assess(Device& device, const Model& model, const EarlierRun& run, con
   std::vector<int32_t> popular;
   for (const Query& target : exam.targets) {
     Rank& rank = result.popularity.ranks.emplace_back(Rank{Rank::kMiss, Rank::kMiss});
-    const Query query{target.user, known.places[target.end], target.cold, run_users[target.user]};
+    const Query query{target.user, known.places[result.popularity.ranks.size() - 1], target.cold,
+                      run_users[target.user]};
     result.unknown_items += target.cold ? 1 : 0;
     if (query.end == kAbsent) continue;
     rank = popularity.rank(query, longest, popular);

@@ -9,13 +9,14 @@ namespace hyperclr {
 // For each item, how many of the events that the run's model trained on have it.
 std::vector<int32_t> training_counts(const EarlierRun& run);
 
-// The ranks of the test targets when items are ordered by their number of training events.
-std::vector<Rank> popularity_ranks(const Log& log, const Split& split, bool filter_seen);
+// The ranks of the targets when items are ordered by their number of training events.
+std::vector<Rank> popularity_ranks(const Log& log, const Split& split,
+                                   std::span<const Query> targets, bool filter_seen);
 
 // Events of a log that a run never saw.
 struct Exam {
   Log log;
-  std::vector<Query> targets;
+  std::vector<Query> targets;  // in the order of the log
   // Unseen events that are no targets.
   int64_t first_events = 0;  // nothing precedes them
   int64_t late_events = 0;   // the run saw a later event of their user

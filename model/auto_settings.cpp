@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/common/portable.h"
+#include "model/data/user_sample.h"
 #include "model/networks/models.h"
 
 namespace hyperclr {
@@ -38,6 +39,15 @@ double dropout_rate(const Histories& training, int32_t items) {
   return std::clamp(std::round(50 - 15 * std::log2(events_an_item / 64)), 20., 50.) / 100;
 }
 
+// Training on a token costs about as much as 10,000 logits of a ranking, so this keeps validation
+// near a tenth of an epoch. A log is validated whole while that takes only seconds.
+int32_t users_an_epoch(std::span<const Query> valid, int64_t tokens, int32_t items) {
+  const int64_t logits = std::max<int64_t>(1000 * tokens, 2'500'000'000);
+  const int64_t targets = std::clamp<int64_t>(logits / items, 10'000, 100'000);
+  if (std::ssize(valid) <= targets) return Settings::kAll;
+  return static_cast<int32_t>(ceil_div(targets * count_users(valid), std::ssize(valid)));
+}
+
 }  // namespace
 
 Settings choose_settings(Settings settings, const Histories& log, const Split& split,
@@ -64,6 +74,8 @@ Settings choose_settings(Settings settings, const Histories& log, const Split& s
 
   const double epochs_a_step = settings.batch_tokens / static_cast<double>(tokens);
   settings.ema.choose(std::clamp(std::round(1e4 * (1 - epochs_a_step)) / 1e4, 0., 0.9999));
+
+  settings.score_epoch_users.choose(users_an_epoch(split.valid, tokens, touched_items));
 
   const auto repeats =
       std::ranges::count_if(split.valid, [&](Query q) { return is_repeat(log, q); });

@@ -64,14 +64,20 @@ double Metrics::ndcg(int32_t k) const {
 double Metrics::mrr() const { return reciprocal_ranks_ / static_cast<double>(users_); }
 
 void NegativeSampler::operator()(int32_t user, std::span<int32_t> slots) {
+  if (user != user_ || slots.size() != drawn_.size()) draw_for(user, slots.size());
+  std::ranges::copy(drawn_, slots.begin());
+}
+
+void NegativeSampler::draw_for(int32_t user, size_t slots) {
+  user_ = user;
   const auto history = log_.histories.of(user);
   auto untouched = static_cast<int64_t>(excluded_.size());
   for (const int32_t item : history) {
     untouched -= excluded_[item] ? 0 : 1;
     excluded_[item] = true;
   }
-  std::ranges::fill(slots, -1);
-  const auto drawn = slots.first(std::min<size_t>(slots.size(), untouched));
+  drawn_.assign(slots, -1);
+  const auto drawn = std::span(drawn_).first(std::min<size_t>(drawn_.size(), untouched));
   const Random draws = Random(0, Draw::negatives).with_text(log_.user_ids[user]);
   uint32_t counter = 0;
   for (int32_t& slot : drawn) {
@@ -93,12 +99,11 @@ std::vector<Rank> rank_queries(Device& device, const Model& model, const Log& lo
 
 Evaluation summarize(const Histories& log, std::span<const Query> queries,
                      std::span<const Rank> ranks) {
-  Evaluation result;
+  Evaluation result{.users = count_users(queries)};
   for (size_t q = 0; q < queries.size(); ++q) {
     result.full.add(ranks[q].full);
     result.sampled.add(ranks[q].sampled);
     (is_repeat(log, queries[q]) ? result.repeated_targets : result.new_targets).add(ranks[q].full);
-    if (q == 0 || queries[q].user != queries[q - 1].user) ++result.users;
   }
   return result;
 }

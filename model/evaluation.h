@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "model/data/split.h"
+#include "model/data/user_sample.h"
 #include "model/scorer.h"
 
 namespace hyperclr {
@@ -81,8 +81,13 @@ class NegativeSampler {
   void operator()(int32_t user, std::span<int32_t> slots);
 
  private:
+  void draw_for(int32_t user, size_t slots);
+
   const Log& log_;
   std::vector<bool> excluded_;
+  // One user may have thousands of targets in a row.
+  int32_t user_ = kAbsent;
+  std::vector<int32_t> drawn_;
 };
 
 }  // namespace hyperclr

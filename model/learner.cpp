@@ -40,23 +40,25 @@ void add_average_user(Model& model) {
 }  // namespace
 
 Learner::Learner(Device& device, const Settings& settings, const Histories& events, int32_t items,
-                 const std::vector<float>& weights)
+                 std::span<const float> weights)
     : Learner(device, settings, events,
               build_graphs(events, items, settings, device.host_threads()), weights) {}
 
 Learner::Learner(Device& device, const Settings& settings, const Histories& events, Graphs graphs,
-                 const std::vector<float>& weights)
+                 std::span<const float> weights)
     : settings_(settings),
       users_(events.users()),
       user_rows_(rows_of_users(settings, events)),
       network_(make_network(settings, {graphs.prior.rows(), users_})),
       windows_(training_windows(events, settings.max_len)),
-      graphs_(device, graphs),
       prior_(std::make_shared<Sparse>(std::move(graphs.prior))),
-      transitions_(std::make_shared<Sparse>(std::move(graphs.transitions))),
+      transitions_(std::make_shared<Sparse>(graphs.transitions)),
+      graphs_(device, std::move(graphs)),
       log_(device, events, windows_.size(), limits_for(windows_, settings.batch_tokens)),
       optimizer_(device,
-                 weights.empty() ? network_->parameters().initial_values(settings.seed) : weights,
+                 weights.empty()
+                     ? std::span<const float>(network_->parameters().initial_values(settings.seed))
+                     : weights,
                  {.seed = static_cast<uint64_t>(settings.seed),
                   .learning_rate = static_cast<float>(settings.lr)},
                  is_sampled(settings) ? sampled_network().embeddings() : Parameter{}),
@@ -70,7 +72,6 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
                       optimizer_, activations_);
   }
   if (model_of(settings).needs.steps) record_step();
-  record_tables();
 }
 
 const SampledNetwork& Learner::sampled_network() const {
@@ -98,9 +99,16 @@ void Learner::record_step() {
   optimizer_.record_update(tape, static_cast<float>(settings_.ema), reads.embeddings);
 }
 
-void Learner::record_tables() {
+const Program& Learner::table_program() {
+  tables();
+  return tabulate_;
+}
+
+const Network::Tables& Learner::tables() {
+  if (!tables_.empty()) return tables_;
   Tape tape(tabulate_, activations_, {fixed_views_.data(), optimizer_.averages().data()});
   tables_ = network_->item_tables(tape, graphs_);
+  return tables_;
 }
 
 int32_t Learner::start_epoch(int32_t epoch, int32_t steps_done) {
@@ -115,6 +123,12 @@ int32_t Learner::start_epoch(int32_t epoch, int32_t steps_done) {
   // A GPU cannot hear that a rank has failed once it waits for that rank's gradients.
   step_.device().ranks().meet();
   return steps;
+}
+
+int64_t Learner::events_an_epoch() const {
+  int64_t events = 0;
+  for (const Window& window : windows_) events += window.length();
+  return events;
 }
 
 void Learner::step() { sampling_ ? sampling_->run(step_) : step_.run(); }
@@ -136,7 +150,14 @@ float Learner::take_loss() {
   return loss;
 }
 
+Model Learner::snapshot_of(const std::vector<float>& weights) {
+  step_.device().upload(optimizer_.averages().data(), weights.data(),
+                        weights.size() * sizeof(float));
+  return snapshot();
+}
+
 Model Learner::snapshot() {
+  tables();
   tabulate_.run();
   Model model{.settings = settings_,
               .weights = optimizer_.averages().read(),

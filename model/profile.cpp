@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "model/auto_settings.h"
 #include "model/errors.h"
+#include "model/memory_estimate.h"
 #include "model/step_timing.h"
 
 namespace hyperclr {
@@ -22,13 +24,19 @@ double median(std::vector<double> values) {
 }  // namespace
 
 StepProfile profile_steps(Device& device, const Log& log, const Split& split, Settings settings,
-                          int32_t steps, bool by_op) {
+                          int32_t steps, bool by_op, const Note& note) {
   if (!model_of(settings).needs.steps) {
     throw UsageError(
         fmt::format("the model {} has no training step to time; choose another", settings.model));
   }
   settings = choose_settings(settings, log.histories, split, device.fastest_precision());
-  Learner learner(device, settings, split.training, static_cast<int32_t>(log.item_ids.size()));
+  check_memory(estimate_memory(device, log, split, settings, Extent::steps), settings, device,
+               note);
+  const Stopwatch watch;
+  Graphs graphs = build_all_but_prior(split.training, static_cast<int32_t>(log.item_ids.size()),
+                                      settings, device.host_threads());
+  const double graph_seconds = watch.seconds();
+  Learner learner(device, settings, split.training, std::move(graphs), {});
   FullBatches batches(learner);
   const auto repeat = [&](int32_t count, const std::function<void()>& step) {
     for (int32_t done = 0; done < count; ++done) {
@@ -43,6 +51,10 @@ StepProfile profile_steps(Device& device, const Log& log, const Split& split, Se
   device.profiled([&] { repeat(steps, timed_step); });
   StepProfile profile{steps, median(times), std::ranges::min(times),
                       settings.cuda_graph ? device.graph_nodes() : 0};
+  profile.events_a_second =
+      batches.events_a_step() * steps / std::accumulate(times.begin(), times.end(), 0.);
+  profile.graph_seconds = graph_seconds;
+  profile.peak_bytes = peak_memory_bytes();
 
   const Program& program = learner.step_program();
   std::map<std::string, std::vector<double>> times_of_op;
@@ -65,6 +77,11 @@ std::string describe(const StepProfile& profile) {
   if (profile.graph_nodes > 0) {
     text += fmt::format("{:<36}{:9}\n", "nodes in its CUDA graph", profile.graph_nodes);
   }
+  text += fmt::format("{:<36}{:9.0f}\n", "events a second", profile.events_a_second);
+  text += fmt::format("{:<36}{:9.3f} s\n", "reading the log", profile.read_seconds);
+  text += fmt::format("{:<36}{:9.3f} s\n", "building the graphs", profile.graph_seconds);
+  text += fmt::format("{:<36}{:9.3f} GB\n", "peak memory",
+                      static_cast<double>(profile.peak_bytes) / 1e9);
   double total = 0;
   for (const auto& op : profile.ops) total += op.seconds;
   for (const auto& [name, seconds] : profile.ops) {

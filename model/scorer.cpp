@@ -6,16 +6,15 @@
 namespace hyperclr {
 namespace {
 
-// Enough windows to pay for a pass over the item table, unless their scores would pass 64 MiB.
 BatchLimits limits_for(const Device& device, const Model& model, size_t queries) {
   constexpr int32_t kTokensPerWindow = 12;
-  const int32_t most = std::clamp((1 << 24) / model.items(), 16, device.is_gpu() ? 1024 : 192);
-  const auto windows = static_cast<int32_t>(std::clamp<size_t>(queries, 1, most));
+  const int32_t windows = Scorer::batch_size(device, model.items(), queries);
   return {std::max<int32_t>(model.settings.max_len, kTokensPerWindow * windows), windows};
 }
 
 std::vector<float> as_wide_as_scores(const std::vector<float>& rows, int32_t items) {
   std::vector<float> padded;
+  padded.reserve(rows.size() / items * score_width(items));
   for (auto row = rows.begin(); row != rows.end(); row += items) {
     padded.insert(padded.end(), row, row + items);
     padded.resize(padded.size() + score_width(items) - items);
@@ -60,6 +59,13 @@ LogitBlend DeviceModel::blend() const {
           timed ? on_host.blend.moment[0] : 0};
 }
 
+// Enough to pay for a pass over the item table, unless their scores would pass 64 MiB. The fewest
+// have scores no larger than a table of dim 64.
+int32_t Scorer::batch_size(const Device& device, int32_t items, size_t queries) {
+  const int32_t most = std::clamp((1 << 24) / items, 64, device.is_gpu() ? 1024 : 192);
+  return static_cast<int32_t>(std::clamp<size_t>(queries, 1, most));
+}
+
 Scorer::Scorer(Device& device, std::shared_ptr<const DeviceModel> model, LogRoom room,
                bool filter_seen, Targets targets)
     : model_(std::move(model)),
@@ -92,15 +98,15 @@ Scorer::Scorer(Device& device, std::shared_ptr<const DeviceModel> model, LogRoom
 
 Scorer::Scorer(Device& device, const Model& model, const Histories& log,
                std::span<const Query> queries, Targets targets)
-    : Scorer(device, std::make_shared<DeviceModel>(device, model), room_for(log, queries.size()),
-             model.settings.filter_seen, targets) {
+    : Scorer(device, std::make_shared<DeviceModel>(device, model),
+             room_for_only(log, queries.size()), model.settings.filter_seen, targets) {
   load(log, queries);
 }
 
 bool Scorer::has_room(const Histories& log, std::span<const Query> queries) const {
   const LogRoom needed = room_for(log, queries.size());
   return needed.events <= room_.events && needed.windows <= room_.windows &&
-         needed.timed == room_.timed;
+         needed.timed == room_.timed && (room_.only == nullptr || room_.only == &log);
 }
 
 void Scorer::load(const Histories& log, std::span<const Query> queries) {

@@ -50,9 +50,12 @@ class Scorer {
   // Whether the log holds an event at the end of each query.
   enum class Targets { held_out, none };
 
+  // The most queries that are scored at once.
+  static int32_t batch_size(const Device& device, int32_t items, size_t queries);
+
   Scorer(Device& device, std::shared_ptr<const DeviceModel> model, LogRoom room, bool filter_seen,
          Targets targets);
-  // With these queries loaded, and a copy of the model to itself.
+  // With these queries loaded, and a copy of the model to itself. `log` must outlive it.
   Scorer(Device& device, const Model& model, const Histories& log, std::span<const Query> queries,
          Targets targets);
 

@@ -97,6 +97,8 @@ const std::vector<Setting>& table() {
       {"blend", &S::blend, {}, "Whether counts from the log correct the logits"},
       {"prior.weight", &S::prior_weight, {0, 1e3}, "The item-to-item prior's weight in a score"},
       {"filter_seen", &S::filter_seen, {}, "Whether a history's items are left out of its ranking"},
+      {"score.users", &S::score_users, {1, S::kAll, {"all"}}, "The most users behind the final figures"},
+      {"score.epoch_users", &S::score_epoch_users, {1, S::kAll, {"all"}}, "The most users that validate an epoch"},
   };
   // clang-format on
   return settings;

@@ -95,6 +95,8 @@ struct Settings {
   bool blend = true;
   Auto<double> prior_weight;
   Auto<bool> filter_seen;
+  int32_t score_users = 100'000;
+  Auto<int32_t> score_epoch_users;
 };
 
 inline Precision precision_of(const Settings& settings) {

@@ -24,12 +24,18 @@ class FullBatches {
 
   // Call this before each step.
   void advance() {
-    if (left_ == 0) left_ = std::max(1, learner_.start_epoch() - 2);
+    if (left_ == 0) {
+      steps_ = learner_.start_epoch();
+      left_ = std::max(1, steps_ - 2);
+    }
     --left_;
   }
 
+  double events_a_step() const { return static_cast<double>(learner_.events_an_epoch()) / steps_; }
+
  private:
   Learner& learner_;
+  int32_t steps_ = 0;  // of an epoch
   int32_t left_ = 0;
 };
 

@@ -9,7 +9,9 @@
 #include "model/blend/tuning.h"
 #include "model/device_choice.h"
 #include "model/errors.h"
+#include "model/io/stop.h"
 #include "model/learner.h"
+#include "model/memory_estimate.h"
 #include "model/stopwatch.h"
 
 namespace hyperclr {
@@ -19,23 +21,28 @@ class Training {
  public:
   Training(Device& device, const Log& log, const Split& split, TrainingState start,
            const Observer& observer)
-      : device_(device), log_(log), split_(split), observer_(observer), state_(std::move(start)) {}
+      : device_(device),
+        log_(log),
+        split_(split),
+        observer_(observer),
+        state_(std::move(start)),
+        validated_(sample_users(log, split.valid, state_.settings.score_epoch_users)) {}
 
   Outcome run(bool refit) {
     offer_checkpoint();
     check_against_cpu(device_, state_.settings);
+    if (!validated_.is_whole()) observer_.note("Epochs are validated on " + describe(validated_));
     try {
       fit();
       choose_prior_weight(choose_blend());
       score();
-      note_new_users();
       if (refit) fit_every_event();
     } catch (const NotFinite& error) {
       outcome_.failure = fmt::format("{} in {}; lower lr", error.what(), stage_);
       if (state_.best_epoch == 0) {
         throw NotFinite(outcome_.failure + ". No epoch gave a model to keep");
       }
-      outcome_.model.settings.prior_weight.choose(0);
+      restore_scored_model();
     }
     outcome_.epochs = std::move(state_.epochs);
     outcome_.best_epoch = state_.best_epoch;
@@ -43,9 +50,31 @@ class Training {
   }
 
  private:
-  Learner learner_for(const Histories& events) const {
-    return {device_, state_.settings, events, static_cast<int32_t>(log_.item_ids.size()),
+  // For long work on the host, which may be asked to stop, while no learner is at work.
+  template <class Work>
+  auto stoppably(Work work) {
+    try {
+      return work();
+    } catch (const Stopped&) {
+      offer_checkpoint();
+      throw;
+    }
+  }
+
+  int32_t items() const { return static_cast<int32_t>(log_.item_ids.size()); }
+
+  // Its models have an empty prior.
+  Learner learner_for(const Histories& events) {
+    const Settings& settings = state_.settings;
+    return {device_, settings, events, stoppably([&] {
+              return build_all_but_prior(events, items(), settings, device_.host_threads());
+            }),
             state_.weights};
+  }
+
+  std::shared_ptr<const Sparse> prior_of(const Histories& events) {
+    return std::make_shared<Sparse>(stoppably(
+        [&] { return build_prior(events, items(), state_.settings, device_.host_threads()); }));
   }
 
   // While a learner is at work, it holds the optimizer's part of the state.
@@ -61,7 +90,7 @@ class Training {
   }
 
   double validate(const Model& model, const Learner* at_work = nullptr) {
-    return quality(device_, model, log_.histories, split_.valid,
+    return quality(device_, model, log_.histories, validated_.targets,
                    [&] { offer_checkpoint(at_work); });
   }
 
@@ -98,23 +127,33 @@ class Training {
   double best_ndcg() const { return state_.epochs[state_.best_epoch - 1].valid_ndcg; }
 
   void fit() {
+    // Unless its weight is given, epochs are validated without the prior.
+    const auto prior = state_.settings.prior_weight.value > 0 ? prior_of(split_.training) : nullptr;
+    outcome_.model = best_model(prior);
+    outcome_.model.prior = prior ? prior : prior_of(split_.training);
+  }
+
+  // Only the best weights are kept, here and in a checkpoint. Their tables follow from them.
+  Model best_model(const std::shared_ptr<const Sparse>& prior) {
     Learner learner = learner_for(split_.training);
-    // A checkpoint holds only the best weights. Their tables follow from them.
-    if (state_.best_epoch > 0) outcome_.model = learner.snapshot();
-    if (state_.fitted) return;
+    if (!state_.fitted) run_epochs(learner, prior);
+    return learner.snapshot_of(state_.weights);
+  }
+
+  void run_epochs(Learner& learner, const std::shared_ptr<const Sparse>& prior) {
     take_up(learner);
     while (state_.pass.epoch <= last_epoch()) {
       const int32_t epoch = state_.pass.epoch;
       const double loss = finish_pass(learner, last_epoch() - epoch);
       const Stopwatch watch;
       Model model = learner.snapshot();
+      if (prior) model.prior = prior;
       const double ndcg = validate(model, &learner);
       state_.epochs.push_back({epoch, loss, ndcg, state_.pass.seconds, watch.seconds()});
       state_.pass = {.epoch = epoch + 1};
       if (state_.best_epoch == 0 || ndcg > best_ndcg()) {
         state_.best_epoch = epoch;
-        state_.weights = model.weights;
-        outcome_.model = std::move(model);
+        state_.weights = std::move(model.weights);
       }
       observer_.epoch_done(state_.epochs.back());
     }
@@ -124,6 +163,24 @@ class Training {
 
   Signals signals_of(const Histories& events, const Model& model) const {
     return {events, *model.prior, state_.settings.graph_window};
+  }
+
+  BlendTables tabulate(const Signals& signals, const Signals::Row& weights) {
+    return stoppably([&] { return signals.tabulate(weights, device_.host_threads()); });
+  }
+
+  void add_prior_and_blend(Model& model, const Histories& events) {
+    model.prior = prior_of(events);
+    if (blend_weights_) model.blend = tabulate(signals_of(events, model), *blend_weights_);
+  }
+
+  // No model is held while another trains, so after a failure the last good one is made again.
+  void restore_scored_model() {
+    const StopScope unbroken([] { return false; });
+    outcome_.model = {};
+    outcome_.model = learner_for(split_.training).snapshot();
+    outcome_.model.settings.prior_weight.choose(0);
+    add_prior_and_blend(outcome_.model, split_.training);
   }
 
   // Gives the model a blend if validation gains by it, and returns the validation score. No
@@ -139,7 +196,7 @@ class Training {
           return tune_blend(device_, model, signals, log_.histories, split_.valid, poll);
         });
     const double before = prior_weight.value == 0 ? best_ndcg() : validate(model);
-    model.blend = signals.tabulate(weights);
+    model.blend = tabulate(signals, weights);
     const double after = validate(model);
     model.settings.prior_weight = prior_weight;
     if (after <= before) {
@@ -172,17 +229,27 @@ class Training {
   void score() {
     const Poll poll = [&] { offer_checkpoint(); };
     const Model& model = outcome_.model;
-    Outcome::Scores scores{.valid = evaluate(device_, model, log_, split_.valid, poll)};
+    const int32_t most = state_.settings.score_users;
+    Outcome::Scores scores;
+    scores.tested = sample_users(log_, split_.test, most);
+    if (!scores.tested.is_whole()) {
+      observer_.note(fmt::format("Scoring {}; --set score.users=all scores every one",
+                                 describe(scores.tested)));
+    }
+    scores.valid =
+        evaluate(device_, model, log_, sample_users(log_, split_.valid, most).targets, poll);
+    const std::vector<Query>& targets = scores.tested.targets;
     const Stopwatch watch;
-    scores.test_ranks = rank_queries(device_, model, log_, split_.test, poll);
-    scores.test = summarize(log_.histories, split_.test, scores.test_ranks);
+    scores.test_ranks = rank_queries(device_, model, log_, targets, poll);
+    scores.test = summarize(log_.histories, targets, scores.test_ranks);
     scores.seconds = watch.seconds();
-    scores.samples = sample_lists(device_, model, log_, split_.test);
+    scores.samples = sample_lists(device_, model, log_, targets);
+    note_new_users(targets);
     outcome_.scores = std::move(scores);
   }
 
-  void note_new_users() const {
-    const auto count = std::ranges::count_if(split_.test, [&](const Query& target) {
+  void note_new_users(std::span<const Query> targets) const {
+    const auto count = std::ranges::count_if(targets, [&](const Query& target) {
       return !target.cold && outcome_.model.lacks_embedding(target.known_as);
     });
     if (count == 0) return;
@@ -191,7 +258,7 @@ class Training {
   }
 
   // A short continuation, on graphs that are rebuilt from all events.
-  void fit_every_event() {
+  Model refitted_model() {
     const int32_t epochs = ceil_div(state_.best_epoch, 5);
     Learner learner = learner_for(log_.histories);
     take_up(learner);
@@ -202,9 +269,16 @@ class Training {
       observer_.note(fmt::format("Refit {} of {}  loss {:.4f}", epoch, epochs, loss));
     }
     Model model = learner.snapshot();
-    if (blend_weights_) model.blend = signals_of(log_.histories, model).tabulate(*blend_weights_);
     validate(model, &learner);  // only to see that its scores are finite
-    outcome_.model = std::move(model);
+    return model;
+  }
+
+  void fit_every_event() {
+    outcome_.model = {};
+    outcome_.model = refitted_model();
+    // A checkpoint would now lack the refit's optimizer, so the run goes on to its end.
+    const StopScope unbroken([] { return false; });
+    add_prior_and_blend(outcome_.model, log_.histories);
     outcome_.refitted = true;
   }
 
@@ -213,6 +287,7 @@ class Training {
   const Split& split_;
   const Observer& observer_;
   TrainingState state_;
+  UserSample validated_;  // by each epoch, and by each choice that follows
   Outcome outcome_;
   std::optional<Signals::Row> blend_weights_;
   std::string stage_ = "scoring";
@@ -233,9 +308,13 @@ Outcome train(Device& device, const Log& log, const Split& split, TrainingState 
   Settings& settings = start.settings;
   settings = settle(settings, device, log, split);
   observer.note(fmt::format(
-      "Settings: max_len={} batch_tokens={} ema={} dropout={} filter_seen={} precision={}",
+      "Settings: max_len={} batch_tokens={} ema={} dropout={} filter_seen={} precision={} "
+      "negatives={}",
       settings.max_len.value, settings.batch_tokens.value, settings.ema.value,
-      settings.dropout.value, settings.filter_seen.value, settings.precision));
+      settings.dropout.value, settings.filter_seen.value, settings.precision,
+      is_sampled(settings) ? std::to_string(settings.negatives) : "all"));
+  check_memory(estimate_memory(device, log, split, settings, Extent::whole_run), settings, device,
+               observer.note);
   return Training(device, log, split, std::move(start), observer).run(refit);
 }
 

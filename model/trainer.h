@@ -43,8 +43,9 @@ struct Outcome {
     Evaluation valid;
     Evaluation test;
     double seconds;  // of the test evaluation
-    std::vector<Rank> test_ranks;
-    std::vector<Sample> samples;  // of test queries
+    UserSample tested;
+    std::vector<Rank> test_ranks;  // of its targets
+    std::vector<Sample> samples;   // of test queries
   };
 
   Model model;

@@ -25,11 +25,13 @@ struct LoadOptions {
 // docs/evaluation.md has the protocol.
 struct EvaluateOptions {
   static constexpr int32_t kLongestCutoff = 10'000;
+  static constexpr int32_t kAllUsers = INT32_MAX;
 
   LogSource log;  // a newer one; without it, the run's own test events are scored
   LogOptions reading;
   std::vector<int32_t> cutoffs{1, 5, 10, 20};  // the lengths of list to score
   std::filesystem::path ranks_file;            // receives each target's rank, as CSV
+  int32_t users = 0;  // the most to score, as a seeded sample; 0 for the run's score.users
   Hardware hardware;
 };
 

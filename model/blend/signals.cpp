@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "model/data/closeness.h"
+#include "model/parallel.h"
 
 namespace hyperclr {
 namespace {
@@ -46,6 +46,7 @@ float weighted(const std::array<float, N>& weights, const std::array<float, N>& 
 std::optional<float> moment_of(const Histories& events) {
   if (events.times.empty()) return std::nullopt;
   std::vector<int64_t> waits;
+  waits.reserve(events.times.size());
   for (int32_t user = 0; user < events.users(); ++user) {
     for (int64_t event = events.offsets[user] + 1; event < events.offsets[user + 1]; ++event) {
       const int64_t wait = events.times[event] - events.times[event - 1];
@@ -75,33 +76,38 @@ std::vector<RepeatSignals> repeats_of(LogitBlend::Recent history) {
 
 Signals::Signals(const Histories& events, const Sparse& prior, int32_t window)
     : prior_(prior),
+      window_(window),
       moment_(moment_of(events)),
       items_(count_events(events, prior.rows())),
-      sums_(prior.columns.size()),
-      places_(prior.rows(), kAbsent) {
+      places_(prior.rows(), kAbsent),
+      events_(events, prior.rows()),
+      closeness_(events_, window, moment_) {
   for (auto& counts : items_) {
     rarities_.push_back(1 / std::sqrt(counts[0] + 2));
     for (float& count : counts) count = std::log1p(count);
   }
-  const ItemEvents of_items(events, prior.rows());
-  Closeness closeness(of_items, window, moment_);
-  for (int32_t i = 0; i < prior.rows(); ++i) {
-    closeness.gather(i);
-    for (int64_t edge = prior.offsets[i]; edge < prior.offsets[i + 1]; ++edge) {
-      const Closeness::Sums& sums = closeness.to(prior.columns[edge]);
-      sums_[edge] = {static_cast<float>(sums.after),      static_cast<float>(sums.before),
-                     static_cast<float>(sums.just_after), static_cast<float>(sums.just_before),
-                     static_cast<float>(sums.together),   sums.later};
-    }
-  }
 }
 
-std::array<float, Signals::kOfLink> Signals::of_link(int32_t from, int64_t edge) const {
+std::vector<Signals::Sums> Signals::sums_of_links(Closeness& closeness, int32_t from) const {
+  closeness.gather(from);
+  std::vector<Sums> links;
+  links.reserve(prior_.row(from).size());
+  for (const int32_t to : prior_.row(from)) {
+    const Closeness::Sums& sums = closeness.to(to);
+    links.push_back({static_cast<float>(sums.after), static_cast<float>(sums.before),
+                     static_cast<float>(sums.just_after), static_cast<float>(sums.just_before),
+                     static_cast<float>(sums.together), sums.later});
+  }
+  return links;
+}
+
+std::array<float, Signals::kOfLink> Signals::of_link(int32_t from, int32_t to,
+                                                     const Sums& sums) const {
   std::array<float, kOfLink> signals{1};
   float* next = &signals[1];
-  for (const float sum : sums_[edge]) {
+  for (const float sum : sums) {
     *next++ = std::sqrt(sum) * rarities_[from];
-    *next++ = std::sqrt(sum) * rarities_[prior_.columns[edge]];
+    *next++ = std::sqrt(sum) * rarities_[to];
     *next++ = sum > 0 ? std::log(1 + sum) : 0;
   }
   return signals;
@@ -122,11 +128,14 @@ std::vector<Signals::Row> Signals::describe(LogitBlend::Recent history,
   for (int32_t age = 0; age < history.linked_ages(); ++age, weight *= LogitBlend::kAgeDecay) {
     const int32_t from = history.item(age);
     const bool together = moment_ && history.is_with_newest(age, *moment_);
-    for (int64_t edge = prior_.offsets[from]; edge < prior_.offsets[from + 1]; ++edge) {
-      const int32_t place = places_[prior_.columns[edge]];
+    const auto linked = prior_.row(from);
+    std::vector<Sums>& sums = described_[from];
+    for (size_t link = 0; link < linked.size(); ++link) {
+      const int32_t place = places_[linked[link]];
       if (place == kAbsent) continue;
+      if (sums.empty()) sums = sums_of_links(closeness_, from);
       auto& totals = age == 0 ? rows[place].newest : rows[place].older;
-      const auto signals = of_link(from, edge);
+      const auto signals = of_link(from, linked[link], sums[link]);
       for (int k = 0; k < kOfLink; ++k) totals[k] += weight * signals[k];
       for (int k = 0; together && k < kOfLink; ++k) rows[place].together[k] += signals[k];
     }
@@ -139,26 +148,37 @@ std::vector<Signals::Row> Signals::describe(LogitBlend::Recent history,
   return rows;
 }
 
-BlendTables Signals::tabulate(const Row& weights) const {
+BlendTables Signals::tabulate(const Row& weights, int threads) const {
+  constexpr int32_t kItemsATask = 64;
+  const size_t links = prior_.columns.size();
   const size_t items = items_.size();
   BlendTables tables{.by_item = std::vector<float>(LogitBlend::kItemRows * items),
-                     .newest = std::vector<float>(sums_.size()),
-                     .older = std::vector<float>(sums_.size()),
-                     .repeats = {weights.repeat.begin(), weights.repeat.end()}};
+                     .newest = std::vector<float>(links),
+                     .older = std::vector<float>(links),
+                     .repeats = {weights.repeat.begin(), weights.repeat.end()},
+                     .together = std::vector<float>(moment_ ? links : 0)};
   if (moment_) tables.moment = {*moment_};
   const Out by_item{tables.by_item.data(), prior_.rows()};
-  for (int32_t i = 0; i < prior_.rows(); ++i) {
+  const auto tabulate_item = [&](Closeness& closeness, int32_t i) {
     by_item[LogitBlend::kSlope][i] = weights.logit + weights.logit_by_popularity * items_[i][0];
     by_item[LogitBlend::kSlopeByLength][i] = weights.logit_by_length;
     by_item[LogitBlend::kBias][i] = weighted(weights.item, items_[i]);
     by_item[LogitBlend::kBiasByLength][i] = weighted(weights.item_by_length, items_[i]);
-    for (int64_t edge = prior_.offsets[i]; edge < prior_.offsets[i + 1]; ++edge) {
-      const auto signals = of_link(i, edge);
+    for (int64_t edge = prior_.offsets[i]; const Sums& sums : sums_of_links(closeness, i)) {
+      const auto signals = of_link(i, prior_.columns[edge], sums);
       tables.newest[edge] = weighted(weights.newest, signals);
       tables.older[edge] = weighted(weights.older, signals);
-      if (moment_) tables.together.push_back(weighted(weights.together, signals));
+      if (moment_) tables.together[edge] = weighted(weights.together, signals);
+      ++edge;
     }
-  }
+  };
+  std::vector<Closeness> closeness(threads, {events_, window_, moment_});
+  share_out(ceil_div(prior_.rows(), kItemsATask), threads, [&](int thread, int64_t task) {
+    const auto first = static_cast<int32_t>(task * kItemsATask);
+    for (int32_t i = first; i < std::min(first + kItemsATask, prior_.rows()); ++i) {
+      tabulate_item(closeness[thread], i);
+    }
+  });
   return tables;
 }
 

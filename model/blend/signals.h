@@ -4,8 +4,10 @@
 
 #include <array>
 #include <optional>
+#include <unordered_map>
 
 #include "kernels/ranking/blend.h"
+#include "model/data/closeness.h"
 #include "model/model.h"
 #include "model/top_k.h"
 
@@ -51,23 +53,33 @@ class Signals {
   };
   static constexpr int kCount = sizeof(Row) / sizeof(float);
 
-  // The links are the edges of `prior`, which was built from `events` and must outlive this.
+  // The links are the edges of `prior`, which was built from `events`. Both must outlive this.
   Signals(const Histories& events, const Sparse& prior, int32_t window);
+  Signals(const Signals&) = delete;
+  Signals& operator=(const Signals&) = delete;
 
   // A row for each candidate. Their scores are the network's probabilities, greatest first.
   std::vector<Row> describe(LogitBlend::Recent history, std::span<const Recommendation> candidates);
 
-  BlendTables tabulate(const Row& weights) const;
+  BlendTables tabulate(const Row& weights, int threads = 1) const;
 
  private:
-  std::array<float, kOfLink> of_link(int32_t from, int64_t edge) const;
+  using Sums = std::array<float, kSums>;
+
+  std::vector<Sums> sums_of_links(Closeness& closeness, int32_t from) const;
+  std::array<float, kOfLink> of_link(int32_t from, int32_t to, const Sums& sums) const;
 
   const Sparse& prior_;
+  int32_t window_;
   std::optional<float> moment_;
   std::vector<std::array<float, kOfItem>> items_;
-  std::vector<float> rarities_;                 // 1 / √(events + 2)
-  std::vector<std::array<float, kSums>> sums_;  // of each link
-  std::vector<int32_t> places_;                 // of each item among the candidates, or kAbsent
+  std::vector<float> rarities_;  // 1 / √(events + 2)
+  std::vector<int32_t> places_;  // of each item among the candidates, or kAbsent
+  ItemEvents events_;
+  Closeness closeness_;
+  // The sums of all links would take three times the prior's memory, so only those asked for are
+  // kept.
+  std::unordered_map<int32_t, std::vector<Sums>> described_;
 };
 
 // Gives every signal a small weight, for comparisons that need a blend but no good one.

@@ -13,6 +13,7 @@ constexpr size_t kShortlist = 64;
 // These bound time and memory. A few dozen weights gain nothing from more.
 constexpr size_t kMostQueries = 50'000;
 constexpr int32_t kMostChoices = 8000;
+constexpr size_t kQueriesAPart = 2048;
 // Before any evidence, a signal's effect on a logit is taken to lie within about 1 / √kCaution.
 // That gains on unseen targets even when only 30 choose the weights.
 constexpr double kCaution = 100;
@@ -34,11 +35,12 @@ std::vector<Query> sample_of(std::span<const Query> queries) {
 Signals::Row tune_blend(Device& device, const Model& model, Signals& signals, const Histories& log,
                         std::span<const Query> queries, const Poll& poll) {
   const std::vector<Query> sample = sample_of(queries);
+  std::span<const Query> part;
   Choices choices(Signals::kCount);
   std::vector<Recommendation> shortlist;
   const auto add_choice = [&](size_t q, std::span<const float> scores) {
     if (choices.size() == kMostChoices) return;
-    const Query& query = sample[q];
+    const Query& query = part[q];
     select_best(scores, kShortlist, shortlist);
     std::erase_if(shortlist, [](Recommendation option) { return option.score == 0; });
     const auto target = std::ranges::find(shortlist, log.items[query.end], &Recommendation::item);
@@ -48,7 +50,13 @@ Signals::Row tune_blend(Device& device, const Model& model, Signals& signals, co
     choices.add({&rows.front().logit, rows.size() * Signals::kCount},
                 static_cast<int32_t>(target - shortlist.begin()));
   };
-  Scorer(device, model, log, sample, Scorer::Targets::held_out).rank_targets({}, add_choice, poll);
+  Scorer scorer(device, model, log, sample, Scorer::Targets::held_out);
+  for (size_t done = 0; done < sample.size() && choices.size() < kMostChoices;
+       done += part.size()) {
+    part = std::span(sample).subspan(done, std::min(sample.size() - done, kQueriesAPart));
+    scorer.load(log, part);
+    scorer.rank_targets({}, add_choice, poll);
+  }
 
   const auto network_alone = std::bit_cast<Numbers>(Signals::Row{.logit = 1});
   Numbers weights;

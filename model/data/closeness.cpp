@@ -14,11 +14,31 @@ ItemEvents::ItemEvents(const Histories& log, int32_t items) : histories(log) {
   });
 }
 
+// An item's events lie anywhere in the log. Each request here makes the next one's address known.
+void Closeness::look_ahead(size_t entry) const {
+  constexpr int64_t kLine = 16;
+  if (entry + 8 >= events_.events.size()) return;
+  const auto& [offsets, items, times] = events_.histories;
+  prefetch(&offsets[events_.events[entry + 8].user]);
+  const auto near = [&](size_t later) {
+    const auto [user, place] = events_.events[later];
+    return std::pair(offsets[user] + std::max(place - window_, 0),
+                     std::min(offsets[user] + place + window_ + 1, offsets[user + 1]));
+  };
+  for (auto [event, end] = near(entry + 4); event < end + kLine - 1; event += kLine) {
+    prefetch(&items[std::min(event, end - 1)]);
+  }
+  for (auto [event, end] = near(entry + 1); event < end; ++event) prefetch(&slots_[items[event]]);
+}
+
 std::span<int32_t> Closeness::gather(int32_t i) {
-  for (const int32_t j : near_) sums_[j] = {};
+  for (const int32_t j : near_) slots_[j] = 0;
+  sums_.resize(1);
   near_.clear();
   const Histories& histories = events_.histories;
-  for (const auto [user, place] : events_.of(i)) {
+  for (int64_t entry = events_.offsets[i]; entry < events_.offsets[i + 1]; ++entry) {
+    look_ahead(entry);
+    const auto [user, place] = events_.events[entry];
     const int64_t event = histories.offsets[user] + place;
     const int64_t first = std::max(histories.offsets[user], event - window_);
     const int64_t end = std::min(histories.offsets[user + 1], event + window_ + 1);
@@ -29,12 +49,17 @@ std::span<int32_t> Closeness::gather(int32_t i) {
   return near_;
 }
 
-void Closeness::add(int64_t event, int64_t other) {
+inline void Closeness::add(int64_t event, int64_t other) {
   const Histories& histories = events_.histories;
   const int32_t item = histories.items[other];
   const int64_t offset = other - event;
-  Sums& sums = sums_[item];
-  if (sums.pairs == 0) near_.push_back(item);
+  int32_t& slot = slots_[item];
+  if (slot == 0) {
+    slot = static_cast<int32_t>(sums_.size());
+    sums_.emplace_back();
+    near_.push_back(item);
+  }
+  Sums& sums = sums_[slot];
   const auto distance = static_cast<double>(std::abs(offset));
   (offset > 0 ? sums.after : sums.before) += 1 / distance;
   sums.pairs += 1;

@@ -18,17 +18,15 @@ struct ItemEvents {
   ItemEvents(const Histories& log, int32_t items);
 
   int32_t items() const { return static_cast<int32_t>(offsets.size() - 1); }
-  std::span<const Event> of(int32_t item) const {
-    return {events.data() + offsets[item], events.data() + offsets[item + 1]};
-  }
 
   const Histories& histories;
   std::vector<Event> events;
   std::vector<int64_t> offsets;
 };
 
-// The neighbours of one item at a time, so the unpruned graph never exists.
-class Closeness {
+// The neighbours of one item at a time, so the unpruned graph never exists. Each thread has its
+// own, and no two share a cache line.
+class alignas(128) Closeness {
  public:
   // Over the pairs of events, one of item i and one of item j, within the window.
   struct Sums {
@@ -44,19 +42,22 @@ class Closeness {
   };
 
   Closeness(const ItemEvents& events, int32_t window, std::optional<float> moment = {})
-      : events_(events), window_(window), moment_(moment), sums_(events.items()) {}
+      : events_(events), window_(window), moment_(moment), slots_(events.items()) {}
 
   // Turns to item i, and returns the items that are ever near it. The caller may reorder them.
   std::span<int32_t> gather(int32_t i);
-  const Sums& to(int32_t j) const { return sums_[j]; }
+  const Sums& to(int32_t j) const { return sums_[slots_[j]]; }
 
  private:
   void add(int64_t event, int64_t other);
+  void look_ahead(size_t entry) const;
 
   const ItemEvents& events_;
   int32_t window_;
   std::optional<float> moment_;
-  std::vector<Sums> sums_;
+  // Only 4 bytes an item are read at random, so a large catalogue stays near the cache.
+  std::vector<int32_t> slots_;  // of each item in `sums_`
+  std::vector<Sums> sums_{1};   // the first is for all that are not near
   std::vector<int32_t> near_;
 };
 

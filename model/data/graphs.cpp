@@ -1,24 +1,30 @@
 #include "model/data/graphs.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <future>
 
 #include "model/data/baseline_graphs.h"
 #include "model/data/closeness.h"
 #include "model/networks/models.h"
+#include "model/parallel.h"
 
 namespace hyperclr {
 namespace {
 
 struct Entry {
   int32_t column;
-  float value;
+  float value;  // positive, so its bits are in its order
+
+  uint64_t weakness() const { return uint64_t{~std::bit_cast<uint32_t>(value)} << 32 | column; }
 };
 
 Sparse distinct_items(const Histories& histories) {
   Sparse sets;
+  sets.offsets.reserve(histories.offsets.size());
+  sets.columns.reserve(histories.items.size());
   for (int32_t user = 0; user < histories.users(); ++user) {
+    if (user % 4096 == 0) stop_if_asked();
     const auto history = histories.of(user);
     const auto start = sets.columns.insert(sets.columns.end(), history.begin(), history.end());
     std::sort(start, sets.columns.end());
@@ -39,7 +45,7 @@ void append_rows(Sparse& matrix, const Sparse& rows) {
 void append_strongest(Sparse& matrix, std::vector<Entry>& entries, size_t most) {
   if (entries.size() > most) {
     std::ranges::nth_element(entries, entries.begin() + static_cast<int64_t>(most), {},
-                             [](Entry entry) { return std::pair(-entry.value, entry.column); });
+                             &Entry::weakness);
     entries.resize(most);
   }
   if (!std::ranges::is_sorted(entries, {}, &Entry::column))
@@ -57,15 +63,25 @@ struct Degree {
   double fourth_root;
 };
 
+std::vector<Degree> degrees_of(const ItemEvents& events) {
+  std::vector<Degree> degrees(events.items());
+  for (int32_t item = 0; item < events.items(); ++item) {
+    double users = 0;
+    for (int64_t e = events.offsets[item]; e < events.offsets[item + 1]; ++e) {
+      if (e == events.offsets[item] || events.events[e].user != events.events[e - 1].user) ++users;
+    }
+    degrees[item] = {users, std::sqrt(std::sqrt(users))};
+  }
+  return degrees;
+}
+
 // The IFDG's and the prior's rows for items first .. end - 1.
-Graphs item_rows(const ItemEvents& events, const std::vector<Degree>& degrees, int64_t first,
-                 int64_t end, const Settings& settings) {
+Graphs item_rows(Closeness& closeness, const std::vector<Degree>& degrees, int64_t first,
+                 int64_t end, const Settings& settings, ModelKind::Needs needs) {
   constexpr double kBackwardShare = 0.5;
   const size_t most = settings.graph_max_neighbours;
-  const ModelKind::Needs needs = model_of(settings).needs;
   const bool by_mean = settings.graph_weights == "mean_distance";
   Graphs graphs;
-  Closeness closeness(events, settings.graph_window);
   std::vector<Entry> edges;
   std::vector<Entry> followers;
   for (auto i = static_cast<int32_t>(first); i < end; ++i) {
@@ -90,12 +106,48 @@ Graphs item_rows(const ItemEvents& events, const std::vector<Degree>& degrees, i
   return graphs;
 }
 
+// Items are numbered by a hash, so the rows so far tell how large the whole will be.
+void make_room(Sparse& matrix, int32_t rows) {
+  constexpr double kSpare = 1.1;
+  const double share = static_cast<double>(matrix.rows()) / rows;
+  const auto entries =
+      static_cast<size_t>(kSpare * static_cast<double>(matrix.offsets.back()) / share);
+  matrix.offsets.reserve(rows + size_t{1});
+  matrix.columns.reserve(entries);
+  matrix.values.reserve(entries);
+}
+
+// The rows are built in waves, so only a small part of them is ever held twice.
+void add_item_graphs(Graphs& graphs, const Histories& training, int32_t items,
+                     const Settings& settings, ModelKind::Needs needs, int threads) {
+  constexpr int64_t kWaves = 16;
+  constexpr int64_t kItemsATask = 64;
+  const ItemEvents events(training, items);
+  const std::vector<Degree> degrees = degrees_of(events);
+  std::vector<Closeness> closeness(threads, {events, settings.graph_window});
+  const int64_t wave = std::max(ceil_div<int64_t>(items, kWaves), 16 * threads * kItemsATask);
+  for (int64_t first = 0; first < items; first += wave) {
+    const int64_t end = std::min<int64_t>(first + wave, items);
+    std::vector<Graphs> parts(ceil_div(end - first, kItemsATask));
+    share_out(std::ssize(parts), threads, [&](int thread, int64_t part) {
+      const int64_t from = first + part * kItemsATask;
+      parts[part] = item_rows(closeness[thread], degrees, from, std::min(from + kItemsATask, end),
+                              settings, needs);
+    });
+    for (Sparse Graphs::* graph : {&Graphs::prior, &Graphs::ifdg}) {
+      for (const Graphs& part : parts) append_rows(graphs.*graph, part.*graph);
+      if (first == 0 && end < items) make_room(graphs.*graph, items);
+    }
+  }
+}
+
 // F + Fᵀ + I, with every entry
 Sparse symmetric_closeness(const ItemEvents& events, int32_t window) {
   Sparse matrix;
   Closeness closeness(events, window);
   std::vector<Entry> row;
   for (int32_t i = 0; i < events.items(); ++i) {
+    if (i % 64 == 0) stop_if_asked();
     row.push_back({i, 1});
     for (const int32_t j : closeness.gather(i)) {
       const Closeness::Sums& sums = closeness.to(j);
@@ -108,8 +160,7 @@ Sparse symmetric_closeness(const ItemEvents& events, int32_t window) {
 }
 
 void add_baseline_graphs(Graphs& graphs, const Histories& training, int32_t items,
-                         const Settings& settings) {
-  const ModelKind::Needs needs = model_of(settings).needs;
+                         const Settings& settings, ModelKind::Needs needs) {
   if (needs.incidence_weights) normalize_symmetrically(graphs.items_of_user, graphs.users_of_item);
   if (needs.popularity) graphs.popularity = log_popularity(training, items);
   if (needs.transitions) {
@@ -125,42 +176,36 @@ void add_baseline_graphs(Graphs& graphs, const Histories& training, int32_t item
   }
 }
 
+Graphs build(const Histories& training, int32_t items, const Settings& settings,
+             ModelKind::Needs needs, int threads) {
+  Graphs graphs;
+  if (needs.ifdg || needs.prior) add_item_graphs(graphs, training, items, settings, needs, threads);
+  graphs.prior.offsets.resize(items + 1);
+  if (needs.incidence) {
+    graphs.items_of_user = distinct_items(training);
+    graphs.users_of_item = transposed(graphs.items_of_user, items);
+  }
+  add_baseline_graphs(graphs, training, items, settings, needs);
+  return graphs;
+}
+
 }  // namespace
 
 Graphs build_graphs(const Histories& training, int32_t items, const Settings& settings,
                     int threads) {
-  const ModelKind::Needs needs = model_of(settings).needs;
-  Graphs graphs;
-  if (needs.incidence || needs.ifdg || needs.prior) {
-    graphs.items_of_user = distinct_items(training);
-    graphs.users_of_item = transposed(graphs.items_of_user, items);
-  }
-  add_baseline_graphs(graphs, training, items, settings);
-  if (!needs.ifdg && !needs.prior) {
-    graphs.prior.offsets.resize(items + 1);
-    return graphs;
-  }
-  const ItemEvents events(training, items);
-  std::vector<Degree> degrees(items);
-  for (int32_t item = 0; item < items; ++item) {
-    const auto users = static_cast<double>(graphs.users_of_item.row(item).size());
-    degrees[item] = {users, std::sqrt(std::sqrt(users))};
-  }
+  return build(training, items, settings, model_of(settings).needs, threads);
+}
 
-  // Items are numbered by a hash, so equal runs of them are about equal work.
-  std::vector<std::future<Graphs>> parts(threads);
-  for (int64_t part = 0; part < threads; ++part) {
-    parts[part] = std::async(part == 0 ? std::launch::deferred : std::launch::async, [&, part] {
-      return item_rows(events, degrees, items * part / threads, items * (part + 1) / threads,
-                       settings);
-    });
-  }
-  for (auto& part : parts) {
-    const Graphs rows = part.get();
-    append_rows(graphs.prior, rows.prior);
-    append_rows(graphs.ifdg, rows.ifdg);
-  }
-  return graphs;
+Graphs build_all_but_prior(const Histories& training, int32_t items, const Settings& settings,
+                           int threads) {
+  ModelKind::Needs needs = model_of(settings).needs;
+  needs.prior = false;
+  return build(training, items, settings, needs, threads);
+}
+
+Sparse build_prior(const Histories& training, int32_t items, const Settings& settings,
+                   int threads) {
+  return build(training, items, settings, {.prior = model_of(settings).needs.prior}, threads).prior;
 }
 
 }  // namespace hyperclr

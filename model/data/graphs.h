@@ -32,4 +32,9 @@ struct Graphs {
 Graphs build_graphs(const Histories& training, int32_t items, const Settings& settings,
                     int threads = 1);
 
+// The same in two parts. No step reads the prior, so a run saves its memory until it scores.
+Graphs build_all_but_prior(const Histories& training, int32_t items, const Settings& settings,
+                           int threads);
+Sparse build_prior(const Histories& training, int32_t items, const Settings& settings, int threads);
+
 }  // namespace hyperclr

@@ -1,6 +1,8 @@
 // The data's copies in device memory.
 #pragma once
 
+#include <utility>
+
 #include "engine/buffer.h"
 #include "engine/ops/batch.h"
 #include "model/data/graphs.h"
@@ -39,12 +41,13 @@ class DeviceSparse {
 
 class DeviceGraphs {
  public:
-  DeviceGraphs(Device& device, const Graphs& graphs)
-      : items_of_user_(device, graphs.items_of_user),
-        users_of_item_(device, graphs.users_of_item),
-        ifdg_(device, graphs.ifdg),
+  // Frees each graph on the host as soon as the device has it.
+  DeviceGraphs(Device& device, Graphs graphs)
+      : items_of_user_(device, std::exchange(graphs.items_of_user, {})),
+        users_of_item_(device, std::exchange(graphs.users_of_item, {})),
+        ifdg_(device, std::exchange(graphs.ifdg, {})),
         popularity_(device, graphs.popularity),
-        transitions_(device, graphs.transitions),
+        transitions_(device, std::exchange(graphs.transitions, {})),
         period_starts_(device, graphs.period_starts) {
     for (const auto& [items_of_user, users_of_item] : graphs.periods) {
       periods_.emplace_back(DeviceSparse(device, items_of_user),
@@ -80,10 +83,18 @@ struct LogRoom {
   size_t events;
   bool timed;
   size_t windows;
+  const Histories* only = nullptr;  // the one log that it is for, if there will be no other
 };
 
 inline LogRoom room_for(const Histories& histories, size_t windows) {
   return {histories.items.size(), !histories.times.empty(), windows};
+}
+
+// A CPU reads these histories in place, so they must outlive whatever is given the room.
+inline LogRoom room_for_only(const Histories& histories, size_t windows) {
+  LogRoom room = room_for(histories, windows);
+  room.only = &histories;
+  return room;
 }
 
 // A log's events, and the plan of one pass over some windows of it.
@@ -91,27 +102,34 @@ class DeviceLog {
  public:
   DeviceLog(Device& device, LogRoom room, BatchLimits limits)
       : limits_(limits),
-        items_(device, room.events),
-        times_(device, room.timed ? room.events : 0),
+        in_place_(device.is_gpu() ? nullptr : room.only),
+        items_(device, in_place_ == nullptr ? room.events : 0),
+        times_(device, room.timed ? items_.size() : 0),
         windows_(device, room.windows),
         tokens_before_(device, room.windows + 1),
         batches_(device, room.windows + 1),
         counts_(device, 1) {}
   DeviceLog(Device& device, const Histories& histories, size_t window_count, BatchLimits limits)
-      : DeviceLog(device, room_for(histories, window_count), limits) {
+      : DeviceLog(device, room_for_only(histories, window_count), limits) {
     write(histories);
   }
 
   // Replaces the events. There must be room for them.
   void write(const Histories& histories) {
+    if (&histories == in_place_) return;
     items_.write(histories.items);
     times_.write(histories.times);
   }
 
   BatchSource source() const {
-    return {
+    BatchSource source{
         items_.data(),  times_.data(),  {windows_.data(), tokens_before_.data(), batches_.data()},
         counts_.data(), limits_.tokens, limits_.windows};
+    if (in_place_ != nullptr) {
+      source.items = in_place_->items.data();
+      source.times = in_place_->times.empty() ? nullptr : in_place_->times.data();
+    }
+    return source;
   }
 
   // From now on, each run of a program that loads a batch gets the next batch of these windows.
@@ -126,6 +144,7 @@ class DeviceLog {
 
  private:
   BatchLimits limits_;
+  const Histories* in_place_;
   Buffer<int32_t> items_;
   Buffer<int64_t> times_;
   Buffer<Window> windows_;

@@ -21,6 +21,12 @@ void mark_cold_targets(const Histories& log, Split& split) {
 Split make_split(const Histories& log, SplitRecord record) {
   Split split{.record = std::move(record)};
   Histories& training = split.training;
+  const auto count = [&](Role role) { return std::ranges::count(split.record.roles, role); };
+  training.offsets.reserve(log.offsets.size());
+  training.items.reserve(count(Role::training));
+  if (!log.times.empty()) training.times.reserve(training.items.capacity());
+  split.valid.reserve(count(Role::valid));
+  split.test.reserve(count(Role::test));
   for (int32_t user = 0; user < log.users(); ++user) {
     const int64_t first = log.offsets[user];
     for (int64_t event = first; event < log.offsets[user + 1]; ++event) {

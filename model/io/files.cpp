@@ -41,19 +41,25 @@ bool try_flushing_to_disk(const fs::path& path) {
 
 }  // namespace
 
-std::string read_file(const fs::path& path, size_t most_bytes) {
+void read_blocks(const fs::path& path, const std::function<void(std::string_view)>& take) {
   std::ifstream in(path, std::ios::binary);
+  std::array<char, 1 << 16> block{};
+  while (in.read(block.data(), block.size()).gcount() > 0) {
+    take({block.data(), static_cast<size_t>(in.gcount())});
+  }
+  if (!in.eof()) fail(path, fmt::format("cannot read it: {}", std::strerror(errno)));
+}
+
+std::string read_file(const fs::path& path, size_t most_bytes) {
   std::string bytes;
   std::error_code no_size;  // as for a pipe
   if (const size_t size = fs::file_size(path, no_size); !no_size && size <= most_bytes) {
     bytes.reserve(size);
   }
-  std::array<char, 1 << 16> block{};
-  while (in.read(block.data(), block.size()).gcount() > 0) {
-    bytes.append(block.data(), in.gcount());
+  read_blocks(path, [&](std::string_view block) {
+    bytes += block;
     if (bytes.size() > most_bytes) fail(path, fmt::format("it is over {} bytes long", most_bytes));
-  }
-  if (!in.eof()) fail(path, fmt::format("cannot read it: {}", std::strerror(errno)));
+  });
   return bytes;
 }
 

@@ -10,6 +10,8 @@
 
 namespace hyperclr {
 
+void read_blocks(const std::filesystem::path& path,
+                 const std::function<void(std::string_view)>& take);
 std::string read_file(const std::filesystem::path& path, size_t most_bytes = SIZE_MAX);
 
 // Writes straight to the path, as a pipe or a device needs.

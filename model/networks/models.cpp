@@ -12,7 +12,7 @@ namespace hyperclr {
 namespace {
 
 constexpr std::string_view kEveryModel =
-    "seed epochs precision cuda.graph prior.weight filter_seen";
+    "seed epochs precision cuda.graph prior.weight filter_seen score.users score.epoch_users";
 constexpr std::string_view kTraining = "patience batch_tokens lr ema dim max_len negatives";
 constexpr std::string_view kTransformer = "layers heads dropout attention_dropout";
 constexpr std::string_view kTargets = "loss.targets loss.decay";

@@ -52,12 +52,12 @@ void add_learning_curves(Page& page, const Outcome& outcome, const Settings& ask
                curve("Training loss", 1, &EpochReport::loss)});
 }
 
-void add_slices(Page& page, const Dataset& data, std::span<const Rank> model,
+void add_slices(Page& page, const Dataset& data, const Outcome::Scores& scores,
                 std::span<const Rank> popularity) {
   page.section("Where it does well", "Full ranking, for groups of the test targets.");
   std::vector<std::string> charts;
-  for (Slicing& slicing : slice_test_targets(data)) {
-    slicing.chart.series = {{"model", 0, slicing.scores(gains_of(model))},
+  for (Slicing& slicing : slice_test_targets(data, scores.tested.targets)) {
+    slicing.chart.series = {{"model", 0, slicing.scores(gains_of(scores.test_ranks))},
                             {"popularity", kGrey, slicing.scores(gains_of(popularity))}};
     charts.push_back(bar_chart(slicing.chart));
   }
@@ -72,11 +72,13 @@ std::string run_report(const Dataset& data, std::span<const std::string> titles,
   Page page("Training run", settings.model, describe_data(data));
   if (!outcome.failure.empty()) page.warning("Training broke off: " + outcome.failure + ".");
   if (const auto& scores = outcome.scores) {
-    const std::vector<Rank> ranks = popularity_ranks(data.log, data.split, settings.filter_seen);
-    const Evaluation popularity = summarize(data.log.histories, data.split.test, ranks);
+    const std::vector<Query>& targets = scores->tested.targets;
+    const std::vector<Rank> ranks =
+        popularity_ranks(data.log, data.split, targets, settings.filter_seen);
+    const Evaluation popularity = summarize(data.log.histories, targets, ranks);
     page.headline(headline(scores->test.full, popularity.full, outcome, facts));
     page.section("Scores",
-                 describe_protocol(data, settings.filter_seen) +
+                 describe_protocol(data, scores->tested, settings.filter_seen) +
                      (outcome.refitted ? " This page shows the model before its refit, in "
                                          "which it learned the held-out events too."
                                        : ""));
@@ -85,7 +87,7 @@ std::string run_report(const Dataset& data, std::span<const std::string> titles,
          score_table(kSampledRanking, kSampledRankingNote, &Evaluation::sampled, *scores,
                      popularity)});
     add_learning_curves(page, outcome, asked);
-    add_slices(page, data, scores->test_ranks, ranks);
+    add_slices(page, data, *scores, ranks);
     add_samples(page, "the scored model", scores->samples, data.log, titles);
   } else {
     add_learning_curves(page, outcome, asked);

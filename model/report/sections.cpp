@@ -48,13 +48,14 @@ std::string describe_data(const Dataset& data) {
                      count_text(std::ssize(data.split.training.items)));
 }
 
-std::string describe_protocol(const Dataset& data, bool filter_seen) {
+std::string describe_protocol(const Dataset& data, const UserSample& tested, bool filter_seen) {
   const SplitRecord& split = data.split.record;
   const std::string targets = split.cutoffs ? "from " + format_time(split.cutoffs->test) + " on"
                               : split.kind == SplitKind::last ? "each the last event of its user"
                                                               : "from a ready-made split";
-  return fmt::format("Test targets: {}, {}. Items that the user has already seen are {}.",
-                     count_text(std::ssize(data.split.test)), targets,
+  return fmt::format("Test targets: {}, {}{}. Items that the user has already seen are {}.",
+                     count_text(std::ssize(tested.targets)), targets,
+                     tested.is_whole() ? "" : ", from " + describe(tested),
                      filter_seen ? "left out of the ranking" : "ranked too");
 }
 

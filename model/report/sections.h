@@ -20,7 +20,7 @@ inline constexpr const char* kCurveNote =
 // The size of the log, and its split.
 std::string describe_data(const Dataset& data);
 // What the targets are, and whether the seen filter is on.
-std::string describe_protocol(const Dataset& data, bool filter_seen);
+std::string describe_protocol(const Dataset& data, const UserSample& tested, bool filter_seen);
 
 // `titles` may be empty.
 void add_samples(Page& page, std::string_view whose, std::span<const Sample> samples,

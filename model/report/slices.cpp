@@ -59,13 +59,13 @@ std::vector<Point> Slicing::scores(std::span<const double> gains) const {
   return points;
 }
 
-std::vector<Slicing> slice_test_targets(const Dataset& data) {
+std::vector<Slicing> slice_test_targets(const Dataset& data, std::span<const Query> targets) {
   const Histories& log = data.log.histories;
   const std::vector<int32_t> counts = training_counts({data.log, data.split.record, false});
   std::vector<int32_t> lengths;
   std::vector<int32_t> popularities;
   std::vector<int32_t> repeats;
-  for (const Query target : data.split.test) {
+  for (const Query target : targets) {
     lengths.push_back(static_cast<int32_t>(target.end - log.offsets[target.user]));
     popularities.push_back(counts[log.items[target.end]]);
     repeats.push_back(is_repeat(log, target) ? 1 : 0);

@@ -21,6 +21,6 @@ struct Slicing {
 
 // By the length of the history, by the popularity of the item and, if repeats are not rare, by
 // that.
-std::vector<Slicing> slice_test_targets(const Dataset& data);
+std::vector<Slicing> slice_test_targets(const Dataset& data, std::span<const Query> targets);
 
 }  // namespace hyperclr::report

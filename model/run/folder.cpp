@@ -34,12 +34,12 @@ std::string read_listed(const fs::path& folder, const Json& config, const char* 
   if (fs::is_regular_file(staged(folder / name))) {
     try {
       std::string bytes = read_file(staged(folder / name));
-      if (is_listed(config, name, bytes)) return bytes;
+      if (is_listed(config, name, checksum(bytes))) return bytes;
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it has just gone.
     }
   }
   std::string bytes = read_file(folder / name);
-  if (!is_listed(config, name, bytes)) {
+  if (!is_listed(config, name, checksum(bytes))) {
     fail(folder / name, "it is damaged, or of another run; restore it, or train again");
   }
   return bytes;
@@ -79,6 +79,10 @@ Run decode_run(const fs::path& folder, const Json& config) {
   return run;
 }
 
+std::function<void(std::ostream&)> writer_of(std::string bytes) {
+  return [kept = std::move(bytes)](std::ostream& out) { out << kept; };
+}
+
 }  // namespace
 
 Run load_run(const fs::path& folder) {
@@ -100,14 +104,15 @@ std::string read_run_file(const fs::path& folder, const char* name) {
   return read_listed(folder, config, name);
 }
 
-RunFiles encode_run(const Run& run, RunFiles reports, const std::string& checkpoint) {
+FileWriters encode_run(const Run& run, RunFiles reports, const std::string& checkpoint) {
   Json ids{{"users", run.log.user_ids}, {"items", run.log.item_ids}};
   if (!run.titles.empty()) ids["titles"] = run.titles;
-  RunFiles files = std::move(reports);
-  files[kModel] = encode_model(run.model);
-  files[kHistories] = encode_histories(run.log.histories);
-  files[kSplit] = encode_split(run.split);
-  files[kIds] = ids.dump() + '\n';
+  FileWriters files;
+  for (auto& [name, bytes] : reports) files[name] = writer_of(std::move(bytes));
+  files[kModel] = [&run](std::ostream& out) { write_model(out, run.model); };
+  files[kHistories] = writer_of(encode_histories(run.log.histories));
+  files[kSplit] = writer_of(encode_split(run.split));
+  files[kIds] = writer_of(ids.dump() + '\n');
 
   Json config{{"format", kFormat},
               {"format_version", kFormatVersion},
@@ -121,9 +126,9 @@ RunFiles encode_run(const Run& run, RunFiles reports, const std::string& checkpo
               {"checkpoint", checkpoint}};
   if (!run.started_from.empty()) config["started_from"] = run.started_from;
   if (!run.failure.empty()) config["failure"] = run.failure;
-  for (const auto& [name, bytes] : files) config["files"][name] = checksum(bytes);
+  for (const auto& [name, write] : files) config["files"][name] = checksum_of_output(write);
   config["checksum"] = own_checksum(config);
-  files[kConfig] = json_text(config, 2) + '\n';
+  files[kConfig] = writer_of(json_text(config, 2) + '\n');
   return files;
 }
 

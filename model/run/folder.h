@@ -32,7 +32,10 @@ std::string read_run_file(const std::filesystem::path& folder, const char* name)
 // Each file's bytes, by its name.
 using RunFiles = std::map<std::string, std::string>;
 
+using FileWriters = std::map<std::string, std::function<void(std::ostream&)>>;
+
 // Adds the files of `run` to its `reports`. `checkpoint` is the id of the one that it finishes.
-RunFiles encode_run(const Run& run, RunFiles reports, const std::string& checkpoint);
+// The writers read `run`, so that the model is never in memory twice.
+FileWriters encode_run(const Run& run, RunFiles reports, const std::string& checkpoint);
 
 }  // namespace hyperclr

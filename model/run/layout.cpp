@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
+
+#include <ostream>
 
 #include "model/io/files.h"
 #include "model/io/text.h"
@@ -12,6 +15,32 @@ namespace hyperclr::layout {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
+namespace {
+
+class Digest : public std::streambuf {
+ public:
+  Digest() { XXH3_64bits_reset(&state_); }
+
+  uint64_t value() const { return XXH3_64bits_digest(&state_); }
+
+ private:
+  std::streamsize xsputn(const char* bytes, std::streamsize count) override {
+    XXH3_64bits_update(&state_, bytes, count);
+    return count;
+  }
+  int_type overflow(int_type letter) override {
+    const char byte = traits_type::to_char_type(letter);
+    xsputn(&byte, 1);
+    return letter;
+  }
+
+  XXH3_state_t state_{};
+};
+
+std::string as_text(uint64_t hash) { return fmt::format("{:016x}", hash); }
+
+}  // namespace
+
 void fail(const fs::path& path, std::string_view cause) {
   throw std::runtime_error(escaped(fmt::format("{}: {}", path.string(), cause)));
 }
@@ -20,12 +49,24 @@ void Checksum::add(std::string_view piece) {
   hash_ = XXH3_64bits_withSeed(piece.data(), piece.size(), hash_);
 }
 
-std::string Checksum::text() const { return fmt::format("{:016x}", hash_); }
+std::string Checksum::text() const { return as_text(hash_); }
 
 std::string checksum(std::string_view bytes) {
   Checksum sum;
   sum.add(bytes);
   return sum.text();
+}
+
+std::string checksum_of_output(const std::function<void(std::ostream&)>& write) {
+  Digest digest;
+  std::ostream out(&digest);
+  write(out);
+  return as_text(digest.value());
+}
+
+std::string checksum_of_file(const fs::path& path) {
+  return checksum_of_output(
+      [&](std::ostream& out) { read_blocks(path, [&](std::string_view block) { out << block; }); });
 }
 
 std::string json_text(const Json& json, int indent) {
@@ -48,8 +89,8 @@ bool is_intact(const Json& config) {
   return config.contains("checksum") && config["checksum"] == own_checksum(config);
 }
 
-bool is_listed(const Json& config, const char* name, std::string_view bytes) {
-  return config.at("files").value(name, "") == checksum(bytes);
+bool is_listed(const Json& config, const char* name, std::string_view sum) {
+  return config.at("files").value(name, "") == sum;
 }
 
 fs::path staged(const fs::path& file) { return file.string() + StagedFile::kSuffix; }
@@ -57,6 +98,7 @@ fs::path staged(const fs::path& file) { return file.string() + StagedFile::kSuff
 Settings stored_settings(const Json& object) {
   Settings settings{.blend = false};  // format 1 has no blend
   apply_json(settings, object);
+  if (!object.contains("score.epoch_users")) settings.score_epoch_users = Settings::kAll;
   return settings;
 }
 

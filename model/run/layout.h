@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -31,6 +33,9 @@ inline constexpr std::array kListed{kModel, kHistories, kSplit, kIds, kEpochs, k
 [[noreturn]] void fail(const std::filesystem::path& path, std::string_view cause);
 
 std::string checksum(std::string_view bytes);
+// The same for all that `write` writes, or that a file holds, without a copy of it.
+std::string checksum_of_output(const std::function<void(std::ostream&)>& write);
+std::string checksum_of_file(const std::filesystem::path& path);
 // Of several pieces, and of where each one ends.
 class Checksum {
  public:
@@ -50,8 +55,8 @@ nlohmann::ordered_json read_config(const std::filesystem::path& folder);
 std::string own_checksum(nlohmann::ordered_json config);
 bool is_intact(const nlohmann::ordered_json& config);
 
-// Whether these are the bytes that the config lists as `name`.
-bool is_listed(const nlohmann::ordered_json& config, const char* name, std::string_view bytes);
+// Whether the config lists `name` with this checksum.
+bool is_listed(const nlohmann::ordered_json& config, const char* name, std::string_view sum);
 // Where a file waits for its turn to replace an earlier run's.
 std::filesystem::path staged(const std::filesystem::path& file);
 

@@ -1,26 +1,27 @@
 #include "model/run/metrics_file.h"
 
 #include <nlohmann/json.hpp>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <sstream>
 
 #include "model/data/log/dates.h"
 #include "model/evaluation_json.h"
+#include "model/memory_limit.h"
 
 namespace hyperclr {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json protocol_of(const Dataset& data, const Settings& settings, const Evaluation& test) {
+Json protocol_of(const Dataset& data, const Settings& settings, const UserSample& tested) {
   const SplitRecord& split = data.split.record;
   Json json{{"split", name_of(split.kind)},
             {"ties", data.log.ties_shuffled ? "shuffle" : "file"},
             {"filter_seen", settings.filter_seen.value},
-            {"users_scored", test.users},
-            {"targets_scored", test.full.users()}};
+            {"users_scored", tested.users},
+            {"users_with_targets", tested.of_users},
+            {"targets_scored", tested.targets.size()}};
   if (split.cutoffs) {
     json["valid_from"] = format_time(split.cutoffs->valid);
     json["test_from"] = format_time(split.cutoffs->test);
@@ -32,12 +33,6 @@ double median_epoch_seconds(std::vector<EpochReport> epochs) {
   std::ranges::sort(epochs, {}, &EpochReport::train_seconds);
   const size_t count = epochs.size();
   return (epochs[(count - 1) / 2].train_seconds + epochs[count / 2].train_seconds) / 2;
-}
-
-int64_t peak_memory_bytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return int64_t{usage.ru_maxrss} * 1024;
 }
 
 }  // namespace
@@ -52,7 +47,7 @@ std::string encode_metrics(const Dataset& data, const Outcome& outcome,
                    {{"users", log.user_ids.size()},
                     {"items", log.item_ids.size()},
                     {"events", log.histories.items.size()}}},
-                  {"protocol", protocol_of(data, outcome.model.settings, scores.test)},
+                  {"protocol", protocol_of(data, outcome.model.settings, scores.tested)},
                   {"epochs", outcome.epochs.size()},
                   {"best_epoch", outcome.best_epoch},
                   {"refitted", outcome.refitted},

@@ -1,5 +1,8 @@
 #include "model/run/model_file.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -18,6 +21,31 @@ constexpr std::pair<const char*, std::vector<float> BlendTables::*> kBlendArrays
     {"blend.older", &BlendTables::older},       {"blend.repeats", &BlendTables::repeats},
     {"blend.together", &BlendTables::together}, {"blend.moment", &BlendTables::moment}};
 
+// Hands each array's pages back to the system once it has been copied out, so that loading never
+// holds a model twice.
+class DwindlingFile {
+ public:
+  explicit DwindlingFile(std::string bytes) : bytes_(std::move(bytes)), file_(bytes_) {}
+
+  const Safetensors* operator->() const { return &file_; }
+
+  template <class T>
+  std::vector<T> take(const std::string& name) {
+    std::vector<T> values = file_.get<T>(name);
+    const std::string_view array = file_.arrays().at(name).bytes;
+    void* start = bytes_.data() + (array.data() - bytes_.data());
+    size_t size = array.size();
+    const auto page = static_cast<size_t>(getpagesize());
+    if (std::align(page, page, start, size) != nullptr)
+      madvise(start, size / page * page, MADV_DONTNEED);
+    return values;
+  }
+
+ private:
+  std::string bytes_;
+  Safetensors file_;
+};
+
 void add_sparse(Safetensors& file, const std::string& name, const Sparse& matrix) {
   file.add<int64_t>(name + ".offsets", matrix.offsets);
   file.add<int32_t>(name + ".columns", matrix.columns);
@@ -25,21 +53,21 @@ void add_sparse(Safetensors& file, const std::string& name, const Sparse& matrix
 }
 
 // Formats 1 and 2 hold them in 32 bits.
-std::vector<int64_t> get_offsets(const Safetensors& file, const std::string& name) {
-  if (!file.holds<int32_t>(name)) return file.get<int64_t>(name);
-  const std::vector<int32_t> narrow = file.get<int32_t>(name);
+std::vector<int64_t> get_offsets(DwindlingFile& file, const std::string& name) {
+  if (!file->holds<int32_t>(name)) return file.take<int64_t>(name);
+  const std::vector<int32_t> narrow = file.take<int32_t>(name);
   return {narrow.begin(), narrow.end()};
 }
 
-std::shared_ptr<const Sparse> get_sparse(const Safetensors& file, const std::string& name) {
+std::shared_ptr<const Sparse> get_sparse(DwindlingFile& file, const std::string& name) {
   return std::make_shared<Sparse>(Sparse{get_offsets(file, name + ".offsets"),
-                                         file.get<int32_t>(name + ".columns"),
-                                         file.get<float>(name + ".values")});
+                                         file.take<int32_t>(name + ".columns"),
+                                         file.take<float>(name + ".values")});
 }
 
 }  // namespace
 
-std::string encode_model(const Model& model) {
+void write_model(std::ostream& out, const Model& model) {
   Safetensors file;
   const auto network = make_network(model.settings, {model.items(), model.users});
   for (const auto& [name, parameter, initializer] : network->parameters().entries()) {
@@ -55,30 +83,30 @@ std::string encode_model(const Model& model) {
     if (!(model.blend.*array).empty()) file.add<float>(name, model.blend.*array);
   }
   if (!model.user_rows.empty()) file.add<int32_t>(kUserRows, model.user_rows);
-  return file.file();
+  file.write(out);
 }
 
-Model decode_model(std::string_view bytes, const Settings& settings, int32_t users) {
-  const Safetensors file(bytes);
+Model decode_model(std::string bytes, const Settings& settings, int32_t users) {
+  DwindlingFile file(std::move(bytes));
   Model model{.settings = settings, .prior = get_sparse(file, "prior"), .users = users};
   if (model_of(settings).needs.transitions) model.transitions = get_sparse(file, kTransitions);
-  if (model_of(settings).needs.user_embeddings) model.user_rows = file.get<int32_t>(kUserRows);
+  if (model_of(settings).needs.user_embeddings) model.user_rows = file.take<int32_t>(kUserRows);
   const auto network = make_network(settings, {model.items(), users});
   model.weights.resize(network->parameters().size());
   for (const auto& [name, parameter, initializer] : network->parameters().entries()) {
-    const auto values = file.get<float>(kWeights + name);
+    const auto values = file.take<float>(kWeights + name);
     if (values.size() != parameter.size()) {
       throw std::runtime_error("the size of " + name + " does not fit the settings");
     }
     std::ranges::copy(values, &model.weights[parameter.offset]);
   }
-  for (const auto& [name, array] : file.arrays()) {
+  for (const auto& [name, array] : file->arrays()) {
     if (!name.starts_with(kTables)) continue;
     model.tables[name.substr(kTables.size())] = {static_cast<int32_t>(array.shape.at(1)),
-                                                 file.get<float>(name)};
+                                                 file.take<float>(name)};
   }
   for (const auto& [name, array] : kBlendArrays) {
-    if (file.arrays().contains(name)) model.blend.*array = file.get<float>(name);
+    if (file->arrays().contains(name)) model.blend.*array = file.take<float>(name);
   }
   return model;
 }

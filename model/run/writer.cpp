@@ -80,17 +80,15 @@ void RunWriter::discard_checkpoint() const {
 }
 
 void RunWriter::save(const Run& run, RunFiles reports) const {
-  const RunFiles files = encode_run(run, std::move(reports), checkpoint_id(folder_ / kCheckpoint));
-  const auto bytes_of = [&](const std::string& name) {
-    return [&bytes = files.at(name)](std::ostream& out) { out << bytes; };
-  };
+  const FileWriters files =
+      encode_run(run, std::move(reports), checkpoint_id(folder_ / kCheckpoint));
   std::list<StagedFile> listed;
   for (const char* name : kListed) {
-    if (files.contains(name)) listed.emplace_back(folder_ / name, bytes_of(name));
+    if (files.contains(name)) listed.emplace_back(folder_ / name, files.at(name));
   }
   flush_folder(folder_);
   // This one rename turns the old run into the new one: readers also look under the staged names.
-  StagedFile(folder_ / kConfig, bytes_of(kConfig)).commit();
+  StagedFile(folder_ / kConfig, files.at(kConfig)).commit();
   for (StagedFile& file : listed) file.keep();
   flush_folder(folder_);
   finish_replacing();
@@ -103,7 +101,7 @@ void RunWriter::finish_replacing() const {
   for (const char* name : kListed) {
     const fs::path file = folder_ / name;
     if (fs::is_regular_file(staged(file))) {
-      if (is_listed(config, name, read_file(staged(file)))) fs::rename(staged(file), file);
+      if (is_listed(config, name, checksum_of_file(staged(file)))) fs::rename(staged(file), file);
       fs::remove(staged(file));
     }
     if (!config.at("files").contains(name)) fs::remove(file);

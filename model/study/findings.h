@@ -43,6 +43,7 @@ struct VariantResult {
 
 struct Findings {
   Plan plan;
+  UserSample tested;
   std::vector<VariantResult> results;  // one for each variant
   Figures popularity;                  // on the test targets
   std::vector<double> popularity_gains;

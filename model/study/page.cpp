@@ -75,7 +75,8 @@ std::string study_report(const Findings& findings, const Inputs& inputs, const P
   Page page("Study", plan.title, describe_data(inputs.data));
   if (findings.best) add_headline(page, findings, *findings.best);
   add_failures(page, findings);
-  page.section("Scores", describe_protocol(inputs.data, plan.variants[0].settings.filter_seen) +
+  page.section("Scores", describe_protocol(inputs.data, findings.tested,
+                                           plan.variants[0].settings.filter_seen) +
                              ' ' + plan.summary);
   add_plots(page, plots.scores);
   page.tables({full_table(findings), sampled_table(findings)});

@@ -102,10 +102,10 @@ Plan sweep(const SettingOptions& options, std::string_view values) {
   const std::string key = key_of(values);
   if (key == "seed") throw UsageError("every variant runs with several seeds; use --seeds");
   if (key == "model") throw UsageError("the model is no setting; use --compare");
-  if (key == "filter_seen") {
-    throw UsageError(
-        "filter_seen changes what is measured, so all variants share it; run a study for each "
-        "value, with --set");
+  if (key == "filter_seen" || key == "score.users") {
+    throw UsageError(key +
+                     " changes what is measured, so all variants share it; run a study for each "
+                     "value, with --set");
   }
   const Settings shared = settings_from(options);
   Plan plan{.title = fmt::format("Sweep of {} in {}", key, shared.model), .swept_key = key};

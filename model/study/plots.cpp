@@ -95,7 +95,7 @@ Plots plots_of(const Findings& findings, const Dataset& data) {
   if (const std::string svg = difference_plot(findings); !svg.empty()) {
     plots.scores.push_back({"differences", svg});
   }
-  for (const Slicing& slicing : slice_test_targets(data)) {
+  for (const Slicing& slicing : slice_test_targets(data, findings.tested.targets)) {
     plots.slices.push_back({slicing.name, slice_plot(findings, slicing)});
   }
   return plots;

@@ -17,8 +17,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json test_scores(const Dataset& data, std::span<const Rank> ranks) {
-  return evaluation_json(summarize(data.log.histories, data.split.test, ranks));
+Json test_scores(const Log& log, const UserSample& tested, std::span<const Rank> ranks) {
+  return evaluation_json(summarize(log.histories, tested.targets, ranks));
 }
 
 }  // namespace
@@ -38,12 +38,14 @@ Study::Study(StudyOptions options, Device& device, const Note& note)
   if (!request.items.empty()) inputs_.titles = read_titles(request.items, log.item_ids, note);
   events_ = fingerprint(log, split.record);
 
-  // The seen filter belongs to the protocol, whatever a preset says.
+  // The seen filter and the users who are scored belong to the protocol, whatever a preset says.
   const Auto<bool> filter_seen = settle(variants[0].settings, device, log, split).filter_seen;
   for (Variant& variant : variants) {
     variant.settings.filter_seen = filter_seen;
+    variant.settings.score_users = variants[0].settings.score_users;
     check(settle(variant.settings, device, log, split));
   }
+  tested_ = sample_users(log, split.test, variants[0].settings.score_users);
   for (int32_t round = 0; round < options_.seeds; ++round) {
     for (size_t v = 0; v < variants.size(); ++v) {
       Settings settings = variants[v].settings;
@@ -60,7 +62,7 @@ Findings Study::run(const Observer& observer, const std::function<bool()>& shoul
     if (should_stop()) throw Stopped("stopped between two trainings");
   };
   const Dataset& data = inputs_.data;
-  Findings findings{options_.plan};
+  Findings findings{options_.plan, tested_};
   for (const Variant& variant : findings.plan.variants) {
     findings.results.push_back(
         {.settings = settle(variant.settings, device_, data.log, data.split)});
@@ -82,10 +84,11 @@ Findings Study::run(const Observer& observer, const std::function<bool()>& shoul
     if (!failure.empty()) observer.note("It diverged: " + failure);
   }
 
-  const auto ranks = popularity_ranks(data.log, data.split, trials_[0].settings.filter_seen);
-  findings.popularity = figures_of({{"test", test_scores(data, ranks)}});
+  const auto ranks =
+      popularity_ranks(data.log, data.split, tested_.targets, trials_[0].settings.filter_seen);
+  findings.popularity = figures_of({{"test", test_scores(data.log, tested_, ranks)}});
   findings.popularity_gains = report::gains_of(ranks);
-  conclude(findings, data.split.test);
+  conclude(findings, tested_.targets);
   write_results(options_.out, findings, inputs_);
   return findings;
 }
@@ -128,10 +131,10 @@ RunResult Study::score(const Trial& trial, VariantResult& variant, const Poll& p
                    decode_epochs(read_run_file(trial.folder, layout::kEpochs))};
   if (!run.failure.empty()) return result;
 
-  const auto& [log, split] = inputs_.data;
-  const std::vector<Rank> ranks = rank_queries(device_, run.model, log, split.test, poll);
+  const Log& log = inputs_.data.log;
+  const std::vector<Rank> ranks = rank_queries(device_, run.model, log, tested_.targets, poll);
   const Json metrics = Json::parse(read_run_file(trial.folder, layout::kMetrics));
-  result.figures = figures_of({{"test", test_scores(inputs_.data, ranks)},
+  result.figures = figures_of({{"test", test_scores(log, tested_, ranks)},
                                {"valid", metrics.at("valid")},
                                {"epochs", metrics.at("epochs")},
                                {"best_epoch", metrics.at("best_epoch")},
@@ -139,7 +142,7 @@ RunResult Study::score(const Trial& trial, VariantResult& variant, const Poll& p
   const auto count = static_cast<double>(variant.scored_runs() + 1);
   if (count == 1) {
     variant.settings = run.model.settings;
-    variant.samples = sample_lists(device_, run.model, log, split.test);
+    variant.samples = sample_lists(device_, run.model, log, tested_.targets);
     variant.gains.resize(ranks.size());
   }
   const std::vector<double> gains = report::gains_of(ranks);

@@ -41,6 +41,7 @@ class Study {
   Device& device_;
   Inputs inputs_;
   Fingerprint events_;
+  UserSample tested_;
   std::vector<Trial> trials_;
 };
 

@@ -9,7 +9,7 @@ add_library(hyperclr_model_cases OBJECT
 target_link_libraries(hyperclr_model_cases PUBLIC hyperclr_model hyperclr_reference GTest::gmock)
 
 add_executable(hyperclr_model_tests
-  main.cpp allocation_test.cpp data_test.cpp settings_test.cpp training_test.cpp)
+  main.cpp allocation_test.cpp data_test.cpp scale_test.cpp settings_test.cpp training_test.cpp)
 target_link_libraries(hyperclr_model_tests PRIVATE hyperclr_model_cases hyperclr_cuda)
 
 add_executable(hyperclr_emulated_model_tests emulated_main.cpp)

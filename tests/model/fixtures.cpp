@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "model/networks/network.h"
+#include "model/run/model_file.h"
 
 namespace hyperclr::model_tests {
 
@@ -39,7 +40,9 @@ Lists lists_of(const Histories& histories) {
   return lists;
 }
 
-Histories odd_histories() {
+namespace {
+
+Histories make_odd_histories() {
   Histories histories = histories_of({{3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 0, 10},
                                       {5, 11},
                                       {27, 27},
@@ -60,6 +63,13 @@ Histories odd_histories() {
   return histories;
 }
 
+}  // namespace
+
+const Histories& odd_histories() {
+  static const Histories histories = make_odd_histories();
+  return histories;
+}
+
 std::vector<float> lively_weights(const Settings& settings, int32_t items, int32_t users) {
   std::vector<float> weights =
       make_network(settings, {items, users})->parameters().initial_values(1);
@@ -75,6 +85,12 @@ void DeviceFixture::open(const std::string& kind) {
     if (kind == "cpu" || std::getenv("HYPERCLR_REQUIRE_GPU") != nullptr) FAIL() << error.what();
     GTEST_SKIP() << error.what();
   }
+}
+
+std::string encode_model(const Model& model) {
+  std::ostringstream out;
+  write_model(out, model);
+  return out.str();
 }
 
 }  // namespace hyperclr::model_tests

@@ -6,7 +6,7 @@
 
 #include "kernels/device.h"
 #include "model/data/log/log.h"
-#include "model/settings.h"
+#include "model/model.h"
 #include "tests/reference/dense.h"
 
 namespace hyperclr::model_tests {
@@ -29,7 +29,7 @@ Lists lists_of(const Histories& histories);
 // Has histories of several windows, repeats, one-event windows, a one-event user, an item with no
 // neighbour, an item with no event, and waits from a tie to years.
 inline constexpr int32_t kOddItems = 30;
-Histories odd_histories();
+const Histories& odd_histories();
 
 // A fresh model hides faults: its fusion is zero, and its other layers are nearly linear.
 std::vector<float> lively_weights(const Settings& settings, int32_t items, int32_t users = 0);
@@ -61,5 +61,8 @@ class OnDevice : public DeviceFixture, public testing::WithParamInterface<const 
  protected:
   void SetUp() override { open(GetParam()); }
 };
+
+// The bytes of its model.safetensors.
+std::string encode_model(const Model& model);
 
 }  // namespace hyperclr::model_tests

@@ -43,6 +43,18 @@ class EachSplit : public Protocol, public testing::WithParamInterface<std::strin
   Json metrics;
 };
 
+TEST_P(EachSplit, ASampleOfUsersIsStatedAndIsTheSameInEval) {
+  const Json sampled = metrics_of("demo.csv --set score.users=10 --split " + GetParam());
+  EXPECT_THAT(err, HasSubstr("Scoring a seeded sample of 10 of the "));
+  EXPECT_THAT(contents(folder / "run/report.html"), HasSubstr("a seeded sample of 10 of the "));
+  EXPECT_EQ(sampled["protocol"]["users_scored"], 10);
+  EXPECT_EQ(sampled["protocol"]["users_with_targets"], metrics["protocol"]["users_scored"]);
+  EXPECT_EQ(report_of("")["model"]["full"], sampled["test"]["full"]);
+  EXPECT_EQ(report_of("--users All")["model"]["full"], metrics["test"]["full"]);
+  EXPECT_EQ(report_of("--users 3")["users"], 3);
+  expect_failure(eval("run --users 0"), 2, "--users");
+}
+
 TEST_P(EachSplit, EvalReproducesTheMetricsFile) {
   EXPECT_EQ(metrics["protocol"]["split"], GetParam());
   for (const char* log : {"", "demo.csv"}) {

@@ -1,0 +1,27 @@
+// On a large log, only some users are scored.
+#pragma once
+
+#include "model/data/split.h"
+
+namespace hyperclr {
+
+struct UserSample {
+  std::vector<Query> targets;  // all that its users have, in their order
+  int64_t users = 0;
+  int64_t of_users = 0;  // who have a target
+
+  bool is_whole() const { return users == of_users; }
+};
+
+// In both of these, the targets of one user stand together.
+
+int64_t count_users(std::span<const Query> targets);
+
+// The `most` users whose ids hash lowest. So every model and seed meets the same users, and a
+// smaller sample is part of a larger one.
+UserSample sample_users(const Log& log, std::span<const Query> targets, int32_t most);
+
+// "a seeded sample of 100000 of the 2000000 users"
+std::string describe(const UserSample& sample);
+
+}  // namespace hyperclr
