@@ -75,7 +75,7 @@ Recommender::Recommender(Run run, OpenDevice open, const Stock& stock, const Not
       titles_(std::move(run.titles)),
       users_(numbers_of(log_.user_ids)),
       items_(numbers_of(log_.item_ids)),
-      in_stock_(narrowed(std::vector(items_.size(), true), stock)),
+      in_stock_(narrowed(std::vector(log_.item_ids.size(), true), stock)),
       popularity_(shares_of_events(log_)),
       filter_seen_(run.model.settings.filter_seen),
       scorers_(std::make_unique<ScorerPool>(std::move(run.model), std::move(open))),
@@ -181,7 +181,7 @@ Answer Recommender::similar(const std::string& item, const ListOptions& list) co
         fmt::format("the run has no item {}; its ids.json lists the items", excerpt(item)));
   }
   const float* own = &vectors_.values[number * width];
-  std::vector<float> cosines(items_.size());
+  std::vector<float> cosines(log_.item_ids.size());
   for (size_t other = 0; other < cosines.size(); ++other) {
     cosines[other] = dot(own, &vectors_.values[other * width], vectors_.width) *
                      inverse_lengths_[number] * inverse_lengths_[other];

@@ -307,6 +307,11 @@ Outcome train(Device& device, const Log& log, const Split& split, TrainingState 
               const Observer& observer) {
   Settings& settings = start.settings;
   settings = settle(settings, device, log, split);
+  const NetworkSize size{static_cast<int32_t>(log.item_ids.size()), log.histories.users()};
+  if (!start.weights.empty() &&
+      start.weights.size() != make_network(settings, size)->parameters().size()) {
+    throw std::runtime_error("the saved weights do not fit this network; train again");
+  }
   observer.note(fmt::format(
       "Settings: max_len={} batch_tokens={} ema={} dropout={} filter_seen={} precision={} "
       "negatives={}",

@@ -6,8 +6,9 @@
 
 #include "engine/safetensors.h"
 #include "model/errors.h"
-#include "model/io/files.h"
+#include "model/io/json.h"
 #include "model/run/layout.h"
+#include "model/run/soundness.h"
 
 namespace hyperclr {
 namespace {
@@ -18,15 +19,6 @@ constexpr const char* kFormat = "hyperclr-checkpoint";
 constexpr const char* kDamaged =
     "it is damaged or cut off; restore it, or delete it and train again";
 constexpr const char* kNewer = "a newer HyperCLR wrote it; upgrade this one";
-
-std::string checksum_of(const Safetensors& file) {
-  layout::Checksum sum;
-  for (const auto& [name, array] : file.arrays()) {
-    sum.add(name + array.type);
-    sum.add(array.bytes);
-  }
-  return sum.text();
-}
 
 Json record_of(const Undertaking& undertaking, const TrainingState& state) {
   Json epochs = Json::array();
@@ -48,7 +40,8 @@ Json record_of(const Undertaking& undertaking, const TrainingState& state) {
 }
 
 Checkpoint decode(const Safetensors& file) {
-  const Json record = Json::parse(file.get<char>("~record"));
+  const std::vector<char> text = file.get<char>("~record");
+  const Json record = parse_json({text.data(), text.size()});
   Checkpoint checkpoint;
   auto& [undertaking, state] = checkpoint;
   record.at("request").get_to(undertaking.request);
@@ -71,10 +64,20 @@ Checkpoint decode(const Safetensors& file) {
     state.optimizer.row_steps = file.get<int64_t>("row_steps");
     state.optimizer.stale_tables = file.get<float>("stale_tables");
   }
+  check_state(state);
   return checkpoint;
 }
 
 }  // namespace
+
+std::string checkpoint_checksum(const Safetensors& file) {
+  layout::Checksum sum;
+  for (const auto& [name, array] : file.arrays()) {
+    sum.add(name + array.type);
+    sum.add(array.bytes);
+  }
+  return sum.text();
+}
 
 void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
                       const TrainingState& state) {
@@ -90,16 +93,16 @@ void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
   file.add<char>("~record", record);
   file.metadata = {{"format", kFormat},
                    {"format_version", std::to_string(layout::kFormatVersion)},
-                   {"checksum", checksum_of(file)}};
+                   {"checksum", checkpoint_checksum(file)}};
   file.write(out);
 }
 
 Checkpoint read_checkpoint(const std::filesystem::path& path) {
-  const std::string bytes = read_file(path);
+  const std::string bytes = layout::read_regular_file(path);
   try {
     Safetensors file(bytes);
     if (std::stoi(file.metadata["format_version"]) > layout::kFormatVersion) throw UsageError("");
-    if (file.metadata["checksum"] == checksum_of(file)) return decode(file);
+    if (file.metadata["checksum"] == checkpoint_checksum(file)) return decode(file);
   } catch (const UsageError&) {  // also for a setting that this version lacks
     layout::fail(path, kNewer);
   } catch (const std::bad_alloc&) {

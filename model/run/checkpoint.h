@@ -8,6 +8,8 @@
 
 namespace hyperclr {
 
+class Safetensors;
+
 // What a checkpoint knows besides the state of training.
 struct Undertaking {
   Request request;
@@ -27,6 +29,9 @@ void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
 Checkpoint read_checkpoint(const std::filesystem::path& path);
 // Trusts that write_checkpoint() has just made these bytes.
 Checkpoint decode_checkpoint(std::string_view bytes);
+
+// Of the arrays. The file's metadata holds it.
+std::string checkpoint_checksum(const Safetensors& file);
 
 // Differs between any two checkpoints, and is empty for any other file. It reads only the start.
 std::string checkpoint_id(const std::filesystem::path& file);

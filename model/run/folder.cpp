@@ -1,10 +1,13 @@
 #include "model/run/folder.h"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "model/io/files.h"
+#include "model/io/text.h"
 #include "model/run/layout.h"
 #include "model/run/model_file.h"
+#include "model/run/soundness.h"
 
 namespace hyperclr {
 namespace {
@@ -38,44 +41,83 @@ std::string read_listed(const fs::path& folder, const Json& config, const char* 
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it has just gone.
     }
   }
-  std::string bytes = read_file(folder / name);
+  std::string bytes = read_regular_file(folder / name);
   if (!is_listed(config, name, checksum(bytes))) {
     fail(folder / name, "it is damaged, or of another run; restore it, or train again");
   }
   return bytes;
 }
 
-std::vector<std::string> take_strings(Json& list) {
+// Gives the file's name to whatever is found wrong in it.
+template <class Decode>
+void decode_file(const fs::path& file, Decode decode) {
+  try {
+    decode();
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    fail(file, fmt::format("it is not as hyperclr_train writes it ({}); restore it, or train again",
+                           std::string_view(error.what()).substr(0, 200)));
+  }
+}
+
+std::vector<std::string> take_strings(nlohmann::json& list) {
   std::vector<std::string> strings;
   strings.reserve(list.size());
-  for (Json& text : list) strings.push_back(std::move(text.get_ref<std::string&>()));
+  for (auto& text : list) strings.push_back(std::move(text.get_ref<std::string&>()));
   return strings;
 }
 
-Run decode_run(const fs::path& folder, const Json& config) {
-  check_config(folder, config);
-  const auto read = [&](const char* name) { return read_listed(folder, config, name); };
-  const Settings settings = stored_settings(config.at("settings"));
-  Json ids = Json::parse(read(kIds));
-  // One by one: GCC 12 destroys a nested aggregate twice if a later initialiser throws.
-  Run run;
-  run.log.user_ids = take_strings(ids.at("users"));
-  run.log.item_ids = take_strings(ids.at("items"));
-  run.log.histories = decode_histories(read(kHistories));
+void decode_config(const Json& config, Run& run) {
+  if (!config.at("files").is_object()) throw std::runtime_error("it lists no files");
+  const Settings& settings = run.model.settings = stored_settings(config.at("settings"));
+  check(settings);
+  if (settings.max_len < 1) throw std::runtime_error("max_len was never chosen");
   run.log.ties_shuffled = config.at("ties") == "shuffle";
-  run.model = decode_model(read(kModel), settings, run.log.histories.users());
-  run.titles = take_strings(ids["titles"]);
   run.refitted = config.at("refitted");
   run.started_from = config.value("started_from", "");
-  run.failure = config.value("failure", "");
+  run.failure = escaped(config.value("failure", ""));
   run.id = config.at("checksum");
   // The format lets a run leave out each of the rest.
-  run.split = config.at("files").contains(kSplit) ? decode_split(read(kSplit))
-                                                  : split_last(run.log.histories).record;
   run.reading.precedent.ties_shuffled = run.log.ties_shuffled;
   if (config.contains("reading")) run.reading = nlohmann::json(config["reading"]);
   run.log.reading = run.reading;
   run.request = config.value("request", Request{settings, run.refitted, run.reading});
+}
+
+Run decode_run(const fs::path& folder, const Json& config) {
+  check_config(folder, config);
+  const auto decode = [&](const char* name, auto take) {
+    std::string bytes = read_listed(folder, config, name);
+    decode_file(folder / name, [&] { take(std::move(bytes)); });
+  };
+  Run run;
+  Log& log = run.log;
+  decode_file(folder / kConfig, [&] { decode_config(config, run); });
+  decode(kIds, [&](std::string_view bytes) {
+    auto ids = nlohmann::json::parse(bytes);
+    log.user_ids = take_strings(ids.at("users"));
+    log.item_ids = take_strings(ids.at("items"));
+    run.titles = take_strings(ids["titles"]);
+    check_names(log, run.titles);
+  });
+  decode(kHistories, [&](std::string_view bytes) {
+    log.histories = decode_histories(bytes);
+    check_histories(log);
+  });
+  decode(kModel, [&](std::string bytes) {
+    const auto items = static_cast<int32_t>(log.item_ids.size());
+    run.model = decode_model(std::move(bytes), run.model.settings, {items, log.histories.users()});
+    check_model(run.model, log);
+  });
+  if (!config["files"].contains(kSplit)) {
+    run.split = split_last(log.histories).record;
+    return run;
+  }
+  decode(kSplit, [&](std::string_view bytes) {
+    run.split = decode_split(bytes);
+    check_split(run.split, log.histories);
+  });
   return run;
 }
 

@@ -8,6 +8,7 @@
 #include <ostream>
 
 #include "model/io/files.h"
+#include "model/io/json.h"
 #include "model/io/text.h"
 
 namespace hyperclr::layout {
@@ -73,11 +74,21 @@ std::string json_text(const Json& json, int indent) {
   return json.dump(indent, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
+std::string read_regular_file(const fs::path& path) {
+  std::error_code unknown;  // read_file() then names the cause
+  if (fs::is_other(path, unknown)) fail(path, "it is a pipe or a device; restore the file");
+  return read_file(path);
+}
+
 Json read_config(const fs::path& folder) {
   if (!fs::is_regular_file(folder / kConfig)) return {};
-  const auto shallow = [](int depth, Json::parse_event_t, const Json&) { return depth <= 16; };
-  Json config = Json::parse(read_file(folder / kConfig, size_t{1} << 24), shallow, false);
-  return config.contains("format") && config["format"] == kFormat ? config : Json{};
+  const std::string text = read_file(folder / kConfig, size_t{1} << 24);
+  try {
+    Json config = parse_json(text);
+    return config.contains("format") && config["format"] == kFormat ? config : Json{};
+  } catch (const std::runtime_error&) {
+    return {};
+  }
 }
 
 std::string own_checksum(Json config) {
@@ -90,7 +101,7 @@ bool is_intact(const Json& config) {
 }
 
 bool is_listed(const Json& config, const char* name, std::string_view sum) {
-  return config.at("files").value(name, "") == sum;
+  return config.at("files").value(name, Json{}) == std::string(sum);
 }
 
 fs::path staged(const fs::path& file) { return file.string() + StagedFile::kSuffix; }

@@ -49,6 +49,9 @@ class Checksum {
 // Paths need not be UTF-8, which JSON must be.
 std::string json_text(const nlohmann::ordered_json& json, int indent = -1);
 
+// Refuses a pipe or a device, which might never end.
+std::string read_regular_file(const std::filesystem::path& path);
+
 // Null if the folder has no config.json of ours.
 nlohmann::ordered_json read_config(const std::filesystem::path& folder);
 // A config carries the checksum of the rest of itself.

@@ -86,14 +86,20 @@ void write_model(std::ostream& out, const Model& model) {
   file.write(out);
 }
 
-Model decode_model(std::string bytes, const Settings& settings, int32_t users) {
+Model decode_model(std::string bytes, const Settings& settings, NetworkSize size) {
+  const size_t most_weights = bytes.size() / sizeof(float);
   DwindlingFile file(std::move(bytes));
-  Model model{.settings = settings, .prior = get_sparse(file, "prior"), .users = users};
+  Model model{.settings = settings, .prior = get_sparse(file, "prior"), .users = size.users};
   if (model_of(settings).needs.transitions) model.transitions = get_sparse(file, kTransitions);
   if (model_of(settings).needs.user_embeddings) model.user_rows = file.take<int32_t>(kUserRows);
-  const auto network = make_network(settings, {model.items(), users});
-  model.weights.resize(network->parameters().size());
-  for (const auto& [name, parameter, initializer] : network->parameters().entries()) {
+  const auto network = make_network(settings, size);
+  const Parameters& parameters = network->parameters();
+  const size_t padding = Parameters::kAlignment * parameters.entries().size();
+  if (parameters.size() > most_weights + padding) {
+    throw std::runtime_error("it holds too few weights for the settings");
+  }
+  model.weights.resize(parameters.size());
+  for (const auto& [name, parameter, initializer] : parameters.entries()) {
     const auto values = file.take<float>(kWeights + name);
     if (values.size() != parameter.size()) {
       throw std::runtime_error("the size of " + name + " does not fit the settings");

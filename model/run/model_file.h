@@ -6,11 +6,12 @@
 #include <string_view>
 
 #include "model/model.h"
+#include "model/networks/models.h"
 
 namespace hyperclr {
 
 void write_model(std::ostream& out, const Model& model);
-Model decode_model(std::string bytes, const Settings& settings, int32_t users);
+Model decode_model(std::string bytes, const Settings& settings, NetworkSize size);
 
 std::string encode_histories(const Histories& histories);
 Histories decode_histories(std::string_view bytes);

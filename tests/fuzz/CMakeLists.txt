@@ -1,6 +1,8 @@
-# Clang's sanitized build links libFuzzer. Any other build replays the seeds, as a test.
+find_package(simdjson REQUIRED)
+
+# The build with AddressSanitizer links libFuzzer. Any other build replays the seeds, as a test.
 set(fuzzing OFF)
-if(HYPERCLR_SANITIZE STREQUAL address AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+if(HYPERCLR_SANITIZE STREQUAL address)
   set(fuzzing ON)
   # Only code that reads input guides the search. The kernels would slow it and teach it nothing.
   foreach(library hyperclr_io hyperclr_log hyperclr_engine hyperclr_model hyperclr_service)
@@ -9,6 +11,10 @@ if(HYPERCLR_SANITIZE STREQUAL address AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
 else()
   add_library(hyperclr_replay OBJECT replay.cpp)
 endif()
+
+add_library(hyperclr_sample_run STATIC sample_run.cpp)
+target_compile_options(hyperclr_sample_run PRIVATE -O0)
+target_link_libraries(hyperclr_sample_run PUBLIC hyperclr_model hyperclr_cuda PRIVATE fmt::fmt)
 
 function(add_fuzzer name)
   add_executable(fuzz_${name} ${name}.cpp)
@@ -25,3 +31,5 @@ endfunction()
 
 add_fuzzer(log hyperclr_log)
 add_fuzzer(times hyperclr_log)
+add_fuzzer(request hyperclr_service hyperclr_sample_run simdjson::simdjson)
+add_fuzzer(run hyperclr_sample_run)

@@ -126,7 +126,8 @@ TEST_F(BlendedRun, FollowsTheRefitsGraphAndIsSaved) {
   const Model model = run("", true).model;
   EXPECT_GT(model.blend.newest.size(), run("").model.blend.newest.size());
   EXPECT_EQ(model.blend.newest.size(), model.prior->columns.size());
-  const Model read = decode_model(encode_model(model), model.settings, model.users);
+  const Model read =
+      decode_model(encode_model(model), model.settings, {model.items(), model.users});
   for (const auto array : {&BlendTables::by_item, &BlendTables::newest, &BlendTables::older,
                            &BlendTables::repeats, &BlendTables::together, &BlendTables::moment}) {
     EXPECT_THAT(read.blend.*array,

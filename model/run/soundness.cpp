@@ -1,0 +1,120 @@
+#include "model/run/soundness.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "kernels/ranking/blend.h"
+#include "model/io/text.h"
+#include "model/networks/network.h"
+
+namespace hyperclr {
+namespace {
+
+void expect(bool holds, std::string_view name) {
+  if (!holds) throw std::runtime_error(fmt::format("{} does not fit the run", excerpt(name)));
+}
+
+template <class T>
+bool all_within(const std::vector<T>& values, T least, T most) {
+  bool within = true;  // with no early exit, so that it compiles to SIMD
+  for (const T value : values) within &= value >= least && value <= most;
+  return within;
+}
+
+void check_offsets(std::span<const int64_t> offsets, size_t rows, size_t entries,
+                   const std::string& name) {
+  expect(offsets.size() == rows + 1 && offsets.front() == 0 && std::ranges::is_sorted(offsets) &&
+             std::cmp_equal(offsets.back(), entries),
+         name);
+}
+
+void check_item_graph(const Sparse& graph, int32_t items, const std::string& name) {
+  check_offsets(graph.offsets, items, graph.columns.size(), name + ".offsets");
+  expect(all_within(graph.columns, 0, items - 1), name + ".columns");
+  expect(graph.values.size() == graph.columns.size(), name + ".values");
+}
+
+void check_blend(const BlendTables& blend, size_t items, size_t edges) {
+  if (blend.by_item.empty()) return;
+  expect(blend.by_item.size() == LogitBlend::kItemRows * items, "blend.by_item");
+  expect(blend.newest.size() == edges, "blend.newest");
+  expect(blend.older.size() == edges, "blend.older");
+  expect(blend.repeats.size() == Repeat::kSignals, "blend.repeats");
+  expect(blend.moment.empty() || blend.together.size() == edges, "blend.together");
+}
+
+// Only the network knows its tables. So it records them for a toy log, and computes nothing. No
+// table of a fixed height is as tall as the toy has users or items.
+void check_tables(const Model& model) {
+  constexpr NetworkSize kToy{.items = 7, .users = 5};
+  const Histories toy{.offsets = {0, 2, 4, 6, 8, 10}, .items = {0, 1, 2, 3, 4, 5, 6, 0, 1, 2}};
+  const auto network = make_network(model.settings, kToy);
+  const auto cpu = open_cpu(1);
+  const DeviceGraphs graphs(*cpu, build_graphs(toy, kToy.items, model.settings));
+  Arena arena(cpu->memory());
+  Program program(*cpu);
+  Tape tape(program, arena, {nullptr, arena.take<float>(network->parameters().size())});
+  const Network::Tables tables = network->item_tables(tape, graphs);
+
+  expect(model.tables.size() == tables.size(), "tables");
+  for (const auto& [name, table] : tables) {
+    const int32_t height = table.rows.capacity;
+    const size_t rows = height == kToy.items   ? model.items()
+                        : height == kToy.users ? model.users + size_t{1}
+                                               : height;
+    const auto stored = model.tables.find(name);
+    expect(stored != model.tables.end() && stored->second.width == table.width() &&
+               stored->second.values.size() == rows * table.width(),
+           "tables." + name);
+  }
+}
+
+}  // namespace
+
+void check_names(const Log& log, std::span<const std::string> titles) {
+  expect(!log.user_ids.empty() && std::ranges::all_of(log.user_ids, is_printable), "users");
+  expect(!log.item_ids.empty() && std::ranges::all_of(log.item_ids, is_printable), "items");
+  expect(titles.empty() || titles.size() == log.item_ids.size(), "titles");
+  expect(std::ranges::all_of(titles, is_printable), "titles");
+}
+
+void check_histories(const Log& log) {
+  constexpr int64_t kFarthest = INT64_MAX / 4;  // so that a difference of times cannot overflow
+  const auto& [offsets, items, times] = log.histories;
+  check_offsets(offsets, log.user_ids.size(), items.size(), "offsets");
+  expect(all_within(items, 0, static_cast<int32_t>(log.item_ids.size()) - 1), "items");
+  expect(times.empty() || times.size() == items.size(), "times");
+  expect(all_within(times, -kFarthest, kFarthest), "times");
+}
+
+void check_split(const SplitRecord& split, const Histories& histories) {
+  expect(split.kind >= SplitKind::last && split.kind <= SplitKind::given, "kind");
+  expect(split.roles.size() == histories.items.size(), "roles");
+  expect(all_within(split.roles, Role::training, Role::input), "roles");
+}
+
+void check_model(const Model& model, const Log& log) {
+  const ModelKind::Needs& needs = model_of(model.settings).needs;
+  const auto items = static_cast<int32_t>(log.item_ids.size());
+  check_item_graph(*model.prior, items, "prior");
+  if (needs.transitions) check_item_graph(*model.transitions, items, "transitions");
+  expect(std::cmp_equal(model.user_rows.size(), needs.user_embeddings ? model.users : 0) &&
+             all_within(model.user_rows, 0, model.users),
+         "user_rows");
+  check_blend(model.blend, items, model.prior->columns.size());
+  check_tables(model);
+}
+
+void check_state(const TrainingState& state) {
+  const auto& [settings, weights, epochs, best_epoch, fitted, pass, optimizer] = state;
+  expect(best_epoch >= (fitted ? 1 : 0) && best_epoch <= std::ssize(epochs), "best_epoch");
+  expect(best_epoch == 0 || !weights.empty(), "best_weights");
+  expect(pass.epoch >= 1 && pass.epoch <= std::ssize(epochs) + 1 && pass.steps >= 0, "pass");
+  expect(optimizer.steps >= 0 && optimizer.steps < INT64_MAX / 2, "steps");
+  expect(all_within<int64_t>(optimizer.row_steps, 0, optimizer.steps), "row_steps");
+}
+
+}  // namespace hyperclr

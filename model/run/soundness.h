@@ -1,0 +1,15 @@
+// Checksums show that a run's files belong together, but anyone can write those. The kernels trust
+// every size and index, so these are checked as a run loads. Each check throws what is wrong.
+#pragma once
+
+#include "model/trainer.h"
+
+namespace hyperclr {
+
+void check_names(const Log& log, std::span<const std::string> titles);
+void check_histories(const Log& log);
+void check_split(const SplitRecord& split, const Histories& histories);
+void check_model(const Model& model, const Log& log);
+void check_state(const TrainingState& state);
+
+}  // namespace hyperclr
