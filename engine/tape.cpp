@@ -1,5 +1,6 @@
 #include "engine/tape.h"
 
+#include <memory>
 #include <utility>
 
 namespace hyperclr {
@@ -39,11 +40,20 @@ void Tape::on_backward(const Tensor& y, std::function<void(Out)> pass) {
 }
 
 std::span<std::byte> Tape::allocate(size_t bytes) {
+#ifdef HYPERCLR_ADDRESS_SANITIZER
+  // Reuse would hide overruns. So each range is a block of its own, which the program keeps.
+  const Memory memory = program_.device().memory();
+  bytes = greater<size_t>(bytes, 1);
+  const std::shared_ptr<void> block(memory.allocate(bytes), memory.release);
+  program_.add([block] {});
+  return {static_cast<std::byte*>(block.get()), bytes};
+#else
   bytes = round_up(greater<size_t>(bytes, 1), Arena::kAlignment);
   std::byte* spare = spare_.take(bytes);
   const std::span range(spare != nullptr ? spare : memory_.take<std::byte>(bytes), bytes);
   if (!training()) held_.push_back(range);
   return range;
+#endif
 }
 
 Sink Tape::sink(const Tensor& x) {

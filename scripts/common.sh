@@ -55,6 +55,15 @@ configure_everything() {
     -DCMAKE_COMPILE_WARNING_AS_ERROR=ON >&2
 }
 
+# Configures the programs and tests with sanitizers, address or thread, and sets `build`.
+configure_sanitized() {
+  install_build_packages clang-22 libboost-context-dev libclang-rt-22-dev libgmock-dev \
+    libgtest-dev libomp-22-dev python3
+  build=$root/build-$1
+  cmake -S "$root" -B "$build" -DCMAKE_CXX_COMPILER=clang++-22 -DHYPERCLR_SANITIZE="$1" \
+    -DHYPERCLR_TESTS=ON -DHYPERCLR_CUDA=OFF >&2
+}
+
 # Builds the named targets, or all of them.
 build_targets() {
   cmake --build "$build" --parallel "$(nproc)" --target "${@:-all}" >&2

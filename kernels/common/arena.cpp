@@ -2,10 +2,34 @@
 
 #include <algorithm>
 
+#ifdef HYPERCLR_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace hyperclr {
+namespace {
+
+// AddressSanitizer sees a block as one object, unless it is told of a guard after each range.
+#ifdef HYPERCLR_ADDRESS_SANITIZER
+constexpr size_t kGuardBytes = Arena::kAlignment;
+
+void expose(std::byte* start, size_t open_bytes, size_t all_bytes) {
+  ASAN_UNPOISON_MEMORY_REGION(start, open_bytes);
+  ASAN_POISON_MEMORY_REGION(start + open_bytes, all_bytes - open_bytes);
+}
+#else
+constexpr size_t kGuardBytes = 0;
+
+void expose(std::byte* /*start*/, size_t /*open_bytes*/, size_t /*all_bytes*/) {}
+#endif
+
+}  // namespace
 
 Arena::~Arena() {
-  for (const Block& block : blocks_) memory_.release(block.data);
+  for (const Block& block : blocks_) {
+    expose(block.data, block.touched, block.touched);
+    memory_.release(block.data);
+  }
 }
 
 size_t Arena::bytes_held() const {
@@ -22,7 +46,8 @@ size_t Arena::bytes_untouched() const {
 
 void* Arena::take_bytes(size_t bytes) {
   constexpr size_t kLargestSpare = size_t{128} << 20;
-  bytes = round_up(std::max<size_t>(bytes, 1), kAlignment);
+  const size_t asked = bytes;
+  bytes = round_up(std::max<size_t>(bytes, 1), kAlignment) + kGuardBytes;
   while (cursor_.block < blocks_.size() && cursor_.used + bytes > blocks_[cursor_.block].size) {
     cursor_ = {cursor_.block + 1, 0};
   }
@@ -37,6 +62,7 @@ void* Arena::take_bytes(size_t bytes) {
   std::byte* start = block.data + cursor_.used;
   cursor_.used += bytes;
   block.touched = std::max(block.touched, cursor_.used);
+  expose(start, asked, bytes);
   return start;
 }
 

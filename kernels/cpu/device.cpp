@@ -34,7 +34,9 @@ struct InstructionSet {
 };
 
 constexpr InstructionSet kInstructionSets[] = {
-#if HWY_ARCH_X86_64
+#if HWY_ARCH_X86_64 && defined(HYPERCLR_SANITIZED)
+    {"avx2", HWY_AVX2, &avx2::kOps},
+#elif HWY_ARCH_X86_64
     {kBf16Set, HWY_AVX3, &avx512bf16::kOps},
     {"avx512", HWY_AVX3, &avx512::kOps},
     {"avx2", HWY_AVX2, &avx2::kOps},
