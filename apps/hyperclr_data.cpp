@@ -14,6 +14,7 @@
 #include "model/data/log/synth.h"
 #include "model/data/log/write.h"
 #include "model/errors.h"
+#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {
@@ -60,7 +61,7 @@ struct SynthCommand {
     save_csv(log, out);
     print_note(fmt::format("Wrote {} events of {} users and {} items to {}.",
                            log.histories.items.size(), log.user_ids.size(), log.item_ids.size(),
-                           out));
+                           escaped(out)));
   }
 };
 

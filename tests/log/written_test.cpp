@@ -21,6 +21,10 @@ TEST_F(Written, IdsSurviveTheirSpacesQuotesAndFirstBytes) {
   }
 }
 
+TEST_F(Written, IdCannotPassForABetterHeader) {
+  round_trip(read("{\"user\": \"u\", \"item\": \"a;user;item;time\"}"));
+}
+
 TEST_F(Written, TimesBecomeDatesWhereSecondsWouldBeMisread) {
   const auto time_of = [&](const char* time) {
     const std::string text = round_trip(read(fmt::format("user,item,time\nu,a,{}\n", time)));

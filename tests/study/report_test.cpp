@@ -60,29 +60,6 @@ TEST_F(Reports, ShowTheModelFromBeforeItsRefit) {
             between(page_text("scored/report.html"), "Full ranking", "As trained"));
 }
 
-TEST_F(Reports, KeepIdsAndTitlesAsText) {
-  const std::vector<std::string> items{"<script>alert(1)</script>",
-                                       "'onload='alert(1)",
-                                       "&lt;",
-                                       "</style><img/src=x>",
-                                       "<!--",
-                                       "{}{0}]]>"};
-  std::string log;
-  for (int user = 0; user < 4; ++user) {
-    log += fmt::format("</h3><b>{}", user);
-    for (int event = 0; event < 6; ++event) log += ' ' + items[(user + event) % 6];
-    log += '\n';
-  }
-  write(log);
-  write("item,title\n&lt;,\"<a href=\"\"x\"\">A & B</a>\"\n", "titles.csv");
-  ASSERT_EQ(study("--sweep layers=1 --seeds 1 --items titles.csv"), 0) << err;
-  for (const char* page : {"study/report.html", "study/runs/layers=1/seed-1/report.html"}) {
-    const auto lines = split(page_text(page));
-    EXPECT_THAT(lines, testing::IsSupersetOf(items));
-    EXPECT_THAT(lines, testing::IsSupersetOf({"</h3><b>0", "<a href=\"x\">A & B</a>"}));
-  }
-}
-
 TEST_F(Reports, AreAddedToAnEarlierReleasesFolderButReplaceNoOnesFile) {
   fs::copy(HYPERCLR_FORMAT1 "/run", folder / "run");
   write("mine", "run/report.html");

@@ -109,14 +109,21 @@ std::vector<Row> split_opening(const TextFile& file, std::string_view separator)
 std::optional<LogTable> table_by_names(const TextFile& file, const ReadOptions& options) {
   const auto splits = splits_of(file);
   std::optional<LogTable> table;
+  const Split* chosen = nullptr;
   int most = 1;
   for (size_t line = 0; line < splits.front().rows.size() && most < 3; ++line) {
     for (const Split& split : splits) {
+      // A row that fits the table is data, whatever another separator would make of its ids.
+      if (table && &split != chosen && chosen->rows[line].size() == table->width() &&
+          std::cmp_greater_equal(line, table->first_line)) {
+        continue;
+      }
       const Row& row = split.rows[line];
       const int named = named_roles(row, options);
       // An event may hold words such as "customer" and "book", but it has a time beside them.
       if (named > most && (named == 3 || std::ranges::none_of(row, looks_like_time))) {
         most = named;
+        chosen = &split;
         table = table_at(split, line, true);
       }
     }
