@@ -161,6 +161,7 @@ std::string evaluate(const TrainedModel& model, nb::handle log, const nb::dict& 
   options.reading = given.reading();
   given.take("k", options.cutoffs);
   given.take("ranks", options.ranks_file);
+  given.take("users", options.users);
   given.take(options.hardware);
   Report report;
   call.run([&](const Monitor& monitor) { report = model.evaluate(options, monitor); });

@@ -104,6 +104,7 @@ class Model:
         *,
         k: int | Iterable[int] = (1, 5, 10, 20),
         ranks: File | None = None,
+        users: int | Literal["all"] | None = None,
         device: Device = "auto",
         threads: int | None = None,
         verbose: bool = True,
@@ -112,10 +113,12 @@ class Model:
         """Scores beside popularity's on a newer log, or on the test events if there was no refit.
 
         The result is what `hyperclr_eval --json` prints. `ranks` names a CSV file to write.
+        `users` is the most to score, as a seeded sample; by default, the run's score.users.
         """
         source = source_of(log)
         cutoffs = list(k) if isinstance(k, Iterable) else [k]
         options = {"k": cutoffs, "ranks": ranks, "device": device, "threads": threads}
+        options["users"] = 2**31 - 1 if users == "all" else users
         report = self._core.evaluate(
             source, reading(log_options, source) | options, watcher(verbose)
         )

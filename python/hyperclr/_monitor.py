@@ -21,7 +21,7 @@ _KEYWORDS = {
         for option in (
             *("columns", "config", "date-order", "device", "format", "init-from", "items", "k"),
             *("min-count", "model", "out", "ranks", "since", "split", "test", "threads", "ties"),
-            *("valid", "where"),
+            *("users", "valid", "where"),
         )
     },
 }

@@ -87,6 +87,7 @@ def test_titles(log: Path, tmp_path: Path) -> None:
 
 def test_evaluate(model: hyperclr.Model, run: Path, log: Path, tmp_path: Path) -> None:
     assert model.evaluate(k=7) == json.loads(program("eval", run, "--k", 7, "--json"))
+    assert model.evaluate(users=9) == json.loads(program("eval", run, "--users", 9, "--json"))
     newer = pd.read_csv(log).assign(timestamp=lambda events: events.timestamp + 10**8)[::3]
     newer.to_csv(tmp_path / "newer.csv", index=False)
     printed = program("eval", run, tmp_path / "newer.csv", "--json", "--ranks", tmp_path / "a")
