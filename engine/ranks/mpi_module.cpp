@@ -25,6 +25,8 @@ void in_pieces(std::span<T> values, size_t piece, Send send) {
 class Mpi final : public Transport {
  public:
   Mpi() {
+    // On a busy machine a rank that only spins starves its peer, and a step takes thrice as long.
+    setenv("OMPI_MCA_mpi_yield_when_idle", "1", /*replace=*/0);
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     if (provided < MPI_THREAD_FUNNELED) {
