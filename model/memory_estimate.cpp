@@ -129,7 +129,7 @@ std::string advice(const Footprint& need, const Settings& settings) {
 }
 
 // Buffers are sized for the worst batch, and a CPU pays only for the pages that it touches.
-int64_t at_least(const Footprint& need) { return (need.total() - need.step / 2) / 10 * 9; }
+int64_t at_least(const Footprint& need) { return (need.total() - need.step / 4 * 3) / 10 * 9; }
 
 }  // namespace
 

@@ -15,7 +15,8 @@ ItemEvents::ItemEvents(const Histories& log, int32_t items) : histories(log) {
 }
 
 // An item's events lie anywhere in the log. Each request here makes the next one's address known.
-void Closeness::look_ahead(size_t entry) const {
+// GCC would drop a call of a function that only prefetches.
+INLINE void Closeness::look_ahead(size_t entry) const {
   constexpr int64_t kLine = 16;
   if (entry + 8 >= events_.events.size()) return;
   const auto& [offsets, items, times] = events_.histories;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/common/portable.h"
 #include "model/data/baseline_graphs.h"
 #include "model/data/closeness.h"
 #include "model/networks/models.h"
@@ -45,7 +46,7 @@ void append_rows(Sparse& matrix, const Sparse& rows) {
 void append_strongest(Sparse& matrix, std::vector<Entry>& entries, size_t most) {
   if (entries.size() > most) {
     std::ranges::nth_element(entries, entries.begin() + static_cast<int64_t>(most), {},
-                             &Entry::weakness);
+                             [](Entry entry) { return entry.weakness(); });
     entries.resize(most);
   }
   if (!std::ranges::is_sorted(entries, {}, &Entry::column))
@@ -58,25 +59,20 @@ void append_strongest(Sparse& matrix, std::vector<Entry>& entries, size_t most) 
   entries.clear();
 }
 
-struct Degree {
-  double users;
-  double fourth_root;
-};
-
-std::vector<Degree> degrees_of(const ItemEvents& events) {
-  std::vector<Degree> degrees(events.items());
+// D. It is read at random, so it is kept small.
+std::vector<int32_t> degrees_of(const ItemEvents& events) {
+  std::vector<int32_t> degrees(events.items());
   for (int32_t item = 0; item < events.items(); ++item) {
-    double users = 0;
     for (int64_t e = events.offsets[item]; e < events.offsets[item + 1]; ++e) {
-      if (e == events.offsets[item] || events.events[e].user != events.events[e - 1].user) ++users;
+      if (e == events.offsets[item] || events.events[e].user != events.events[e - 1].user)
+        ++degrees[item];
     }
-    degrees[item] = {users, std::sqrt(std::sqrt(users))};
   }
   return degrees;
 }
 
 // The IFDG's and the prior's rows for items first .. end - 1.
-Graphs item_rows(Closeness& closeness, const std::vector<Degree>& degrees, int64_t first,
+Graphs item_rows(Closeness& closeness, const std::vector<int32_t>& degrees, int64_t first,
                  int64_t end, const Settings& settings, ModelKind::Needs needs) {
   constexpr double kBackwardShare = 0.5;
   const size_t most = settings.graph_max_neighbours;
@@ -87,14 +83,17 @@ Graphs item_rows(Closeness& closeness, const std::vector<Degree>& degrees, int64
   for (auto i = static_cast<int32_t>(first); i < end; ++i) {
     double total = 0;
     const auto near = closeness.gather(i);
+    for (const int32_t j : near) prefetch(&degrees[j]);
     if (near.size() <= most) std::ranges::sort(near);  // once, rather than once a graph
     for (const int32_t j : near) {
       const Closeness::Sums& sums = closeness.to(j);
       const double a = sums.after + kBackwardShare * sums.before;
+      const double degree = degrees[j];
       total += a;
-      if (needs.prior) followers.push_back({j, static_cast<float>(a / degrees[j].fourth_root)});
+      if (needs.prior)
+        followers.push_back({j, static_cast<float>(a / std::sqrt(std::sqrt(degree)))});
       const double close = by_mean ? sums.pairs / sums.distance : sums.after + sums.before;
-      const double weight = 2 * close / (degrees[i].users + degrees[j].users);
+      const double weight = 2 * close / (degrees[i] + degree);
       if (needs.ifdg && j != i) edges.push_back({j, static_cast<float>(weight)});
     }
     for (Entry& follower : followers) follower.value /= static_cast<float>(total);
@@ -123,7 +122,7 @@ void add_item_graphs(Graphs& graphs, const Histories& training, int32_t items,
   constexpr int64_t kWaves = 16;
   constexpr int64_t kItemsATask = 64;
   const ItemEvents events(training, items);
-  const std::vector<Degree> degrees = degrees_of(events);
+  const std::vector<int32_t> degrees = degrees_of(events);
   std::vector<Closeness> closeness(threads, {events, settings.graph_window});
   const int64_t wave = std::max(ceil_div<int64_t>(items, kWaves), 16 * threads * kItemsATask);
   for (int64_t first = 0; first < items; first += wave) {
