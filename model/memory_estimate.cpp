@@ -41,6 +41,7 @@ struct LearnerBytes {
   int64_t step = 0;      // what only a step's size decides
   int64_t stepping = 0;  // in all, until the first snapshot
   int64_t tabulating = 0;
+  int64_t stale_tables = 0;  // which a checkpoint copies
   int64_t model_tables = 0;  // of a snapshot
 };
 
@@ -65,6 +66,7 @@ LearnerBytes dry_run(bool on_gpu, const Histories& events, int32_t items, const 
   bytes.step = static_cast<int64_t>(learner.activations().bytes_held() -
                                     learner.activations().bytes_untouched());
   if (const auto& sampling = learner.sampling()) {
+    bytes.stale_tables = kNumber * static_cast<int64_t>(sampling->tables().size());
     after(sampling->opening());
     bytes.stepping = after(sampling->closing());
   }
@@ -161,7 +163,7 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
 
   const Footprint model{.tables = weights + dry.model_tables};
   const Footprint best_weights{.tables = weights};
-  const Footprint checkpoint{.tables = 4 * weights};
+  const Footprint checkpoint{.tables = 4 * weights + dry.stale_tables};
   const Footprint scorer{
       .tables = kNumber * items *
                 (Scorer::batch_size(device, items, split.valid.size()) + int64_t{settings.dim})};
