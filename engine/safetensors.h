@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/common/huge_pages.h"
+
 namespace hyperclr {
 
 // Named arrays, as views of memory that the caller keeps.
@@ -44,7 +46,9 @@ class Safetensors {
   template <class T>
   std::vector<T> get(const std::string& name) const {
     const std::string_view bytes = find(name, type_name<T>());
-    std::vector<T> values(bytes.size() / sizeof(T));
+    std::vector<T> values;
+    reserve_in_huge_pages(values, bytes.size() / sizeof(T));
+    values.resize(bytes.size() / sizeof(T));
     bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
     return values;
   }

@@ -68,7 +68,7 @@ Settings choose_settings(Settings settings, const Histories& log, const Split& s
 
   const int32_t touched_items = count_items(split.training);
   const bool large = static_cast<double>(tokens) * touched_items > kMostExactLogits;
-  const bool may_sample = model_of(settings).needs.may_sample && settings.loss == "softmax";
+  const bool may_sample = !model_of(settings).needs.all_negatives && settings.loss == "softmax";
   settings.negatives.choose(large && may_sample ? kUsualNegatives : Settings::kAll);
   settings.dropout.choose(dropout_rate(split.training, touched_items));
 

@@ -50,44 +50,42 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
       users_(events.users()),
       user_rows_(rows_of_users(settings, events)),
       network_(make_network(settings, {graphs.prior.rows(), users_})),
+      sampled_(is_sampled(settings) ? dynamic_cast<SampledNetwork*>(network_.get()) : nullptr),
       windows_(training_windows(events, settings.max_len)),
       prior_(std::make_shared<Sparse>(std::move(graphs.prior))),
       transitions_(std::make_shared<Sparse>(graphs.transitions)),
       graphs_(device, std::move(graphs)),
       log_(device, events, windows_.size(), limits_for(windows_, settings.batch_tokens)),
+      negatives_(device, is_sampled(settings) ? stratify(events, prior_->rows(), settings.negatives)
+                                              : ItemStrata{}),
       optimizer_(device,
                  weights.empty()
                      ? std::span<const float>(network_->parameters().initial_values(settings.seed))
                      : weights,
                  {.seed = static_cast<uint64_t>(settings.seed),
                   .learning_rate = static_cast<float>(settings.lr)},
-                 is_sampled(settings) ? sampled_network().embeddings() : Parameter{}),
+                 sampled_ != nullptr ? sampled_->embeddings() : Parameter{}),
       fixed_views_(device, {Step{.seed = static_cast<uint64_t>(settings.seed), .number = -1}}),
       activations_(device.memory()),
       step_(device, settings.cuda_graph),
       tabulate_(device) {
-  if (is_sampled(settings)) {
-    sampling_.emplace(device, settings, sampled_network(), graphs_,
-                      stratify(events, prior_->rows(), settings.negatives), windows_.size(),
-                      optimizer_, activations_);
+  if (sampled_ != nullptr) {
+    sampling_.emplace(device, settings, *sampled_, graphs_, windows_.size(), optimizer_,
+                      activations_);
   }
   if (model_of(settings).needs.steps) record_step();
-}
-
-const SampledNetwork& Learner::sampled_network() const {
-  return dynamic_cast<const SampledNetwork&>(*network_);
 }
 
 void Learner::record_step() {
   Tape tape(step_, activations_, optimizer_.state());
   const TrainingDraws draws{settings_.loss_targets, static_cast<float>(settings_.loss_decay),
-                            static_cast<float>(settings_.time_dropout)};
+                            static_cast<float>(settings_.time_dropout), negatives_.strata()};
   BatchSource source = log_.source();
   source.max_len = settings_.max_len;
   const Batch batch = load_batch(tape, source, draws);
   SampledNetwork::Reads reads;
   if (sampling_) {
-    reads = sampled_network().sampled_loss(batch, graphs_, sampling_->inputs());
+    reads = sampled_->sampled_loss(batch, graphs_, sampling_->stale_tables());
   } else {
     network_->loss(batch, graphs_);
   }

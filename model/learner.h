@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/optimizer.h"
+#include "model/data/strata.h"
 #include "model/model.h"
 #include "model/sampling.h"
 
@@ -40,22 +41,23 @@ class Learner {
   const Program& table_program();
   const Network::Tables& tables();
   const Arena& activations() const { return activations_; }
-  // Empty unless the steps are sampled.
+  // Empty unless the steps read stale tables.
   const std::optional<Sampling>& sampling() const { return sampling_; }
 
  private:
-  const SampledNetwork& sampled_network() const;
   void record_step();
 
   Settings settings_;
   int32_t users_;
   std::vector<int32_t> user_rows_;
   std::unique_ptr<Network> network_;
+  const SampledNetwork* sampled_;  // the network, if its steps read stale tables
   std::vector<Window> windows_;
   std::shared_ptr<const Sparse> prior_;
   std::shared_ptr<const Sparse> transitions_;
   DeviceGraphs graphs_;
   DeviceLog log_;
+  DeviceStrata negatives_;
   Optimizer optimizer_;
   Buffer<Step> fixed_views_;
   Arena activations_;

@@ -5,13 +5,11 @@
 namespace hyperclr {
 
 Sampling::Sampling(Device& device, const Settings& settings, const SampledNetwork& network,
-                   const DeviceGraphs& graphs, const ItemStrata& strata, size_t windows,
-                   const Optimizer& optimizer, Arena& arena)
+                   const DeviceGraphs& graphs, size_t windows, const Optimizer& optimizer,
+                   Arena& arena)
     : refreshes_(settings.sampled_refreshes),
       embeddings_(network.embeddings()),
       stale_count_(network.stale_table_count()),
-      starts_(device, strata.starts),
-      items_(device, strata.items),
       tables_(device, (stale_count_ + (network.has_stale_gradient() ? 1 : 0)) * embeddings_.size()),
       hidden_users_(device, windows),
       hidden_count_(device, 1),
@@ -21,7 +19,7 @@ Sampling::Sampling(Device& device, const Settings& settings, const SampledNetwor
   const Indices hidden{{static_cast<int32_t>(windows), hidden_count_.data()}, hidden_users_.data()};
   {
     Tape tape(opening_, arena, state);
-    network.refresh(tape, graphs, hidden, inputs().stale);
+    network.refresh(tape, graphs, hidden, stale_tables());
   }
   Tape tape(closing_, arena, state);
   Out late_gradients;
@@ -38,11 +36,10 @@ Out Sampling::table(int32_t number) const {
   return {tables_.data() + number * embeddings_.size(), embeddings_.width};
 }
 
-SampledNetwork::Inputs Sampling::inputs() const {
-  SampledNetwork::Inputs inputs{
-      {static_cast<int32_t>(starts_.size() - 1), starts_.data(), items_.data()}};
-  for (int32_t number = 0; number < stale_count_; ++number) inputs.stale.push_back(table(number));
-  return inputs;
+std::vector<Out> Sampling::stale_tables() const {
+  std::vector<Out> tables(stale_count_);
+  for (int32_t number = 0; number < stale_count_; ++number) tables[number] = table(number);
+  return tables;
 }
 
 void Sampling::record_collection(const NamedRows& stale) const {

@@ -1,8 +1,7 @@
-// What sampled steps read besides the batch and the graphs, and when it is renewed.
+// The stale tables of a SampledNetwork, and when they are renewed.
 #pragma once
 
 #include "engine/optimizer.h"
-#include "model/data/strata.h"
 #include "model/networks/network.h"
 
 namespace hyperclr {
@@ -14,10 +13,9 @@ class Sampling {
  public:
   // The programs that it records keep their working memory in `arena`.
   Sampling(Device& device, const Settings& settings, const SampledNetwork& network,
-           const DeviceGraphs& graphs, const ItemStrata& strata, size_t windows,
-           const Optimizer& optimizer, Arena& arena);
+           const DeviceGraphs& graphs, size_t windows, const Optimizer& optimizer, Arena& arena);
 
-  SampledNetwork::Inputs inputs() const;
+  std::vector<Out> stale_tables() const;
   void record_collection(const NamedRows& stale) const;
 
   void start_pass(std::span<const Window> windows, Packed packed, int32_t steps_done);
@@ -38,8 +36,6 @@ class Sampling {
   int32_t refreshes_;
   Parameter embeddings_;
   int32_t stale_count_;
-  Buffer<int32_t> starts_;
-  Buffer<int32_t> items_;
   Buffer<float> tables_;
   Buffer<int32_t> hidden_users_;
   Buffer<int32_t> hidden_count_;

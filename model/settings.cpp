@@ -267,7 +267,7 @@ void check(const Settings& settings) {
   if (!model.needs.prior && (!settings.prior_weight.chosen || settings.prior_weight != 0)) {
     throw UsageError(fmt::format("the model {} has no prior; leave out prior.weight", model.name));
   }
-  if (is_sampled(settings) && !model.needs.may_sample) {
+  if (is_sampled(settings) && model.needs.all_negatives) {
     throw UsageError(fmt::format("the model {} needs negatives=all", model.name));
   }
   if (is_sampled(settings) && settings.loss == "binary") {

@@ -103,7 +103,7 @@ inline Precision precision_of(const Settings& settings) {
   return settings.precision == "bf16" ? Precision::bf16 : Precision::fp32;
 }
 
-// Whether a step reads a bounded set of items, rather than the catalogue; see docs/scaling.md.
+// Whether the loss is over sampled negatives, rather than the catalogue; see docs/scaling.md.
 inline bool is_sampled(const Settings& settings) {
   return settings.negatives.chosen && settings.negatives != Settings::kAll;
 }

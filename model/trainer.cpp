@@ -218,6 +218,8 @@ class Training {
       if (const double ndcg = validate(outcome_.model); ndcg > best) {
         best = ndcg;
         best_weight = candidate;
+      } else if (is_sampled(state_.settings)) {
+        break;  // on a large log a validation is dear, and a loss is not noise
       }
     }
     state_.settings.prior_weight.choose(best_weight);

@@ -101,6 +101,7 @@ Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& tra
   tape.run(goals);
   batch.targets = {goals.targets, goals.weights};
   batch.draws = goals.draws;
+  batch.negatives = training.negatives;
   return batch;
 }
 

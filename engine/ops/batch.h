@@ -32,12 +32,14 @@ struct Batch {
   Targets targets;
   const Random* draws;
   Indices all_items;  // with those of the other ranks' shares
+  Strata negatives;   // none, if the loss is over all items
 };
 
 struct TrainingDraws {
   int32_t targets;
   float target_decay;
   float hidden_times;  // the share of windows that get none
+  Strata negatives = {};
 };
 
 // `training` is ignored on a tape for inference. In training, a rank gets its share of the batch.

@@ -1,5 +1,6 @@
 #include "engine/ops/loss.h"
 
+#include "engine/ops/dense.h"
 #include "engine/ops/ranks.h"
 
 namespace hyperclr {
@@ -31,6 +32,12 @@ Matrix<Word> cleared_mask(const Tensor& queries, int32_t candidates) {
 
 void next_item_loss(const Tensor& queries, const Tensor& items, const Batch& batch,
                     bool hide_inputs, Precision precision) {
+  if (batch.negatives.count > 0) {
+    const Negatives negatives = draw_negatives(batch);
+    const LocalBatch local = localize(batch, negatives, items.rows.capacity);
+    return sampled_next_item_loss(queries, gather(items, local.candidates), negatives, local.batch,
+                                  hide_inputs, precision);
+  }
   Tape& tape = *queries.tape;
   Matrix<Word> hidden;
   if (hide_inputs) {

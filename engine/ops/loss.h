@@ -5,8 +5,8 @@
 
 namespace hyperclr {
 
-// Each token against all `items`, with the batch's targets. `hide_inputs` leaves a token's inputs
-// so far out of its softmax.
+// Each token against all `items`, or the batch's negatives if it has any, with the batch's targets.
+// `hide_inputs` leaves a token's inputs so far out of its softmax.
 void next_item_loss(const Tensor& queries, const Tensor& items, const Batch& batch,
                     bool hide_inputs, Precision precision);
 

@@ -16,7 +16,9 @@ void collect_gradient(const NamedRows& read, Out totals, int32_t total_rows) {
   tape.run(AddToRows{read.rows.rows, read.numbers, read.gradient(), totals});
 }
 
-Negatives draw_negatives(Tape& tape, const Strata& strata) {
+Negatives draw_negatives(const Batch& batch) {
+  Tape& tape = *batch.tape;
+  const Strata& strata = batch.negatives;
   tape.begin("draw negatives");
   const Rows rows{strata.count};
   const DrawSharedNegatives draw{rows, strata, tape.step(), tape.output<int32_t>(rows).data,
@@ -59,7 +61,7 @@ Tensor hop_sources(const Tensor& own, In table, const Hop& hop) {
   return y.reshaped(hop.sources, own.width());
 }
 
-LocalBatch localize(const Batch& batch, const Negatives& negatives, const Hop& hop, int32_t items) {
+LocalBatch localize(const Batch& batch, const Negatives& negatives, int32_t items, const Hop& hop) {
   Tape& tape = *batch.tape;
   tape.begin("list items");
   Distinct op{.key_count = items};
@@ -79,8 +81,10 @@ LocalBatch localize(const Batch& batch, const Negatives& negatives, const Hop& h
   local.batch.items.data = renumber(batch.items.rows, {batch.items.data, 1}).data;
   local.batch.targets.candidates = renumber(batch.items.rows, batch.targets.candidates);
   const Rows candidates = reach;
-  own.data = renumber(own.rows, {own.data, 1}).data;
-  local.hop.neighbours = renumber(own.rows, local.hop.neighbours);
+  if (own.data != nullptr) {
+    own.data = renumber(own.rows, {own.data, 1}).data;
+    local.hop.neighbours = renumber(own.rows, local.hop.neighbours);
+  }
   op.distinct = tape.output<int32_t>(reach).data;
   tape.run(op);
   local.items = {reach, op.distinct};

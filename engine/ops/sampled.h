@@ -16,7 +16,7 @@ struct Negatives {
   const float* offsets;
 };
 
-Negatives draw_negatives(Tape& tape, const Strata& strata);
+Negatives draw_negatives(const Batch& batch);
 
 // One hop from some items, with a row for each item and view.
 struct Hop {
@@ -39,6 +39,7 @@ struct LocalBatch {
   Edges hop;
 };
 
-LocalBatch localize(const Batch& batch, const Negatives& negatives, const Hop& hop, int32_t items);
+LocalBatch localize(const Batch& batch, const Negatives& negatives, int32_t items,
+                    const Hop& hop = {});
 
 }  // namespace hyperclr

@@ -12,6 +12,8 @@
 #include <new>
 #include <stdexcept>
 
+#include "kernels/common/huge_pages.h"
+
 namespace hyperclr {
 namespace cpu {
 
@@ -57,7 +59,6 @@ bool usable(const InstructionSet& set) {
 
 // Gathers from large tables miss the address cache far less often on huge pages.
 void* allocate(size_t bytes) {
-  constexpr size_t kHugePage = size_t{2} << 20;
   const bool large = bytes >= kHugePage;
   void* block = nullptr;
   if (posix_memalign(&block, large ? kHugePage : Arena::kAlignment, bytes) != 0)

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "kernels/common/huge_pages.h"
 #include "model/io/text.h"
 
 namespace hyperclr {
@@ -54,7 +55,7 @@ std::string read_file(const fs::path& path, size_t most_bytes) {
   std::string bytes;
   std::error_code no_size;  // as for a pipe
   if (const size_t size = fs::file_size(path, no_size); !no_size && size <= most_bytes) {
-    bytes.reserve(size);
+    reserve_in_huge_pages(bytes, size);
   }
   read_blocks(path, [&](std::string_view block) {
     bytes += block;

@@ -68,21 +68,21 @@ class HyperClr final : public SampledNetwork {
 
   // The same on a catalogue of its own: the negatives, the batch's items, and one hop from those.
   Reads sampled_loss(const Batch& batch, const DeviceGraphs& graphs,
-                     const Inputs& inputs) const override {
+                     std::span<const Out> stale) const override {
     Tape& tape = *batch.tape;
-    const Negatives negatives = draw_negatives(tape, inputs.strata);
+    const Negatives negatives = draw_negatives(batch);
     const Hop hop = draw_hop(tape, graphs.ifdg(), batch.items, kViews, settings_.sampled_fanout);
-    const LocalBatch local = localize(batch, negatives, hop, embeddings_.rows);
+    const LocalBatch local = localize(batch, negatives, embeddings_.rows, hop);
     Reads reads{read_rows(tape, tape[embeddings_].value, local.items)};
     const Tensor raw = reads.embeddings.rows;
     std::vector<Tensor> terms{raw};
     if (has_stale_gradient()) {
-      reads.stale = read_rows(tape, inputs.stale.back(), local.candidates);
+      reads.stale = read_rows(tape, stale.back(), local.candidates);
       terms.push_back(reads.stale.rows);
     }
 
     const Tables tables = tables_of(raw, sum(local.candidates.rows, terms));
-    const Tensor views = views_.within_hop(raw, local.hop, hop, inputs.stale, batch.items.rows);
+    const Tensor views = views_.within_hop(raw, local.hop, hop, stale, batch.items.rows);
     const Tensor queries = as_queries(transform(tables, views, local.batch, Outputs::all_tokens));
     sampled_next_item_loss(queries, as_candidates(tables.at("items")), negatives, local.batch,
                            hide_seen(), precision_of(settings_));

@@ -60,13 +60,13 @@ std::vector<ModelKind> listed_models() {
        .description = "Every part of the paper, arranged for the best recommendations",
        .preset = {},
        .reads = {kTraining, kTransformer, kTargets, kItemGraph, kHyperClr, "blend"},
-       .needs = {.incidence = true, .ifdg = true, .prior = true, .may_sample = true},
+       .needs = {.incidence = true, .ifdg = true, .prior = true},
        .make = make_hyperclr},
       {.name = "hyperclr-paper",
        .description = "The same model, as close to the paper's equations as they allow",
        .preset = paper_preset(),
        .reads = {kTraining, kTransformer, kTargets, kItemGraph, kHyperClr},
-       .needs = {.incidence = true, .ifdg = true, .may_sample = true},
+       .needs = {.incidence = true, .ifdg = true},
        .make = make_hyperclr},
       {.name = "gru4rec",
        .description = "GRU4Rec: a recurrent network",
@@ -104,7 +104,10 @@ std::vector<ModelKind> listed_models() {
        .description = "LightGCN: users' and items' embeddings, smoothed over who touched what",
        .preset = {.lr = 0.02, .dim = 128, .gcn_layers = 3, .loss_scale = 6, .loss_targets = 1},
        .reads = {kTraining, "gcn.layers loss.scale"},
-       .needs = {.incidence = true, .user_embeddings = true, .incidence_weights = true},
+       .needs = {.incidence = true,
+                 .all_negatives = true,
+                 .user_embeddings = true,
+                 .incidence_weights = true},
        .usual_batch_tokens = 4096,
        .make = make_lightgcn},
       {.name = "hyperrec",
@@ -137,7 +140,7 @@ std::vector<ModelKind> listed_models() {
        .description = "The items with the most events",
        .preset = {.precision = "fp32", .dim = 16, .max_len = 1},
        .reads = {"dim"},
-       .needs = {.popularity = true, .steps = false},
+       .needs = {.all_negatives = true, .popularity = true, .steps = false},
        .make = make_popular},
   };
 }
@@ -149,7 +152,7 @@ std::span<const ModelKind> models() {
     std::vector<ModelKind> list = listed_models();
     for (ModelKind& model : list) {
       model.preset.model = model.name;
-      if (!model.needs.may_sample) model.preset.negatives.choose(Settings::kAll);
+      if (model.needs.all_negatives) model.preset.negatives.choose(Settings::kAll);
       if (model.needs.prior) continue;
       model.preset.blend = false;
       model.preset.prior_weight.choose(0);

@@ -22,8 +22,8 @@ struct ModelKind {
   struct Needs {
     bool incidence = false;  // who touched what
     bool ifdg = false;
-    bool prior = false;       // without one, prior.weight is 0
-    bool may_sample = false;  // whether it can train on sampled negatives
+    bool prior = false;          // without one, prior.weight is 0
+    bool all_negatives = false;  // else it can train on sampled ones
     bool user_embeddings = false;
     bool incidence_weights = false;
     bool popularity = false;

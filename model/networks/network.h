@@ -43,11 +43,6 @@ class Network {
 // take the whole graph comes from stale tables, each of the shape of the embeddings.
 class SampledNetwork : public Network {
  public:
-  struct Inputs {
-    Strata strata;
-    std::vector<Out> stale;  // what refresh() last wrote
-  };
-
   // The rows that a step read, and so the rows that have a gradient.
   struct Reads {
     NamedRows embeddings;
@@ -66,7 +61,7 @@ class SampledNetwork : public Network {
                                 Indices hidden_users, Out to) const = 0;
 
   virtual Reads sampled_loss(const Batch& batch, const DeviceGraphs& graphs,
-                             const Inputs& inputs) const = 0;
+                             std::span<const Out> stale) const = 0;
 };
 
 }  // namespace hyperclr

@@ -98,6 +98,7 @@ Model decode_model(std::string bytes, const Settings& settings, NetworkSize size
   if (parameters.size() > most_weights + padding) {
     throw std::runtime_error("it holds too few weights for the settings");
   }
+  reserve_in_huge_pages(model.weights, parameters.size());
   model.weights.resize(parameters.size());
   for (const auto& [name, parameter, initializer] : parameters.entries()) {
     const auto values = file.take<float>(kWeights + name);

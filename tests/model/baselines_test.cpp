@@ -27,10 +27,12 @@ struct Baseline {
 
 constexpr Baseline kBaselines[] = {
     {"sasrec", "sasrec", ""},
+    {"sasrec_with_negatives", "sasrec", "negatives=7"},
     {"cl4srec", "cl4srec", "contrast.weight=0.3 contrast.temperature=2 augment.mask=0.5"},
     {"gru4rec", "gru4rec", "", reference::gru4rec},
     {"caser", "caser", "", reference::caser},
     {"caser_of_one_event", "caser", "lookback=1 dim=24", reference::caser},
+    {"caser_with_negatives", "caser", "negatives=7", reference::caser},
     {"hgn", "hgn", "", reference::hgn},
     {"hgn_of_two_events", "hgn", "lookback=2 dim=24", reference::hgn},
 };
@@ -82,9 +84,11 @@ class SequentialBaseline : public DeviceFixture,
   }
 
   double loss(const Weights& weights, const Drawn& drawn) const {
+    EXPECT_EQ(drawn.corrections.rows, is_sampled(settings) ? 1 : 0);
     const Tokens batch = tokens_of(log, drawn.windows);
     const std::vector<double> targets(settings.loss_targets, 1);
-    const double next = next_item_loss(logits(weights, batch, &drawn), batch, targets, true);
+    const double next =
+        next_item_loss(logits(weights, batch, &drawn), batch, targets, true, drawn.corrections);
     if (settings.model != "cl4srec") return next;
     return next + 0.3 * view_contrast(encoded_view(weights, batch, drawn, 0),
                                       encoded_view(weights, batch, drawn, 1), 2);

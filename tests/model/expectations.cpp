@@ -9,6 +9,7 @@
 #include "tests/model/as_reference.h"
 #include "tests/model/fixtures.h"
 #include "tests/model/watched_device.h"
+#include "tests/reference/layers.h"
 
 namespace hyperclr::model_tests {
 
@@ -58,6 +59,15 @@ void expect_gradients(const Weights& gradients, Weights weights,
   }
 }
 
+Dense corrections_of(Device& device, const DrawSharedNegatives& drawn) {
+  const auto offsets = download(device, drawn.offsets, drawn.rows.capacity);
+  Dense corrections(1, kOddItems, reference::kRuledOut);
+  for (int n = 0; const int item : download(device, drawn.items, offsets.size())) {
+    corrections[0][item] = offsets[n++];
+  }
+  return corrections;
+}
+
 void expect_epoch(Device& device, const Settings& settings, const Histories& log,
                   const std::vector<float>& first_weights,
                   const std::function<double(const Weights&, const Drawn&)>& loss) {
@@ -75,6 +85,8 @@ void expect_epoch(Device& device, const Settings& settings, const Histories& log
     drawn.views.push_back({download(device, op.view, tokens_of(log, drawn.windows).items.size()),
                            download(device, op.last_tokens, drawn.windows.size())});
   });
+  watched.after<DrawSharedNegatives>(
+      [&](const auto& op) { drawn.corrections = corrections_of(device, op); });
   watched.before<AdamUpdate>([&](const AdamUpdate& op) {
     weights = by_name(op.state.weights.data);
     gradients = by_name(op.gradients.data);

@@ -27,7 +27,11 @@ struct Drawn {
   Step step;
   std::vector<Window> windows;
   std::vector<View> views;
+  reference::Dense corrections;  // with sampled negatives
 };
+
+// For each of kOddItems: -log Q if it was drawn, and else kRuledOut.
+reference::Dense corrections_of(Device& device, const DrawSharedNegatives& drawn);
 
 // Each step of an epoch on kOddItems items has this loss, and its gradients.
 void expect_epoch(Device& device, const Settings& settings, const Histories& log,

@@ -12,7 +12,6 @@
 #include "tests/model/expectations.h"
 #include "tests/model/fixtures.h"
 #include "tests/model/watched_device.h"
-#include "tests/reference/layers.h"
 
 namespace hyperclr::model_tests {
 namespace {
@@ -56,13 +55,8 @@ class SampledModel : public DeviceFixture,
     watched.after<LoadWindows>([&](const LoadWindows& op) {
       steps.push_back({download(*device, op.windows, download(*device, op.counts, 1)[0].windows)});
     });
-    watched.after<DrawSharedNegatives>([&](const DrawSharedNegatives& op) {
-      const auto offsets = download(*device, op.offsets, op.rows.capacity);
-      Dense& corrections = steps.back().corrections = Dense(1, kOddItems, reference::kRuledOut);
-      for (int n = 0; const int item : download(*device, op.items, offsets.size())) {
-        corrections[0][item] = offsets[n++];
-      }
-    });
+    watched.after<DrawSharedNegatives>(
+        [&](const auto& op) { steps.back().corrections = corrections_of(*device, op); });
     watched.before<AdamUpdate>([&](const AdamUpdate& op) {
       const size_t dense = static_cast<size_t>(op.rows.capacity) * op.gradients.width;
       const size_t table = first_weights.size() - dense;
@@ -234,7 +228,8 @@ TEST(Sampled, StartsByItselfOnLargeLogsOnly) {
   EXPECT_EQ(negatives(180'000, "", "hyperclr"), 2048);
   EXPECT_EQ(negatives(180'000, "negatives=all", "hyperclr"), Settings::kAll);
   EXPECT_EQ(negatives(180'000, "negatives=auto", "hyperclr-paper"), Settings::kAll);
-  EXPECT_EQ(negatives(180'000, "negatives=auto", "sasrec"), Settings::kAll);
+  EXPECT_EQ(negatives(180'000, "negatives=auto", "lightgcn"), Settings::kAll);
+  EXPECT_EQ(negatives(180'000, "", "sasrec"), 2048);
 }
 
 }  // namespace
