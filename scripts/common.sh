@@ -57,9 +57,9 @@ configure_everything() {
 
 # Configures the programs and tests with sanitizers, address or thread, and sets `build`.
 configure_sanitized() {
-  install_build_packages clang-22 libboost-context-dev libclang-rt-22-dev libgmock-dev \
-    libgtest-dev libomp-22-dev python3
   build=$root/build-$1
+  install_build_packages libboost-context-dev libgmock-dev libgtest-dev python3
+  install_llvm_packages clang-22 libclang-rt-22-dev libomp-22-dev
   cmake -S "$root" -B "$build" -DCMAKE_CXX_COMPILER=clang++-22 -DHYPERCLR_SANITIZE="$1" \
     -DHYPERCLR_TESTS=ON -DHYPERCLR_CUDA=OFF >&2
 }
