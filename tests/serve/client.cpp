@@ -53,7 +53,8 @@ Reply Client::receive() {
 
 bool Client::read_more() {
   std::array<char, 4096> bytes{};
-  const ssize_t count = recv(socket_, bytes.data(), bytes.size(), 0);
+  // With a timeout set, the end of any program that the test runs can interrupt this.
+  const ssize_t count = TEMP_FAILURE_RETRY(recv(socket_, bytes.data(), bytes.size(), 0));
   if (count < 0 && errno == EAGAIN)
     throw std::runtime_error("the server neither answers nor closes");
   if (count > 0) input_.append(bytes.data(), count);

@@ -162,10 +162,10 @@ TEST_F(Server, ReloadsThroughALinkWithNoFailedRequestAndKeepsAGoodRun) {
   const Json before = posted(body);
 
   std::atomic<int> answered = 0;
-  std::atomic<int> failed = 0;
   const std::jthread traffic([&](const std::stop_token& stop) {
     for (Client client(port); !stop.stop_requested(); ++answered) {
-      failed += client.ask(post("/recommend", body)).status == 200 ? 0 : 1;
+      const Reply reply = client.ask(post("/recommend", body));
+      EXPECT_EQ(reply.status, 200) << reply.body;
     }
   });
   const auto reload = [&](const std::string& note) {
@@ -186,7 +186,6 @@ TEST_F(Server, ReloadsThroughALinkWithNoFailedRequestAndKeepsAGoodRun) {
   fs::remove(folder / "gone");
   EXPECT_THAT(reload("Kept the old run"), HasSubstr("gone"));
   EXPECT_EQ(posted(body), after);
-  EXPECT_EQ(failed, 0);
   EXPECT_THAT(ask(get("/metrics")).body, HasSubstr(R"(reloads_total{result="failed"} 2)"));
 }
 
