@@ -13,26 +13,29 @@ import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 BLOCK = re.compile(r"^(<!-- not run: [^\n]+ -->\n)?```(sh|console)\n(.*?)^```$", re.M | re.S)
 PRELUDE = """
 set -euo pipefail
-curl() { command curl --silent --fail --noproxy '*' --retry 20 --retry-delay 1 --retry-connrefused "$@"; }
+curl() {
+  command curl --silent --fail --noproxy '*' --retry 20 --retry-delay 1 --retry-connrefused "$@"
+}
 """
 DAY = 86_400
 START = 1_706_745_600  # 2024-02-01
 ITEMS = ["mug", "kettle", *(str(number) for number in range(1, 29))]
 
 
-def commands_of(page):
+def commands_of(page: str) -> Iterator[str]:
     for left_out, kind, text in BLOCK.findall(page):
         if left_out:
             continue
         yield text if kind == "sh" else "\n".join(re.findall(r"^\$ (.*)$", text, re.M))
 
 
-def events(days):
+def events(days: range) -> list[tuple[int, str, int]]:
     """Each of 45 users touches an item a day, a few places on from the last."""
     return [
         (user, ITEMS[(7 * user + day * (1 + user % 3)) % len(ITEMS)], START + DAY * day + user)
@@ -41,11 +44,11 @@ def events(days):
     ]
 
 
-def write_samples(folder):
-    def write(name, lines):
+def write_samples(folder: Path) -> None:
+    def write(name: str, lines: list[str]) -> None:
         (folder / name).write_text("".join(f"{line}\n" for line in lines))
 
-    def write_log(name, days):
+    def write_log(name: str, days: range) -> None:
         write(name, ["user,item,time", *(f"{u},{i},{t}" for u, i, t in events(days))])
 
     past = range(21, 35, 2)
@@ -62,13 +65,14 @@ def write_samples(folder):
     write("sold-out.txt", ["mug"])
 
 
-def with_free_port(script):
+def with_free_port(script: str) -> str:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    return re.sub(r"(hyperclr_serve \S+)", rf"\1 --port {port}", script).replace(":8080", f":{port}")
+    script = re.sub(r"(hyperclr_serve \S+)", rf"\1 --port {port}", script)
+    return script.replace(":8080", f":{port}")
 
 
-def with_its_runs(block):
+def with_its_runs(block: str) -> list[str]:
     """Each example stands alone, but may read a run that any page trains."""
     needed = {"runs/shop": "", "runs/study": "--no-refit"}
     return [
@@ -78,7 +82,7 @@ def with_its_runs(block):
     ] + [block]
 
 
-def run(programs, block):
+def run(programs: Path, block: str) -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "build").mkdir()
@@ -98,7 +102,7 @@ def run(programs, block):
         return status
 
 
-def main(programs, page):
+def main(programs: str, page: str) -> int:
     blocks = list(commands_of(Path(page).read_text()))
     failed = [block for block in blocks if run(Path(programs).resolve(), block) != 0]
     for block in failed:

@@ -97,9 +97,10 @@ TEST_F(Limits, ZstdWindow) {
   expect_refusal({"\x28\xb5\x2f\xfd\x00\xa8\x01\x00\x00", 9}, "limit of 128 MiB");
 }
 
-TEST_F(Limits, Events) {
-  EXPECT_EQ(run(fmt::format("synth --users 9 --items 9 --events {} --out log", kMaxEvents + 1)), 2);
-  EXPECT_THAT(err, HasSubstr(std::to_string(kMaxEvents)));
+TEST_F(Limits, SyntheticEvents) {
+  EXPECT_EQ(run(fmt::format("synth --users 9 --items 9 --events {} --out log", kMaxEventsOfId + 1)),
+            2);
+  EXPECT_THAT(err, HasSubstr(std::to_string(kMaxEventsOfId)));
 }
 
 // Each of these once took n² steps.

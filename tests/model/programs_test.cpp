@@ -81,7 +81,7 @@ TEST_F(Programs, MetricsHaveTheirPublishedFields) {
   EXPECT_EQ(json.at("data"), Json::parse(R"({"users": 3, "items": 8, "events": 12})"));
   EXPECT_EQ(json.at("protocol"), Json::parse(R"({"split": "last", "ties": "file",
                                                  "filter_seen": true, "users_scored": 2,
-                                                 "targets_scored": 2})"));
+                                                 "users_with_targets": 2, "targets_scored": 2})"));
   EXPECT_EQ(json.at("epochs"), 2);
   EXPECT_THAT(json.at("best_epoch").get<int>(), testing::AnyOf(1, 2));
   EXPECT_EQ(json.at("refitted"), true);
