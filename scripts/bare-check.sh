@@ -39,7 +39,8 @@ packages() {
   inside "$user" 'apt-get update -qq && apt-get install -y -qq /hyperclr_*.deb >/dev/null
     ! command -v mpirun && cd /srv && /use.sh /usr/bin'
   inside "$user" 'apt-get install -y -qq --no-install-recommends /hyperclr-mpi_*.deb >/dev/null
-    cd /srv && mpirun --allow-run-as-root --oversubscribe -n 2 hyperclr_train log.csv --out ranks'
+    cd /srv
+    mpirun --allow-run-as-root --oversubscribe -n 2 hyperclr_train log.csv --out ranks --epochs 2'
 }
 
 install_packages ca-certificates debootstrap git
