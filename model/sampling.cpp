@@ -58,7 +58,8 @@ void Sampling::start_pass(std::span<const Window> windows, Packed packed, int32_
 void Sampling::run(Program& step) {
   if (steps_done_ % period_ == 0) opening_.run();
   step.run();
-  if (++steps_done_ % period_ != 0 && steps_done_ != packed_.batch_count()) return;
+  ++steps_done_;
+  if (steps_done_ % period_ != 0 && steps_done_ != packed_.batch_count()) return;
   closing_.run();
   hide_users_of_period();
 }

@@ -148,7 +148,7 @@ void write_training_batch(ArrayFile file, const Workload& workload, std::span<co
   write_inputs(file, tokens, settings.max_len, settings.max_len);
   write_targets(file, workload, tokens, step);
   Integers users;
-  for (const Window& window : windows) users.push_back(window.user);
+  for (const Window& window : windows) users.push_back(static_cast<int32_t>(window.user));
   file.add("users", users);
   file.add("window_of", tokens.window_of);
 }

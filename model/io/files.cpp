@@ -74,7 +74,8 @@ OutputFolder::OutputFolder(const fs::path& folder) {
   std::error_code error;
   fs::path above;
   for (auto name = folder.begin(); name != folder.end() && !error; ++name) {
-    if (fs::create_directory(above /= *name, error)) made_.push_back(above);
+    above /= *name;
+    if (fs::create_directory(above, error)) made_.push_back(above);
   }
   if (error == std::errc::file_exists) error = std::make_error_code(std::errc::not_a_directory);
   if (!error && access(folder.c_str(), R_OK | W_OK) != 0) error = {errno, std::generic_category()};

@@ -31,9 +31,9 @@ Tensor GraphViews::operator()(const Tensor& embeddings, const ItemGraph& graph,
   return tape.only_result_of([&] {
     const Views views = sample_views(tape, graph, items, shape_);
     const Tensor pairs = tape.only_result_of([&] {
-      std::vector<Tensor> h;
+      std::vector<Tensor> h(layers_.size());
       for (int32_t layer = 0; layer < shape_.layers; ++layer) {
-        h.push_back(attend(layer, layer == 0 ? embeddings : h.back(), views.layers[layer]));
+        h[layer] = attend(layer, layer == 0 ? embeddings : h[layer - 1], views.layers[layer]);
       }
       return output_of(h, views.seed_rows, views.seed_pairs);
     });

@@ -8,6 +8,7 @@ namespace {
 void broadcast(Ranks& ranks, std::vector<std::string>& ids) {
   std::string joined;
   std::vector<size_t> ends;
+  ends.reserve(ids.size());
   for (const std::string& id : ids) ends.push_back(joined.append(id).size());
   ranks.broadcast(joined);
   ranks.broadcast(ends);

@@ -49,7 +49,7 @@ reference::Tokens tokens_of(const Histories& log, const std::vector<Window>& win
   for (const Window& window : windows) {
     const float draw = step.draws(Draw::hide_times).with(window.user).uniform(window.skipped());
     const bool timed = !log.times.empty() && draw >= hidden_share;
-    tokens.users.push_back(window.user);
+    tokens.users.push_back(static_cast<int32_t>(window.user));
     for (int64_t event = window.begin; event < window.end; ++event) {
       tokens.items.push_back(log.items[event]);
       tokens.positions.push_back(static_cast<int>(event - window.begin));

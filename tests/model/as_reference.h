@@ -1,12 +1,24 @@
 // Turns weights, windows and a step's random streams into the plain data that the reference takes.
 #pragma once
 
+#include <ostream>
+
 #include "kernels/batch/batch.h"
 #include "model/data/graphs.h"
 #include "model/data/split.h"
 #include "tests/reference/hyperclr.h"
 
 namespace hyperclr::model_tests {
+
+// One model, described to the product and to the reference.
+struct Variant {
+  const char* name;
+  const char* assignments;
+  reference::Recipe recipe;
+  bool timed = true;
+
+  friend std::ostream& operator<<(std::ostream& out, const Variant& v) { return out << v.name; }
+};
 
 reference::Weights named(const std::vector<float>& weights, const Settings& settings, int32_t items,
                          int32_t users = 0);

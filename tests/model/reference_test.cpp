@@ -16,16 +16,6 @@ namespace {
 
 using reference::Weights;
 
-// One model, described to the product and to the reference.
-struct Variant {
-  const char* name;
-  const char* assignments;
-  reference::Recipe recipe;
-  bool timed = true;
-
-  friend std::ostream& operator<<(std::ostream& out, const Variant& v) { return out << v.name; }
-};
-
 constexpr reference::Recipe paper_with(void (*change)(reference::Recipe&)) {
   reference::Recipe recipe = reference::kPaper;
   change(recipe);

@@ -18,14 +18,6 @@ namespace {
 
 using reference::Weights;
 
-struct Variant {
-  const char* name;
-  const char* assignments;
-  reference::Recipe recipe;
-
-  friend std::ostream& operator<<(std::ostream& out, const Variant& v) { return out << v.name; }
-};
-
 constexpr Variant kVariants[] = {
     {"preset", "", {}},
     {"filter_off", "filter_seen=false negatives=1000", {.filter_seen = false}},
@@ -112,7 +104,8 @@ TEST_P(SampledModel, EveryStepOfAnEpochMatchesTheReference) {
     const int first = period.first, end = period.second;
     Integers users;
     for (int number = first; number < end; ++number) {
-      for (const Window& window : steps[number].windows) users.push_back(window.user);
+      for (const Window& window : steps[number].windows)
+        users.push_back(static_cast<int32_t>(window.user));
     }
     const auto drawn = drawn_views(truth.item_graph(), 8, step(first))[0];
     const reference::Stale stale = truth.stale_tables(steps[first].weights, users, drawn);

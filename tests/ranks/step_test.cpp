@@ -29,7 +29,7 @@ class Steps : public OnRanks {
   static Result take_steps(Device& device, Settings settings) {
     constexpr int32_t kOnGpu = 3;  // launched, captured and replayed; the emulator is slow
     settings.lr = 1e-7;
-    const Histories log = odd_histories();
+    const Histories& log = odd_histories();
     Learner learner(device, settings, log, kOddItems,
                     lively_weights(settings, kOddItems, log.users()));
     const int32_t steps = learner.start_epoch();

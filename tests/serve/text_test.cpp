@@ -171,7 +171,7 @@ TEST_F(Tricks, EscapesReachNoTerminal) {
            {"recommend", "run --all --exclude in_id"},
            {"recommend", "run --json --history " + word},
        }) {
-    SCOPED_TRACE(program + ' ' + arguments);
+    SCOPED_TRACE(testing::Message() << program << ' ' << arguments);
     run(program, arguments);
     EXPECT_THAT(err, HasSubstr(R"(\x1b]0;owned\x07\xc2\x9b2J\x7f)"));
   }

@@ -93,7 +93,8 @@ std::vector<Row> split_opening(const TextFile& file, std::string_view separator)
       size_t last = first;
       // Each line could open a quote that reaches a huge last one, which would be parsed each time.
       while (!parser.feed(lines[last])) {
-        if (++last == lines.size() || lines[last].size() > kOpeningBytes) break;
+        ++last;
+        if (last == lines.size() || lines[last].size() > kOpeningBytes) break;
       }
       if (parser.inside_quotes()) continue;
       rows[first].assign(parser.cells().begin(), parser.cells().end());

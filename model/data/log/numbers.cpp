@@ -32,9 +32,10 @@ std::optional<Scientific> parse_scientific(std::string_view text) {
   if (take(text, ".") || take(text, ",")) number.fraction = take_digits(text);
   if (number.whole.size() != 1 || !(take(text, "e") || take(text, "E"))) return std::nullopt;
   take(text, "+");
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number.exponent);
-  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+  const auto [stop, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number.exponent);
+  return error == std::errc() && stop == text.data() + text.size() ? std::optional(number)
+                                                                   : std::nullopt;
 }
 
 // Only numbers as large as a date: beside smaller ones, some would have a single separator.

@@ -43,7 +43,7 @@ void expect_batch(Trial& t, Plan plan, const BatchCounts* counts, const std::vec
   Integers wanted_users, wanted_last;
   for (const Window& window : batch) {
     inputs.emplace_back(log.begin() + window.begin, log.begin() + window.end);
-    wanted_users.push_back(window.user);
+    wanted_users.push_back(static_cast<int32_t>(window.user));
     wanted_last.push_back(offsets_of(inputs).back() - 1);
   }
   for (int w = 0; const Window& copy : t.read<Window>(windows)) {

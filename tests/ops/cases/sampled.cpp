@@ -20,7 +20,8 @@ void distinct(Trial& t, const KeyShape& shape) {
     Integers keys = t.indices(rows * width, shape.key_count + 1);
     Integers numbers;
     for (int& key : keys) {
-      if (--key >= 0 && std::ranges::count(found, key) == 0) found.push_back(key);
+      --key;
+      if (key >= 0 && std::ranges::count(found, key) == 0) found.push_back(key);
       numbers.push_back(key < 0 ? -1
                                 : static_cast<int>(std::ranges::find(found, key) - found.begin()));
     }
