@@ -132,7 +132,7 @@ class Bench {
 
   Workload& workload(const Assignments& assignments) {
     if (assignments == current_) return *workload_;
-    Settings settings;
+    Settings settings{.negatives = Settings::kAll};  // the ops are timed in an exact step
     for (const std::string& assignment : assignments) apply_assignment(settings, assignment);
     current_ = assignments;
     workload_.reset();

@@ -152,6 +152,7 @@ struct Worker {
     Split split = split_last(log.histories);
     Settings settings;
     for (const std::string& assignment : assignments) apply_assignment(settings, assignment);
+    settings.negatives = Settings::kAll;  // as the peers have no sampled steps
     check(settings);
     settings = choose_settings(settings, log.histories, split);
     settings.prior_weight.choose(0.2);
