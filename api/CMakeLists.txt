@@ -13,8 +13,11 @@ target_compile_features(hyperclr INTERFACE cxx_std_20)
 target_include_directories(hyperclr INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(hyperclr PRIVATE hyperclr_model hyperclr_cuda fmt::fmt Threads::Threads)
 # GCC's static OpenMP cannot go into a shared library. Its shared one comes first, and is taken.
-target_link_options(hyperclr PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined
+target_link_options(hyperclr PRIVATE LINKER:--exclude-libs,ALL
   "$<$<CXX_COMPILER_ID:GNU>:LINKER:--push-state,--no-as-needed,-lgomp,--pop-state>")
+if(NOT HYPERCLR_SANITIZE)  # a sanitizer's run time comes with the program
+  target_link_options(hyperclr PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(hyperclr PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
