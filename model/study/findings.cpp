@@ -81,6 +81,7 @@ void conclude(Findings& findings, std::span<const Query> test_targets) {
 
   std::vector<double> p_values;
   for (VariantResult& result : results) {
+    result.test.reset();
     if (&result == &reference || result.scored_runs() == 0) continue;
     result.test = paired_test(differences_by_user(result.gains, reference.gains, test_targets));
     if (result.test) p_values.push_back(result.test->p);

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/run/run_fixture.h"
+#include "tests/support/capped.h"
 
 namespace hyperclr::model_tests {
 namespace {
@@ -10,6 +11,7 @@ class Memory : public RunFixture {
  protected:
   void SetUp() override {
     RunFixture::SetUp();
+    if (!kCanCapMemory) GTEST_SKIP() << "a sanitizer takes memory of its own";
     ASSERT_EQ(synth("--users 300 --items 30000 --events 30000"), 0) << err;
   }
 

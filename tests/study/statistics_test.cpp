@@ -66,6 +66,7 @@ TEST(Conclusion, ChoosesOnValidationAndNeverByLuckySeeds) {
   findings.plan.swept_key = "lr";
   conclude(findings, targets);
   EXPECT_EQ(findings.reference, 1);
+  EXPECT_FALSE(findings.results[1].test);
 }
 
 TEST(Conclusion, CountsEachUserOnce) {
