@@ -7,13 +7,13 @@
 #include "api/options.h"
 #include "api/parts.h"
 #include "api/threads.h"
-#include "model/assessment.h"
-#include "model/data/log/write.h"
-#include "model/device_choice.h"
-#include "model/evaluation_json.h"
-#include "model/io/files.h"
-#include "model/io/stop.h"
-#include "model/io/text.h"
+#include "model/base/files.h"
+#include "model/base/stop.h"
+#include "model/base/text.h"
+#include "model/data/read/write.h"
+#include "model/evaluate/assessment.h"
+#include "model/evaluate/evaluation_json.h"
+#include "model/train/device_choice.h"
 
 namespace hyperclr {
 namespace {

@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 
 #include "api/options.h"
-#include "model/data/log/time_column.h"
-#include "model/errors.h"
-#include "model/io/stop.h"
-#include "model/io/text.h"
+#include "include/hyperclr/errors.h"
+#include "model/base/stop.h"
+#include "model/base/text.h"
+#include "model/data/read/time_column.h"
 
 namespace hyperclr {
 

@@ -5,10 +5,10 @@
 #include "api/options.h"
 #include "api/parts.h"
 #include "api/threads.h"
-#include "model/device_choice.h"
-#include "model/io/text.h"
+#include "model/base/text.h"
 #include "model/run/layout.h"
 #include "model/run/writer.h"
+#include "model/train/device_choice.h"
 
 namespace hyperclr {
 

@@ -4,8 +4,8 @@
 
 #include <ranges>
 
-#include "model/errors.h"
-#include "model/io/text.h"
+#include "include/hyperclr/errors.h"
+#include "model/base/text.h"
 
 namespace hyperclr {
 namespace {

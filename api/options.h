@@ -3,8 +3,8 @@
 
 #include "include/hyperclr/train.h"
 #include "model/run/request.h"
-#include "model/setting_options.h"
-#include "model/trainer.h"
+#include "model/settings/options.h"
+#include "model/train/trainer.h"
 
 namespace hyperclr {
 

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "include/hyperclr/model.h"
-#include "model/recommender.h"
+#include "model/recommend/recommender.h"
 
 namespace hyperclr {
 

@@ -6,8 +6,8 @@
 #include "api/options.h"
 #include "api/parts.h"
 #include "api/threads.h"
-#include "model/io/stop.h"
-#include "model/io/text.h"
+#include "model/base/stop.h"
+#include "model/base/text.h"
 
 namespace hyperclr {
 namespace {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "include/hyperclr/monitor.h"
-#include "model/io/text.h"
-#include "model/stopwatch.h"
+#include "model/base/stopwatch.h"
+#include "model/base/text.h"
 
 namespace hyperclr {
 namespace {

@@ -7,11 +7,11 @@
 #include "api/options.h"
 #include "api/parts.h"
 #include "api/threads.h"
-#include "model/device_choice.h"
-#include "model/io/stop.h"
-#include "model/io/text.h"
+#include "model/base/stop.h"
+#include "model/base/text.h"
 #include "model/run/job.h"
 #include "model/run/layout.h"
+#include "model/train/device_choice.h"
 
 namespace hyperclr {
 namespace {

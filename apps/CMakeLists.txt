@@ -1,12 +1,12 @@
 find_package(CLI11 REQUIRED)
 
+add_subdirectory(http)
+
 # The programs only parse arguments and print, and CLI11 is slow to optimise.
 add_compile_options(-O1)
 
-# Each hyperclr_*.cpp is a program. The other files are what the programs share.
 file(GLOB programs CONFIGURE_DEPENDS hyperclr_*.cpp)
-file(GLOB shared CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM shared ${programs})
+file(GLOB shared CONFIGURE_DEPENDS cli/*.cpp)
 
 add_library(hyperclr_command STATIC ${shared})
 target_compile_definitions(hyperclr_command PRIVATE HYPERCLR_VERSION="${PROJECT_VERSION}")

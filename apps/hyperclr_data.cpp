@@ -6,15 +6,15 @@
 #include <iostream>
 
 #include "api/options.h"
-#include "apps/command.h"
-#include "apps/log_options.h"
-#include "apps/split_command.h"
-#include "model/data/log/read.h"
-#include "model/data/log/stats.h"
-#include "model/data/log/synth.h"
-#include "model/data/log/write.h"
-#include "model/errors.h"
-#include "model/io/text.h"
+#include "apps/cli/command.h"
+#include "apps/cli/log_options.h"
+#include "apps/cli/split_command.h"
+#include "include/hyperclr/errors.h"
+#include "model/base/text.h"
+#include "model/data/read/read.h"
+#include "model/data/read/stats.h"
+#include "model/data/read/synth.h"
+#include "model/data/read/write.h"
 
 namespace hyperclr {
 namespace {

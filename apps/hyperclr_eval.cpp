@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "apps/command.h"
-#include "apps/device_options.h"
-#include "apps/log_options.h"
+#include "apps/cli/command.h"
+#include "apps/cli/device_options.h"
+#include "apps/cli/log_options.h"
 #include "include/hyperclr/model.h"
 
 namespace hyperclr {

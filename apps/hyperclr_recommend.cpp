@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "api/options.h"
-#include "apps/command.h"
-#include "apps/device_options.h"
-#include "apps/log_options.h"
-#include "apps/stock_options.h"
-#include "model/answer_text.h"
-#include "model/errors.h"
+#include "apps/cli/command.h"
+#include "apps/cli/device_options.h"
+#include "apps/cli/log_options.h"
+#include "apps/cli/stock_options.h"
+#include "include/hyperclr/errors.h"
+#include "model/recommend/answer_text.h"
 
 namespace hyperclr {
 namespace {

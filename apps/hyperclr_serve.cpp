@@ -5,11 +5,11 @@
 
 #include <csignal>
 
-#include "apps/command.h"
-#include "apps/stock_options.h"
-#include "model/errors.h"
-#include "model/io/text.h"
-#include "model/serve/service.h"
+#include "apps/cli/command.h"
+#include "apps/cli/stock_options.h"
+#include "apps/http/service.h"
+#include "include/hyperclr/errors.h"
+#include "model/base/text.h"
 
 namespace hyperclr {
 namespace {

@@ -3,15 +3,15 @@
 #include <fmt/format.h>
 
 #include "api/options.h"
-#include "apps/command.h"
-#include "apps/interrupt.h"
-#include "apps/progress.h"
-#include "apps/train_options.h"
-#include "model/device_choice.h"
-#include "model/errors.h"
-#include "model/io/text.h"
+#include "apps/cli/command.h"
+#include "apps/cli/interrupt.h"
+#include "apps/cli/progress.h"
+#include "apps/cli/train_options.h"
+#include "include/hyperclr/errors.h"
+#include "model/base/text.h"
 #include "model/study/study.h"
 #include "model/study/tables.h"
+#include "model/train/device_choice.h"
 
 namespace hyperclr {
 namespace {

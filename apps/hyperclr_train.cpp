@@ -4,18 +4,18 @@
 
 #include "api/options.h"
 #include "api/train.h"
-#include "apps/command.h"
-#include "apps/interrupt.h"
-#include "apps/log_options.h"
-#include "apps/progress.h"
-#include "apps/train_options.h"
+#include "apps/cli/command.h"
+#include "apps/cli/interrupt.h"
+#include "apps/cli/log_options.h"
+#include "apps/cli/progress.h"
+#include "apps/cli/train_options.h"
 #include "engine/ranks/launch.h"
-#include "model/device_choice.h"
-#include "model/errors.h"
-#include "model/io/text.h"
-#include "model/profile.h"
+#include "include/hyperclr/errors.h"
+#include "model/base/stopwatch.h"
+#include "model/base/text.h"
 #include "model/run/broadcast.h"
-#include "model/stopwatch.h"
+#include "model/train/device_choice.h"
+#include "model/train/profile.h"
 
 namespace hyperclr {
 namespace {

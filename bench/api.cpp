@@ -3,7 +3,7 @@
 
 #include <iostream>
 
-#include "model/stopwatch.h"
+#include "model/base/stopwatch.h"
 
 namespace hyperclr {
 namespace {

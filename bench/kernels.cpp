@@ -6,11 +6,11 @@
 #include "bench/op_work.h"
 #include "bench/peak.h"
 #include "kernels/common/op_name.h"
-#include "model/auto_settings.h"
-#include "model/blend/signals.h"
-#include "model/data/log/synth.h"
-#include "model/evaluation.h"
-#include "model/step_timing.h"
+#include "model/data/read/synth.h"
+#include "model/evaluate/evaluation.h"
+#include "model/rank/blend/signals.h"
+#include "model/settings/automatic.h"
+#include "model/train/step_timing.h"
 #include "tests/model/watched_device.h"
 
 namespace hyperclr {

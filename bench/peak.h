@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/common/precision.h"
-#include "model/stopwatch.h"
+#include "model/base/stopwatch.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -1,4 +1,4 @@
-# GCC's OpenMP reads its settings as it loads. Linked statically, it does so after apps/command.cpp
+# GCC's OpenMP reads its settings as it loads. Linked statically, it does so after apps/cli/command.cpp
 # has set them.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   find_library(OpenMP_gomp_LIBRARY libgomp.a HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})

@@ -32,7 +32,7 @@ class Device {
   virtual std::string serial_number() const { return {}; }
 
   Memory memory() const { return memory_; }
-  // What a GPU can still allocate. The host has limits of its own; see model/memory_limit.h.
+  // What a GPU can still allocate. The host has limits of its own; see model/base/memory_limit.h.
   virtual size_t free_bytes() const { return SIZE_MAX; }
   // `host` may be reused as soon as this returns.
   virtual void upload(void* device, const void* host, size_t bytes) = 0;

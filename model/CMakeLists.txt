@@ -1,15 +1,17 @@
 find_package(ICU REQUIRED COMPONENTS uc)
-add_library(hyperclr_io STATIC io/files.cpp io/json.cpp io/stop.cpp io/text.cpp)
+file(GLOB sources CONFIGURE_DEPENDS base/*.cpp)
+add_library(hyperclr_base STATIC ${sources})
 # Only ICU's UTF-8 macros are used, so its libraries are not linked.
-target_include_directories(hyperclr_io SYSTEM PRIVATE ${ICU_INCLUDE_DIRS})
-target_link_libraries(hyperclr_io PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_include_directories(hyperclr_base SYSTEM PRIVATE ${ICU_INCLUDE_DIRS})
+target_link_libraries(hyperclr_base PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
-add_subdirectory(data/log)
+add_subdirectory(data/read)
 
 find_package(Eigen3 REQUIRED NO_MODULE)
 # A program also links hyperclr_cuda, for open_cuda().
 file(GLOB sources CONFIGURE_DEPENDS
-  *.cpp blend/*.cpp data/*.cpp networks/*.cpp report/*.cpp run/*.cpp)
+  data/*.cpp evaluate/*.cpp networks/*.cpp rank/*.cpp rank/blend/*.cpp recommend/*.cpp report/*.cpp
+  run/*.cpp settings/*.cpp train/*.cpp)
 add_library(hyperclr_model STATIC ${sources})
 target_compile_definitions(hyperclr_model PRIVATE EIGEN_DONT_PARALLELIZE
   HYPERCLR_VERSION="${PROJECT_VERSION}"
@@ -26,5 +28,4 @@ file(CONFIGURE OUTPUT report/style.h @ONLY
   CONTENT "#pragma once\ninline constexpr const char* kStyle = R\"css(@style@)css\";\n")
 set_source_files_properties(report/page.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})
 
-add_subdirectory(serve)
 add_subdirectory(study)

@@ -5,7 +5,7 @@
 
 #include "kernels/ranking/ranking.h"
 #include "kernels/time/time.h"
-#include "model/blend/signals.h"
+#include "model/rank/blend/signals.h"
 
 namespace hyperclr {
 namespace {

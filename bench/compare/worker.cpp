@@ -7,17 +7,17 @@
 #include <iostream>
 
 #include "api/options.h"
-#include "apps/command.h"
-#include "apps/device_options.h"
-#include "apps/log_options.h"
+#include "apps/cli/command.h"
+#include "apps/cli/device_options.h"
+#include "apps/cli/log_options.h"
 #include "bench/compare/workload.h"
 #include "bench/peak.h"
-#include "model/auto_settings.h"
-#include "model/blend/signals.h"
-#include "model/data/log/synth.h"
-#include "model/device_choice.h"
-#include "model/evaluation.h"
-#include "model/step_timing.h"
+#include "model/data/read/synth.h"
+#include "model/evaluate/evaluation.h"
+#include "model/rank/blend/signals.h"
+#include "model/settings/automatic.h"
+#include "model/train/device_choice.h"
+#include "model/train/step_timing.h"
 
 namespace hyperclr {
 namespace {

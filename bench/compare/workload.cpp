@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "bench/compare/batches.h"
-#include "model/blend/signals.h"
-#include "model/device_choice.h"
-#include "model/learner.h"
-#include "model/scorer.h"
+#include "model/rank/blend/signals.h"
+#include "model/rank/scorer.h"
+#include "model/train/device_choice.h"
+#include "model/train/learner.h"
 
 namespace hyperclr {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
-#include "model/blend/signals.h"
 #include "model/data/split.h"
-#include "model/settings.h"
+#include "model/rank/blend/signals.h"
+#include "model/settings/settings.h"
 
 namespace hyperclr {
 

@@ -1,6 +1,6 @@
 // Corrects a network's logits with what the training events say outright: how popular an item is,
 // what came before and after the history's items, and what the history repeats. The weights of
-// those signals are already folded into these tables; model/blend/signals.h lists them.
+// those signals are already folded into these tables; model/rank/blend/signals.h lists them.
 #pragma once
 
 #include "kernels/graph_attention/sampling.h"

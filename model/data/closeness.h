@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "model/data/log/log.h"
+#include "model/data/log.h"
 #include "model/data/sparse.h"
 
 namespace hyperclr {

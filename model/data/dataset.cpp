@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "include/hyperclr/errors.h"
+#include "model/base/text.h"
 #include "model/data/given_split.h"
-#include "model/data/log/dates.h"
-#include "model/data/log/time_column.h"
+#include "model/data/read/dates.h"
+#include "model/data/read/time_column.h"
 #include "model/data/time_split.h"
-#include "model/errors.h"
-#include "model/io/text.h"
 
 namespace hyperclr {
 namespace {

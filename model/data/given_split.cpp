@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/base/text.h"
 #include "model/data/ids.h"
-#include "model/data/log/filters.h"
-#include "model/data/log/id_table.h"
 #include "model/data/matching.h"
-#include "model/io/text.h"
+#include "model/data/read/filters.h"
+#include "model/data/read/id_table.h"
 
 namespace hyperclr {
 namespace {

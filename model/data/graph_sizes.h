@@ -1,7 +1,7 @@
 // How large the graphs will be, found in a small part of the time that building them takes.
 #pragma once
 
-#include "model/data/log/log.h"
+#include "model/data/log.h"
 
 namespace hyperclr {
 

@@ -5,10 +5,10 @@
 #include <cmath>
 
 #include "kernels/common/portable.h"
+#include "model/base/parallel.h"
 #include "model/data/baseline_graphs.h"
 #include "model/data/closeness.h"
 #include "model/networks/models.h"
-#include "model/parallel.h"
 
 namespace hyperclr {
 namespace {

@@ -1,9 +1,9 @@
 // The graphs that the training events give.
 #pragma once
 
-#include "model/data/log/log.h"
+#include "model/data/log.h"
 #include "model/data/sparse.h"
-#include "model/settings.h"
+#include "model/settings/settings.h"
 
 namespace hyperclr {
 

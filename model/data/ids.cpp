@@ -1,6 +1,6 @@
 #include "model/data/ids.h"
 
-#include "model/data/log/id_table.h"
+#include "model/data/read/id_table.h"
 
 namespace hyperclr {
 

@@ -1,7 +1,7 @@
 // Finds the events that two lists of one user have in common.
 #pragma once
 
-#include "model/data/log/log.h"
+#include "model/data/log.h"
 
 namespace hyperclr {
 

@@ -7,10 +7,10 @@
 
 #include "kernels/common/random.h"
 #include "model/data/ids.h"
-#include "model/data/log/events.h"
-#include "model/data/log/filters.h"
-#include "model/data/log/id_table.h"
 #include "model/data/matching.h"
+#include "model/data/read/events.h"
+#include "model/data/read/filters.h"
+#include "model/data/read/id_table.h"
 
 namespace hyperclr {
 namespace {

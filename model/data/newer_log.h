@@ -1,7 +1,7 @@
 // A newer log, set against the log of an earlier run.
 #pragma once
 
-#include "model/data/log/read.h"
+#include "model/data/read/read.h"
 #include "model/data/split.h"
 
 namespace hyperclr {

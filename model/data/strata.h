@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/buffer.h"
-#include "model/data/log/log.h"
+#include "model/data/log.h"
 
 namespace hyperclr {
 

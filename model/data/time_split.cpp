@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/data/log/dates.h"
 #include "model/data/matching.h"
+#include "model/data/read/dates.h"
 
 namespace hyperclr {
 namespace {

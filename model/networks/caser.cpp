@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "engine/ops/recent.h"
-#include "model/errors.h"
+#include "include/hyperclr/errors.h"
 #include "model/networks/personal.h"
 
 namespace hyperclr {

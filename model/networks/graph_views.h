@@ -3,7 +3,7 @@
 
 #include "engine/ops/dense.h"
 #include "engine/ops/sampled.h"
-#include "model/settings.h"
+#include "model/settings/settings.h"
 
 namespace hyperclr {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "model/errors.h"
-#include "model/io/text.h"
+#include "include/hyperclr/errors.h"
+#include "model/base/text.h"
 #include "model/networks/network.h"
 
 namespace hyperclr {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "model/settings.h"
+#include "model/settings/settings.h"
 
 namespace hyperclr {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "model/io/text.h"
+#include "model/base/text.h"
 
 namespace hyperclr::report {
 namespace {

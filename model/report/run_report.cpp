@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "model/assessment.h"
+#include "model/evaluate/assessment.h"
 #include "model/report/sections.h"
 #include "model/report/slices.h"
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "model/data/log/dates.h"
+#include "model/data/read/dates.h"
 
 namespace hyperclr::report {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/assessment.h"
+#include "model/evaluate/assessment.h"
 #include "model/report/table.h"
 
 namespace hyperclr::report {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/data/dataset.h"
-#include "model/evaluation.h"
+#include "model/evaluate/evaluation.h"
 #include "model/report/chart.h"
 
 namespace hyperclr::report {

@@ -5,8 +5,8 @@
 #include <fstream>
 
 #include "engine/safetensors.h"
-#include "model/errors.h"
-#include "model/io/json.h"
+#include "include/hyperclr/errors.h"
+#include "model/base/json.h"
 #include "model/run/layout.h"
 #include "model/run/soundness.h"
 

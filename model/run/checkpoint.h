@@ -4,7 +4,7 @@
 #include <iosfwd>
 
 #include "model/run/request.h"
-#include "model/trainer.h"
+#include "model/train/trainer.h"
 
 namespace hyperclr {
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "model/io/files.h"
-#include "model/io/text.h"
+#include "model/base/files.h"
+#include "model/base/text.h"
 #include "model/run/layout.h"
 #include "model/run/model_file.h"
 #include "model/run/soundness.h"

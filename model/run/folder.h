@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <map>
 
-#include "model/model.h"
+#include "model/rank/model.h"
 #include "model/run/request.h"
 
 namespace hyperclr {

@@ -2,16 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "model/data/log/lists.h"
-#include "model/device_choice.h"
-#include "model/errors.h"
-#include "model/io/stop.h"
-#include "model/io/text.h"
+#include "include/hyperclr/errors.h"
+#include "model/base/stop.h"
+#include "model/base/text.h"
+#include "model/data/read/lists.h"
 #include "model/report/run_report.h"
 #include "model/run/broadcast.h"
 #include "model/run/layout.h"
 #include "model/run/metrics_file.h"
 #include "model/run/warm_start.h"
+#include "model/train/device_choice.h"
 
 namespace hyperclr {
 namespace {

@@ -1,10 +1,10 @@
 // From log files to a run folder, by way of checkpoints.
 #pragma once
 
+#include "include/hyperclr/errors.h"
 #include "kernels/ranks/ranks.h"
-#include "model/errors.h"
+#include "model/base/stopwatch.h"
 #include "model/run/writer.h"
-#include "model/stopwatch.h"
 
 namespace hyperclr {
 

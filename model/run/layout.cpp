@@ -7,9 +7,9 @@
 
 #include <ostream>
 
-#include "model/io/files.h"
-#include "model/io/json.h"
-#include "model/io/text.h"
+#include "model/base/files.h"
+#include "model/base/json.h"
+#include "model/base/text.h"
 
 namespace hyperclr::layout {
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/settings.h"
+#include "model/settings/settings.h"
 
 namespace hyperclr::layout {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <sstream>
 
-#include "model/data/log/dates.h"
-#include "model/evaluation_json.h"
-#include "model/memory_limit.h"
+#include "model/base/memory_limit.h"
+#include "model/data/read/dates.h"
+#include "model/evaluate/evaluation_json.h"
 
 namespace hyperclr {
 namespace {

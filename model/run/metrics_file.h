@@ -4,7 +4,7 @@
 #include <string>
 
 #include "model/data/dataset.h"
-#include "model/trainer.h"
+#include "model/train/trainer.h"
 
 namespace hyperclr {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/model.h"
 #include "model/networks/models.h"
+#include "model/rank/model.h"
 
 namespace hyperclr {
 

@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "model/data/dataset.h"
-#include "model/settings.h"
+#include "model/settings/settings.h"
 
 namespace hyperclr {
 

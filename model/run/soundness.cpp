@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "kernels/ranking/blend.h"
-#include "model/io/text.h"
+#include "model/base/text.h"
 #include "model/networks/network.h"
 
 namespace hyperclr {

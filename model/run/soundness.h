@@ -2,7 +2,7 @@
 // every size and index, so these are checked as a run loads. Each check throws what is wrong.
 #pragma once
 
-#include "model/trainer.h"
+#include "model/train/trainer.h"
 
 namespace hyperclr {
 

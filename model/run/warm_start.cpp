@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "include/hyperclr/errors.h"
 #include "model/data/ids.h"
-#include "model/errors.h"
 #include "model/networks/network.h"
 
 namespace hyperclr {

@@ -10,8 +10,8 @@
 #include <list>
 #include <ostream>
 
-#include "model/io/files.h"
-#include "model/io/text.h"
+#include "model/base/files.h"
+#include "model/base/text.h"
 #include "model/run/layout.h"
 
 namespace hyperclr {

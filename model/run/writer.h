@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/io/files.h"
+#include "model/base/files.h"
 #include "model/run/checkpoint.h"
 #include "model/run/folder.h"
 

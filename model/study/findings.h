@@ -3,7 +3,7 @@
 
 #include "model/study/plan.h"
 #include "model/study/statistics.h"
-#include "model/trainer.h"
+#include "model/train/trainer.h"
 
 namespace hyperclr::study {
 

@@ -4,8 +4,8 @@
 
 #include <ostream>
 
-#include "model/errors.h"
-#include "model/io/files.h"
+#include "include/hyperclr/errors.h"
+#include "model/base/files.h"
 #include "model/run/layout.h"
 #include "model/study/page.h"
 #include "model/study/tables.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/io/text.h"
+#include "model/base/text.h"
 #include "model/report/sections.h"
 #include "model/study/tables.h"
 

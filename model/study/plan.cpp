@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "model/errors.h"
-#include "model/io/text.h"
+#include "include/hyperclr/errors.h"
+#include "model/base/text.h"
 #include "model/networks/models.h"
 #include "model/report/sections.h"
 

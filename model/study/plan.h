@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "model/setting_options.h"
+#include "model/settings/options.h"
 
 namespace hyperclr::study {
 

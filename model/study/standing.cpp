@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "model/auto_settings.h"
 #include "model/run/writer.h"
+#include "model/settings/automatic.h"
 
 namespace hyperclr::study {
 namespace {

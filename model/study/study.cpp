@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "model/assessment.h"
-#include "model/data/log/lists.h"
-#include "model/errors.h"
-#include "model/evaluation_json.h"
+#include "include/hyperclr/errors.h"
+#include "model/data/read/lists.h"
+#include "model/evaluate/assessment.h"
+#include "model/evaluate/evaluation_json.h"
 #include "model/report/slices.h"
 #include "model/run/layout.h"
 #include "model/run/metrics_file.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/data/log/write.h"
+#include "model/data/read/write.h"
 #include "model/report/sections.h"
 
 namespace hyperclr::study {

@@ -5,7 +5,7 @@ set(fuzzing OFF)
 if(HYPERCLR_SANITIZE STREQUAL address)
   set(fuzzing ON)
   # Only code that reads input guides the search. The kernels would slow it and teach it nothing.
-  foreach(library hyperclr_io hyperclr_log hyperclr_engine hyperclr_model hyperclr_service)
+  foreach(library hyperclr_base hyperclr_log hyperclr_engine hyperclr_model hyperclr_service)
     target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
 else()

@@ -3,10 +3,10 @@
 #include <sstream>
 #include <vector>
 
-#include "model/data/log/lists.h"
-#include "model/data/log/read.h"
-#include "model/data/log/stats.h"
-#include "model/data/log/write.h"
+#include "model/data/read/lists.h"
+#include "model/data/read/read.h"
+#include "model/data/read/stats.h"
+#include "model/data/read/write.h"
 #include "tests/fuzz/target.h"
 
 namespace hyperclr::fuzz {

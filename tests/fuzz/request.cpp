@@ -2,7 +2,7 @@
 // four headers that we read, parted by |. The rest is the body.
 #include <simdjson.h>
 
-#include "model/serve/service.h"
+#include "apps/http/service.h"
 #include "tests/fuzz/sample_run.h"
 #include "tests/fuzz/target.h"
 

@@ -1,7 +1,7 @@
 // Run folders. The first line names a model, and each other line is an edit: see sample_run.h.
-#include "model/answer_text.h"
-#include "model/assessment.h"
-#include "model/recommender.h"
+#include "model/evaluate/assessment.h"
+#include "model/recommend/answer_text.h"
+#include "model/recommend/recommender.h"
 #include "model/run/layout.h"
 #include "tests/fuzz/sample_run.h"
 #include "tests/fuzz/target.h"

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "model/io/text.h"
+#include "model/base/text.h"
 
 namespace hyperclr::fuzz {
 

@@ -2,8 +2,8 @@
 #include <optional>
 #include <vector>
 
-#include "model/data/log/events.h"
-#include "model/data/log/time_column.h"
+#include "model/data/read/events.h"
+#include "model/data/read/time_column.h"
 #include "tests/fuzz/target.h"
 
 namespace hyperclr::fuzz {

@@ -1,5 +1,5 @@
-#include "model/data/log/limits.h"
-#include "model/errors.h"
+#include "include/hyperclr/errors.h"
+#include "model/data/read/limits.h"
 #include "tests/log/log_fixture.h"
 
 namespace hyperclr {

@@ -1,6 +1,6 @@
 // The lines and pairs formats, and what holds for any file: line ends, several at once.
-#include "model/data/log/limits.h"
-#include "model/errors.h"
+#include "include/hyperclr/errors.h"
+#include "model/data/read/limits.h"
 #include "tests/log/log_fixture.h"
 
 namespace hyperclr {

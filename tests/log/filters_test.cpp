@@ -3,7 +3,7 @@
 #include <map>
 #include <random>
 
-#include "model/errors.h"
+#include "include/hyperclr/errors.h"
 #include "tests/log/log_fixture.h"
 
 namespace hyperclr {

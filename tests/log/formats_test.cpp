@@ -1,5 +1,5 @@
 // JSON Lines, Parquet and the public layouts.
-#include "model/errors.h"
+#include "include/hyperclr/errors.h"
 #include "tests/log/log_fixture.h"
 
 namespace hyperclr {

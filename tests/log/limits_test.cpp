@@ -1,5 +1,5 @@
 // A log past a limit of docs/limits.md is refused in little time and memory.
-#include "model/data/log/limits.h"
+#include "model/data/read/limits.h"
 
 #include "tests/log/log_fixture.h"
 #include "tests/log/packers.h"

@@ -1,8 +1,8 @@
 // Titles, lists of ids and single times.
-#include "model/data/log/lists.h"
+#include "model/data/read/lists.h"
 
-#include "model/data/log/time_column.h"
-#include "model/errors.h"
+#include "include/hyperclr/errors.h"
+#include "model/data/read/time_column.h"
 #include "tests/log/log_fixture.h"
 
 namespace hyperclr {

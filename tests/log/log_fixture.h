@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "model/data/log/read.h"
-#include "model/data/log/write.h"
+#include "model/data/read/read.h"
+#include "model/data/read/write.h"
 #include "tests/support/folder_fixture.h"
 
 namespace hyperclr {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/options.h"
-#include "apps/log_options.h"
+#include "apps/cli/log_options.h"
 #include "tests/log/log_fixture.h"
 
 namespace hyperclr {

@@ -1,9 +1,9 @@
-#include "model/data/log/synth.h"
+#include "model/data/read/synth.h"
 
 #include <map>
 #include <numeric>
 
-#include "model/errors.h"
+#include "include/hyperclr/errors.h"
 #include "tests/log/log_fixture.h"
 
 namespace hyperclr {

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <new>
 
-#include "model/data/log/synth.h"
-#include "model/learner.h"
+#include "model/data/read/synth.h"
+#include "model/train/learner.h"
 #include "tests/model/fixtures.h"
 
 namespace {

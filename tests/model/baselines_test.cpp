@@ -1,9 +1,9 @@
 // The sequential baselines against their float64 references: losses, gradients and scores.
 #include "tests/reference/baselines.h"
 
-#include "model/errors.h"
-#include "model/learner.h"
-#include "model/scorer.h"
+#include "include/hyperclr/errors.h"
+#include "model/rank/scorer.h"
+#include "model/train/learner.h"
 #include "tests/model/as_reference.h"
 #include "tests/model/expectations.h"
 #include "tests/model/fixtures.h"

@@ -4,12 +4,12 @@
 #include <bit>
 #include <cmath>
 
-#include "model/blend/choice_model.h"
-#include "model/blend/signals.h"
-#include "model/data/log/synth.h"
-#include "model/learner.h"
+#include "model/data/read/synth.h"
+#include "model/rank/blend/choice_model.h"
+#include "model/rank/blend/signals.h"
 #include "model/run/model_file.h"
-#include "model/trainer.h"
+#include "model/train/learner.h"
+#include "model/train/trainer.h"
 #include "tests/model/fixtures.h"
 #include "tests/reference/item_graphs.h"
 

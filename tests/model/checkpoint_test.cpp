@@ -7,7 +7,7 @@
 #include <fstream>
 #include <set>
 
-#include "model/data/log/synth.h"
+#include "model/data/read/synth.h"
 #include "model/run/model_file.h"
 #include "tests/model/fixtures.h"
 

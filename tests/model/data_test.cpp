@@ -2,9 +2,9 @@
 #include <cmath>
 #include <set>
 
-#include "model/data/log/synth.h"
+#include "model/data/read/synth.h"
 #include "model/data/windows.h"
-#include "model/evaluation.h"
+#include "model/evaluate/evaluation.h"
 #include "tests/model/as_reference.h"
 #include "tests/model/fixtures.h"
 #include "tests/reference/graph.h"

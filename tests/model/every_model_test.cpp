@@ -1,10 +1,10 @@
 // What holds for each model of the list, on each device.
 #include "tests/model/every_model.h"
 
-#include "model/assessment.h"
-#include "model/recommender.h"
+#include "model/evaluate/assessment.h"
+#include "model/recommend/recommender.h"
 #include "model/run/model_file.h"
-#include "model/trainer.h"
+#include "model/train/trainer.h"
 
 namespace hyperclr::model_tests {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "kernels/common/random.h"
-#include "model/learner.h"
+#include "model/train/learner.h"
 #include "tests/model/as_reference.h"
 #include "tests/model/fixtures.h"
 #include "tests/model/watched_device.h"

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "model/scorer.h"
+#include "model/rank/scorer.h"
 #include "tests/reference/transformer.h"
 
 namespace hyperclr::model_tests {

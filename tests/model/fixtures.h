@@ -5,8 +5,8 @@
 #include <gtest/gtest.h>
 
 #include "kernels/device.h"
-#include "model/data/log/log.h"
-#include "model/model.h"
+#include "model/data/log.h"
+#include "model/rank/model.h"
 #include "tests/reference/dense.h"
 
 namespace hyperclr::model_tests {

@@ -2,11 +2,11 @@
 #include <cmath>
 #include <iostream>
 
-#include "model/data/log/synth.h"
-#include "model/device_choice.h"
-#include "model/learner.h"
+#include "model/data/read/synth.h"
 #include "model/run/model_file.h"
-#include "model/trainer.h"
+#include "model/train/device_choice.h"
+#include "model/train/learner.h"
+#include "model/train/trainer.h"
 #include "tests/model/as_reference.h"
 #include "tests/model/fixtures.h"
 #include "tests/model/watched_device.h"

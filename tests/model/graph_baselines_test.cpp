@@ -1,9 +1,9 @@
 // The baselines that read graphs against their float64 references: losses, gradients and scores.
 #include "tests/reference/graph_baselines.h"
 
-#include "model/assessment.h"
-#include "model/data/log/synth.h"
-#include "model/learner.h"
+#include "model/data/read/synth.h"
+#include "model/evaluate/assessment.h"
+#include "model/train/learner.h"
 #include "tests/model/as_reference.h"
 #include "tests/model/every_model.h"
 #include "tests/model/expectations.h"

@@ -1,8 +1,8 @@
 // Nothing that a model is asked to predict may reach its prediction.
-#include "model/data/log/synth.h"
-#include "model/learner.h"
+#include "model/data/read/synth.h"
 #include "model/run/model_file.h"
-#include "model/trainer.h"
+#include "model/train/learner.h"
+#include "model/train/trainer.h"
 #include "tests/model/every_model.h"
 #include "tests/model/expectations.h"
 #include "tests/model/watched_device.h"

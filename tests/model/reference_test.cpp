@@ -1,8 +1,8 @@
 // The whole model against the float64 reference: losses, gradients, updates, scores and ranks.
 #include <numeric>
 
-#include "model/learner.h"
-#include "model/scorer.h"
+#include "model/rank/scorer.h"
+#include "model/train/learner.h"
 #include "tests/model/as_reference.h"
 #include "tests/model/expectations.h"
 #include "tests/model/fixtures.h"

@@ -3,11 +3,11 @@
 #include <numeric>
 #include <set>
 
-#include "model/auto_settings.h"
-#include "model/data/log/synth.h"
-#include "model/device_choice.h"
-#include "model/learner.h"
+#include "model/data/read/synth.h"
 #include "model/run/model_file.h"
+#include "model/settings/automatic.h"
+#include "model/train/device_choice.h"
+#include "model/train/learner.h"
 #include "tests/model/as_reference.h"
 #include "tests/model/expectations.h"
 #include "tests/model/fixtures.h"

@@ -2,11 +2,11 @@
 #include <numeric>
 #include <set>
 
-#include "model/auto_settings.h"
 #include "model/data/graph_sizes.h"
-#include "model/data/log/synth.h"
-#include "model/memory_estimate.h"
-#include "model/trainer.h"
+#include "model/data/read/synth.h"
+#include "model/settings/automatic.h"
+#include "model/train/memory_estimate.h"
+#include "model/train/trainer.h"
 #include "tests/model/fixtures.h"
 #include "tests/support/folder_fixture.h"
 

@@ -4,9 +4,9 @@
 #include <numeric>
 #include <sstream>
 
-#include "model/auto_settings.h"
-#include "model/errors.h"
+#include "include/hyperclr/errors.h"
 #include "model/networks/models.h"
+#include "model/settings/automatic.h"
 #include "tests/model/fixtures.h"
 #include "tests/support/folder_fixture.h"
 

@@ -1,10 +1,10 @@
 // train(): what it repeats, what it chooses and what it keeps when it breaks off.
 #include <cmath>
 
-#include "model/data/log/synth.h"
-#include "model/errors.h"
+#include "include/hyperclr/errors.h"
+#include "model/data/read/synth.h"
 #include "model/run/model_file.h"
-#include "model/trainer.h"
+#include "model/train/trainer.h"
 #include "tests/model/fixtures.h"
 #include "tests/model/watched_device.h"
 

@@ -1,8 +1,8 @@
 // Which events become targets under a time split and a given one.
-#include "model/auto_settings.h"
-#include "model/data/log/dates.h"
+#include "include/hyperclr/errors.h"
+#include "model/data/read/dates.h"
 #include "model/data/windows.h"
-#include "model/errors.h"
+#include "model/settings/automatic.h"
 #include "tests/protocol/dataset_fixture.h"
 
 namespace hyperclr::model_tests {

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "model/errors.h"
+#include "include/hyperclr/errors.h"
 #include "tests/ranks/rank_fixture.h"
 
 namespace hyperclr::model_tests {

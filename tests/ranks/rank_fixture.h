@@ -2,7 +2,7 @@
 // use EXPECT and not ASSERT.
 #pragma once
 
-#include "model/device_choice.h"
+#include "model/train/device_choice.h"
 #include "tests/model/every_model.h"
 
 namespace hyperclr::model_tests {

@@ -1,7 +1,7 @@
 // Several ranks take the steps that one would.
 #include <cmath>
 
-#include "model/learner.h"
+#include "model/train/learner.h"
 #include "tests/ranks/rank_fixture.h"
 
 namespace hyperclr::model_tests {

@@ -1,5 +1,5 @@
 // Several ranks score as one would, and train a whole run in step.
-#include "model/data/log/synth.h"
+#include "model/data/read/synth.h"
 #include "model/run/broadcast.h"
 #include "model/run/model_file.h"
 #include "tests/ranks/rank_fixture.h"

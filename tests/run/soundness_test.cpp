@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include "model/networks/models.h"
-#include "model/recommender.h"
+#include "model/recommend/recommender.h"
 #include "tests/fuzz/sample_run.h"
 #include "tests/run/run_fixture.h"
 

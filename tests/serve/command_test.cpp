@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "model/data/log/write.h"
+#include "model/data/read/write.h"
 #include "model/run/folder.h"
 #include "tests/serve/trained_fixture.h"
 

@@ -1,5 +1,5 @@
 // The server alone, with small limits and a handler that echoes.
-#include "model/serve/http.h"
+#include "apps/http/http.h"
 
 #include <gmock/gmock.h>
 

@@ -2,8 +2,8 @@
 // tests, and the server's deadlines and connections are in http_test.cpp.
 #include <fmt/core.h>
 
-#include "model/serve/http.h"
-#include "model/serve/requests.h"
+#include "apps/http/http.h"
+#include "apps/http/requests.h"
 #include "tests/serve/server_fixture.h"
 #include "tests/support/capped.h"
 

@@ -1,11 +1,11 @@
-#include "model/recommender.h"
+#include "model/recommend/recommender.h"
 
 #include <numeric>
 #include <random>
 #include <thread>
 
+#include "include/hyperclr/errors.h"
 #include "kernels/common/math.h"
-#include "model/errors.h"
 #include "tests/serve/trained_fixture.h"
 
 namespace hyperclr::serve_tests {

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <thread>
 
-#include "model/serve/requests.h"
+#include "apps/http/requests.h"
 #include "tests/serve/server_fixture.h"
 
 namespace hyperclr::serve_tests {

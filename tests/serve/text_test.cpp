@@ -4,8 +4,8 @@
 #include <functional>
 #include <set>
 
-#include "model/data/log/lists.h"
-#include "model/data/log/read.h"
+#include "model/data/read/lists.h"
+#include "model/data/read/read.h"
 #include "tests/serve/server_fixture.h"
 
 namespace hyperclr::serve_tests {

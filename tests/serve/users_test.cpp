@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "apps/http/service.h"
 #include "model/networks/network.h"
 #include "model/run/warm_start.h"
-#include "model/serve/service.h"
 #include "tests/serve/trained_fixture.h"
 
 namespace hyperclr::serve_tests {

@@ -1,0 +1,179 @@
+#include "model/data/read/columns.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "include/hyperclr/errors.h"
+#include "model/base/text.h"
+#include "model/data/read/column_names.h"
+#include "model/data/read/dates.h"
+#include "model/data/read/layouts.h"
+#include "model/data/read/time_column.h"
+
+namespace hyperclr {
+namespace {
+
+bool is_time_of_day(std::string_view text) {
+  return parse_time_of_day(text) && !parse_date_time(text);
+}
+
+bool is_bare_date(std::string_view text) {
+  return parse_date_time(text) && text.find(':') == std::string_view::npos;
+}
+
+class Chooser {
+ public:
+  Chooser(const Origin& origin, const LogTable& table) : origin_(origin), table_(table) {}
+
+  ChosenColumns choose(const Columns& wanted, const Note& note) const {
+    ChosenColumns chosen{.user = id_column(ColumnRole::user, wanted.user),
+                         .item = id_column(ColumnRole::item, wanted.item)};
+    if (wanted.time.empty()) {
+      find_time(chosen, note);
+    } else if (wanted.time != "none") {
+      take_given_time(chosen, wanted.time, note);
+    }
+    if (chosen.user == chosen.item || chosen.time == chosen.user || chosen.time == chosen.item) {
+      throw UsageError(
+          fmt::format("{}: the user, the item and the time need a column each; correct --columns",
+                      origin_.name));
+    }
+    return chosen;
+  }
+
+ private:
+  size_t id_column(ColumnRole role, std::string_view wanted) const {
+    if (!wanted.empty()) return given_column(role, wanted);
+    const auto found = usual_columns(table_.header, role);
+    if (found.empty()) {
+      origin_.fail(
+          table_.first_line,
+          fmt::format("none of the columns {0} has a usual name for the {1}; give --columns "
+                      "{1}=NAME_OR_NUMBER",
+                      table_.listed(), key_of(role)));
+    }
+    return sole(role, found);
+  }
+
+  size_t given_column(ColumnRole role, std::string_view wanted) const {
+    const auto found = table_.find(wanted);
+    if (found.empty()) {
+      throw UsageError(fmt::format("{}: it has no column {}; give --columns {}= one of {}",
+                                   origin_.name, excerpt(wanted), key_of(role), table_.listed()));
+    }
+    return sole(role, found);
+  }
+
+  size_t sole(ColumnRole role, const std::vector<size_t>& found) const {
+    if (found.size() > 1) fail_between(role, found);
+    return found.front();
+  }
+
+  [[noreturn]] void fail_between(ColumnRole role, const std::vector<size_t>& columns) const {
+    std::string choices;
+    for (const size_t column : std::span(columns).first(std::min<size_t>(columns.size(), 4))) {
+      choices += fmt::format("{}--columns {}={}", choices.empty() ? "" : " or ", key_of(role),
+                             as_argument(table_.label(column)));
+    }
+    origin_.fail(table_.first_line,
+                 fmt::format("each of the columns {} could be the {}; choose with {}{}",
+                             listed(columns), key_of(role), choices, layout_advice(table_)));
+  }
+
+  // The columns that might order the events.
+  struct TimeCandidates {
+    std::vector<size_t> named;     // with a usual name
+    std::vector<size_t> clocks;    // with only a time of day
+    std::vector<size_t> suspects;  // by their values or their name
+  };
+
+  TimeCandidates time_candidates(const ChosenColumns& chosen) const {
+    TimeCandidates found;
+    for (size_t column = 0; column < table_.width(); ++column) {
+      if (column == chosen.user || column == chosen.item) continue;
+      if (table_.mostly(column, is_time_of_day)) {
+        found.clocks.push_back(column);
+      } else if (is_name_for(ColumnRole::time, table_.name(column))) {
+        found.named.push_back(column);
+      } else if (table_.mostly(column, looks_like_time) || hints_at_time(table_.name(column))) {
+        found.suspects.push_back(column);
+      }
+    }
+    return found;
+  }
+
+  void take_given_time(ChosenColumns& chosen, std::string_view wanted, const Note& note) const {
+    const size_t plus = wanted.find('+');
+    if (plus != std::string_view::npos && std::ranges::count(table_.header, wanted) == 0) {
+      chosen.time = given_column(ColumnRole::time, wanted.substr(0, plus));
+      chosen.time_of_day = given_column(ColumnRole::time, wanted.substr(plus + 1));
+      return;
+    }
+    chosen.time = given_column(ColumnRole::time, wanted);
+    const auto clocks = time_candidates(chosen).clocks;
+    if (!clocks.empty() && table_.mostly(*chosen.time, is_bare_date)) {
+      note(fmt::format("{}: the time of day in column {} is unused. --columns time={}+{} adds it.",
+                       origin_.name, listed({clocks.front()}), *chosen.time + 1,
+                       clocks.front() + 1));
+    }
+  }
+
+  void find_time(ChosenColumns& chosen, const Note& note) const {
+    auto [named, clocks, suspects] = time_candidates(chosen);
+    if (!named.empty()) {
+      chosen.time = sole(ColumnRole::time, named);
+      if (table_.mostly(*chosen.time, is_bare_date)) {
+        chosen.time_of_day = time_within_day(*chosen.time, clocks, suspects);
+      }
+      if (!suspects.empty()) {
+        note(fmt::format("{}: the time is column {}, not {}. --columns time=NAME chooses another.",
+                         origin_.name, listed(named), listed(suspects)));
+      }
+      return;
+    }
+    suspects.insert(suspects.end(), clocks.begin(), clocks.end());
+    if (!suspects.empty()) {
+      origin_.fail(
+          fmt::format("the time may be in column {}; give --columns time=NAME_OR_NUMBER, or "
+                      "time=none to keep the order of the file",
+                      listed(suspects)));
+    }
+    note(fmt::format("{}: found no time column, so events keep the order of the file.",
+                     origin_.name));
+  }
+
+  // A bare date ties a whole day's events, so a column that could order them is never passed over.
+  std::optional<size_t> time_within_day(size_t date, const std::vector<size_t>& clocks,
+                                        const std::vector<size_t>& suspects) const {
+    if (clocks.size() == 1 && is_name_for(ColumnRole::time, table_.name(clocks.front())))
+      return clocks.front();
+    if (!clocks.empty()) {
+      origin_.fail(
+          fmt::format("column {0} may hold the time of day; give --columns time={1}+{2} to add it "
+                      "to the date, or time={1}",
+                      listed({clocks.front()}), date + 1, clocks.front() + 1));
+    }
+    for (const size_t column : suspects) {
+      if (table_.mostly(column, looks_like_time) && !table_.mostly(column, is_bare_date)) {
+        fail_between(ColumnRole::time, {date, column});
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::string listed(const std::vector<size_t>& columns) const { return table_.listed(columns); }
+
+  const Origin& origin_;
+  const LogTable& table_;
+};
+
+}  // namespace
+
+ChosenColumns choose_columns(const Origin& origin, const LogTable& table, const Columns& wanted,
+                             const Note& note) {
+  return Chooser(origin, table).choose(wanted, note);
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,22 @@
+// Chooses the columns that hold the user, the item and the time.
+#pragma once
+
+#include <optional>
+
+#include "model/data/read/origin.h"
+#include "model/data/read/table.h"
+
+namespace hyperclr {
+
+struct ChosenColumns {
+  size_t user = 0;
+  size_t item = 0;
+  std::optional<size_t> time;
+  std::optional<size_t> time_of_day;  // where `time` holds only the date
+};
+
+// Never guesses: where the table leaves doubt, this fails and names the option to give.
+ChosenColumns choose_columns(const Origin& origin, const LogTable& table, const Columns& wanted,
+                             const Note& note);
+
+}  // namespace hyperclr

@@ -1,0 +1,188 @@
+#include "model/data/read/events.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include "model/base/text.h"
+#include "model/data/read/limits.h"
+#include "model/data/read/overlap.h"
+
+namespace hyperclr {
+namespace {
+
+// A stable counting sort. It takes the values, so that their memory is free when it returns.
+template <class T>
+std::vector<T> group_by_user(std::vector<T>&& given, std::span<const int32_t> users,
+                             std::vector<int64_t> next_place) {
+  const std::vector<T> values = std::move(given);
+  std::vector<T> grouped(values.size());
+  for (size_t i = 0; i < values.size(); ++i) grouped[next_place[users[i]]++] = values[i];
+  return grouped;
+}
+
+// `files` is empty, or moves with the events.
+void sort_by_time(Histories& histories, std::span<int32_t> files) {
+  std::vector<std::tuple<int64_t, uint32_t, int32_t>> events;  // time, place in the files, item
+  std::vector<int32_t> unsorted_files;
+  for (int32_t user = 0; user < histories.users(); ++user) {
+    const size_t count = histories.of(user).size();
+    const auto times = std::span(histories.times).subspan(histories.offsets[user], count);
+    const auto items = std::span(histories.items).subspan(histories.offsets[user], count);
+    if (std::ranges::is_sorted(times)) continue;
+
+    events.resize(count);
+    for (uint32_t i = 0; i < count; ++i) events[i] = {times[i], i, items[i]};
+    std::ranges::sort(events);
+    for (size_t i = 0; i < count; ++i) std::tie(times[i], std::ignore, items[i]) = events[i];
+    if (files.empty()) continue;
+
+    const auto own_files = files.subspan(histories.offsets[user], count);
+    unsorted_files.assign(own_files.begin(), own_files.end());
+    for (size_t i = 0; i < count; ++i) own_files[i] = unsorted_files[std::get<1>(events[i])];
+  }
+}
+
+[[noreturn]] void refuse(size_t limit, const char* what) {
+  throw std::runtime_error(
+      fmt::format("the log has more than the limit of {} {}; use a part of it", limit, what));
+}
+
+void check_shares(std::span<const int32_t> numbers, size_t ids, const char* what) {
+  if (numbers.size() <= kMaxEventsOfId) return;
+  std::vector<size_t> counts(ids);
+  for (const int32_t number : numbers) {
+    if (++counts[number] > kMaxEventsOfId) refuse(kMaxEventsOfId, what);
+  }
+}
+
+std::vector<int32_t> file_of_each_event(std::span<const size_t> file_ends) {
+  std::vector<int32_t> files;
+  files.reserve(file_ends.back());
+  for (int32_t file = 0; const size_t end : file_ends) files.resize(end, file++);
+  return files;
+}
+
+}  // namespace
+
+void check_id(std::string_view role, std::string_view id) {
+  if (id.empty()) throw BadRow(fmt::format("the {} id is empty; fill or remove the row", role));
+  if (id.size() > kMaxIdBytes) {
+    throw BadRow(fmt::format("the {} id {} is longer than the limit of {} bytes; check its column",
+                             role, excerpt(id), kMaxIdBytes));
+  }
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
+  if (!std::ranges::all_of(id, is_plain) && !is_printable(id)) {
+    throw BadRow(
+        fmt::format("the {} id {} holds a control character or is not UTF-8; correct it, or save "
+                    "the file as UTF-8",
+                    role, excerpt(id)));
+  }
+}
+
+// Numbers by first appearance would give answers away: in many public logs, a user's next item is
+// often the next new id.
+std::vector<int32_t> sort_by_hash(std::vector<std::string>& ids) {
+  std::vector<std::pair<uint64_t, size_t>> hashed(ids.size());
+  for (size_t old = 0; old < ids.size(); ++old) hashed[old] = {hash_id(ids[old]), old};
+  std::ranges::sort(hashed);
+
+  std::vector<int32_t> renumbered(ids.size());
+  std::vector<std::string> sorted;
+  sorted.reserve(ids.size());
+  for (const auto& [hash, old] : hashed) {
+    renumbered[old] = static_cast<int32_t>(sorted.size());
+    sorted.push_back(std::move(ids[old]));
+  }
+  ids = std::move(sorted);
+  return renumbered;
+}
+
+void Events::check_room() const {
+  if (size() >= kMaxEvents) refuse(kMaxEvents, "events");
+  if (users_.distinct() > kMaxIds) refuse(kMaxIds, "users");
+  if (items_.distinct() > kMaxIds) refuse(kMaxIds, "items");
+}
+
+void Events::add(std::string_view user, std::string_view item) {
+  check_room();
+  users_.add(user);
+  items_.add(item);
+}
+
+void Events::add_history(std::string_view user, std::span<const std::string_view> items) {
+  users_.add_apart(user, items.size());
+  for (const std::string_view item : items) {
+    check_room();
+    items_.add(item);
+  }
+  in_whole_histories_ += items.size();
+}
+
+int32_t Events::last_user() { return users_.numbers().back(); }
+
+void Events::add_times(std::vector<int64_t> times) {
+  if (times_.empty()) {
+    times_ = std::move(times);
+  } else {
+    times_.insert(times_.end(), times.begin(), times.end());
+  }
+}
+
+void Events::end_file(const Origin& origin) {
+  if (!times_.empty() && times_.size() != size()) {
+    origin.fail(
+        "some of the files have times and some do not; add the column, or give --columns "
+        "time=none");
+  }
+  if (in_whole_histories_ != 0 && in_whole_histories_ != size()) {
+    origin.fail("some of the files have an item_id_list and some do not; give files of one kind");
+  }
+  if (times_.empty() && !file_ends_.empty()) {
+    const auto boundary = static_cast<ptrdiff_t>(file_ends_.back());
+    const auto shared =
+        static_cast<ptrdiff_t>(overlap_at(boundary, users_.numbers(), items_.numbers()));
+    for (auto* numbers : {&users_.numbers(), &items_.numbers()}) {
+      numbers->erase(numbers->begin() + boundary, numbers->begin() + boundary + shared);
+    }
+    shared_ += shared;
+  }
+  file_ends_.push_back(size());
+}
+
+Log Events::into_log(const Note& note) && {
+  Log log{.user_ids = users_.release_ids(),
+          .item_ids = items_.release_ids(),
+          .whole_histories = in_whole_histories_ > 0};
+  check_shares(users_.numbers(), log.user_ids.size(), "events of one user");
+  check_shares(items_.numbers(), log.item_ids.size(), "events of one item");
+  const auto renumbered = sort_by_hash(log.item_ids);
+  for (int32_t& item : items_.numbers()) item = renumbered[item];
+
+  auto& [offsets, items, times] = log.histories;
+  std::vector<int32_t> files;
+  {
+    const std::vector<int32_t> users = std::move(users_.numbers());
+    offsets.assign(log.user_ids.size() + 1, 0);
+    for (const int32_t user : users) ++offsets[user + 1];
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    items = group_by_user(std::move(items_.numbers()), users, offsets);
+    times = group_by_user(std::move(times_), users, offsets);
+    if (!times.empty() && file_ends_.size() > 1) {
+      files = group_by_user(file_of_each_event(file_ends_), users, offsets);
+    }
+  }
+  if (!times.empty()) sort_by_time(log.histories, files);
+  if (!files.empty()) shared_ += mark_shared_events(log.histories, files);
+  if (shared_ > 0) {
+    note(fmt::format("The files overlap: dropped {} that an earlier file holds too.",
+                     counted(static_cast<int64_t>(shared_), "event")));
+  }
+  return log;
+}
+
+}  // namespace hyperclr

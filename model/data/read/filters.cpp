@@ -1,0 +1,188 @@
+#include "model/data/read/filters.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "include/hyperclr/errors.h"
+#include "model/base/text.h"
+#include "model/data/read/column_names.h"
+#include "model/data/read/events.h"
+#include "model/data/read/time_column.h"
+
+namespace hyperclr {
+namespace {
+
+// Asks keep(user, place) of each event in order, and returns how many were dropped.
+template <class Keep>
+int64_t keep_events(Histories& histories, Keep keep) {
+  auto& [offsets, items, times] = histories;
+  int64_t kept = 0;
+  int64_t event = 0;
+  for (int32_t user = 0; user < histories.users(); ++user) {
+    for (; event < offsets[user + 1]; ++event) {
+      if (!keep(user, event)) continue;
+      items[kept] = items[event];
+      if (!times.empty()) times[kept] = times[event];
+      ++kept;
+    }
+    offsets[user + 1] = kept;
+  }
+  items.resize(kept);
+  if (!times.empty()) times.resize(kept);
+  return event - kept;
+}
+
+int64_t keep_since(Histories& histories, const std::string& since) {
+  if (histories.times.empty()) {
+    throw UsageError(
+        "--since needs times, and the log has none; leave it out, or give --no-filters if it is "
+        "the run's");
+  }
+  const int64_t start = parse_time(since);
+  const bool is_counter = start < kEarliestEpoch && !parse_date_time(since);
+  if (is_counter && std::ranges::min(histories.times) >= kEarliestEpoch) {
+    throw UsageError(
+        fmt::format("--since {} is no date; write it like 2024-03-12", excerpt(since)));
+  }
+  return keep_events(
+      histories, [&](int32_t /*user*/, int64_t event) { return histories.times[event] >= start; });
+}
+
+int64_t drop_users(Log& log, const std::vector<std::string>& ids, const Note& note) {
+  std::set<std::string_view> absent(ids.begin(), ids.end());
+  const auto unwanted = absent;
+  std::vector<bool> dropped(log.user_ids.size());
+  for (size_t user = 0; user < dropped.size(); ++user) {
+    dropped[user] = unwanted.contains(log.user_ids[user]);
+    if (dropped[user]) absent.erase(log.user_ids[user]);
+  }
+  for (const std::string_view id : absent) {
+    note(fmt::format("--drop-user found no user {}.", excerpt(id)));
+  }
+  return keep_events(log.histories,
+                     [&](int32_t user, int64_t /*event*/) { return !dropped[user]; });
+}
+
+int64_t dedupe(Log& log) {
+  std::vector<int32_t> last_user(log.item_ids.size(), -1);
+  return keep_events(log.histories, [&](int32_t user, int64_t event) {
+    return std::exchange(last_user[log.histories.items[event]], user) != user;
+  });
+}
+
+// For each item, the user of each of its events.
+Histories transposed(const Histories& histories, size_t items) {
+  Histories users{.offsets = std::vector<int64_t>(items + 1),
+                  .items = std::vector<int32_t>(histories.items.size())};
+  for (const int32_t item : histories.items) ++users.offsets[item + 1];
+  std::partial_sum(users.offsets.begin(), users.offsets.end(), users.offsets.begin());
+  std::vector<int64_t> next = users.offsets;
+  for (int32_t user = 0; user < histories.users(); ++user) {
+    for (const int32_t item : histories.of(user)) users.items[next[item]++] = user;
+  }
+  return users;
+}
+
+// Peels users and items off one by one. Whole passes until nothing changes could take a pass each.
+int64_t keep_core(Log& log, int32_t min_count) {
+  const Histories users_of_item = transposed(log.histories, log.item_ids.size());
+  const Histories* const sides[] = {&log.histories, &users_of_item};
+  std::vector<int32_t> counts[2];
+  std::vector<std::pair<int, int32_t>> leaving;  // side and number
+  for (const int side : {0, 1}) {
+    for (int32_t node = 0; node < sides[side]->users(); ++node) {
+      counts[side].push_back(static_cast<int32_t>(sides[side]->of(node).size()));
+      if (counts[side].back() < min_count) leaving.emplace_back(side, node);
+    }
+  }
+  while (!leaving.empty()) {
+    const auto [side, node] = leaving.back();
+    leaving.pop_back();
+    for (const int32_t other : sides[side]->of(node)) {
+      if (counts[1 - side][other]-- == min_count) leaving.emplace_back(1 - side, other);
+    }
+  }
+  return keep_events(log.histories, [&](int32_t user, int64_t event) {
+    return counts[0][user] >= min_count && counts[1][log.histories.items[event]] >= min_count;
+  });
+}
+
+// Returns the new number of each id that stays.
+template <class IsUsed>
+std::vector<int32_t> keep_ids(std::vector<std::string>& ids, IsUsed is_used) {
+  std::vector<int32_t> renumbered(ids.size());
+  int32_t kept = 0;
+  for (int32_t old = 0; std::cmp_less(old, ids.size()); ++old) {
+    if (!is_used(old)) continue;
+    std::swap(ids[kept], ids[old]);
+    renumbered[old] = kept++;
+  }
+  ids.resize(kept);
+  return renumbered;
+}
+
+void drop_unused_ids(Log& log) {
+  auto& offsets = log.histories.offsets;
+  keep_ids(log.user_ids, [&](int32_t user) { return !log.histories.of(user).empty(); });
+  offsets.erase(std::ranges::unique(offsets).begin(), offsets.end());
+
+  std::vector<bool> used(log.item_ids.size());
+  for (const int32_t item : log.histories.items) used[item] = true;
+  const auto renumbered = keep_ids(log.item_ids, [&](int32_t item) { return used[item]; });
+  for (int32_t& item : log.histories.items) item = renumbered[item];
+}
+
+}  // namespace
+
+void apply_filters(Log& log, const Filters& filters, const Note& note) {
+  Histories& histories = log.histories;
+  const size_t before = histories.items.size();
+  if (std::ranges::find(histories.times, kNoTime) != histories.times.end()) {
+    keep_events(histories,
+                [&](int32_t /*user*/, int64_t event) { return histories.times[event] != kNoTime; });
+  }
+
+  const auto report = [&](std::string_view option, int64_t dropped) {
+    if (histories.items.empty()) {
+      throw std::runtime_error(fmt::format("{} drops {}, which is all that were left; loosen it",
+                                           option, counted(dropped, "event")));
+    }
+    note(fmt::format("{} dropped {}.", option, counted(dropped, "event")));
+  };
+  if (!filters.since.empty()) report("--since", keep_since(histories, filters.since));
+  if (!filters.drop_users.empty()) report("--drop-user", drop_users(log, filters.drop_users, note));
+  if (filters.dedupe) report("--dedupe", dedupe(log));
+  if (filters.min_count > 1) report("--min-count", keep_core(log, filters.min_count));
+  if (histories.items.size() < before) drop_unused_ids(log);
+}
+
+void note_placeholder_users(const Log& log, const Note& note) {
+  constexpr size_t kMaxNotes = 5;
+  const size_t events = log.histories.items.size();
+  const size_t users = log.user_ids.size();
+  size_t notes = 0;
+  for (int32_t user = 0; user < log.histories.users() && notes < kMaxNotes; ++user) {
+    const std::string& id = log.user_ids[user];
+    const size_t own = log.histories.of(user).size();
+    const auto outweighs_others = [&](size_t times) {
+      return users > 1 && own * (users - 1) >= times * (events - own);
+    };
+    // Many logs count their users from 0.
+    const bool is_zero = id.find_first_not_of("0-.") == std::string::npos;
+    const bool named = is_placeholder_user(id) || (is_zero && outweighs_others(10));
+    const bool outsized = 20 * own >= events && outweighs_others(100);
+    if (!named && !outsized) continue;
+    note(fmt::format(
+        "User {} has {} ({:.1f}% of all), and may stand for many people. --drop-user {} leaves "
+        "it out.",
+        excerpt(id), counted(static_cast<int64_t>(own), "event"),
+        100.0 * static_cast<double>(own) / static_cast<double>(events), as_argument(id)));
+    ++notes;
+  }
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,16 @@
+// The filters that work on whole histories. --where works on rows: see row_filter.h.
+#pragma once
+
+#include "model/data/log.h"
+#include "model/data/read/origin.h"
+
+namespace hyperclr {
+
+// Applies --since, --drop-user, --dedupe and --min-count in that order, and says what each
+// dropped. Users and items that are left without events lose their numbers.
+void apply_filters(Log& log, const Filters& filters, const Note& note);
+
+// Points out a user who is probably many people, such as "guest".
+void note_placeholder_users(const Log& log, const Note& note);
+
+}  // namespace hyperclr

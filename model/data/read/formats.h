@@ -1,0 +1,28 @@
+// One reader for each format. Each adds the events of a file, and the layout that it found.
+#pragma once
+
+#include "include/hyperclr/source.h"
+#include "model/data/read/reading.h"
+#include "model/data/read/table.h"
+#include "model/data/read/text_file.h"
+
+namespace hyperclr {
+
+// "user item item ...", a user on each line.
+void read_lines(TextFile& file, Reading& reading);
+
+// "user item", an event on each line.
+void read_pairs(TextFile& file, Reading& reading);
+
+void read_csv(TextFile& file, const LogTable& table, Reading& reading);
+void read_jsonl(TextFile& file, Reading& reading);
+void read_parquet(RawFile& raw, Reading& reading);
+
+// Chooses among them, by the options or by what the file holds.
+void read_any_format(const std::filesystem::path& path, Reading& reading);
+
+// How messages name it.
+constexpr std::string_view kFrameName = "the frame";
+void read_frame(const Frame& frame, Reading& reading);
+
+}  // namespace hyperclr

@@ -1,0 +1,123 @@
+#include "model/data/read/read.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "include/hyperclr/errors.h"
+#include "model/base/stop.h"
+#include "model/base/text.h"
+#include "model/data/read/filters.h"
+#include "model/data/read/formats.h"
+#include "model/data/read/ties.h"
+#include "model/data/read/time_column.h"
+
+namespace hyperclr {
+namespace {
+
+void check_call(const LogSource& source, const ReadOptions& options) {
+  if (source.empty()) throw UsageError("no log was given; name one or more files");
+  if (std::ranges::count(source.files, "-") > 1) {
+    throw UsageError("standard input can be read only once; give '-' once");
+  }
+  const bool has_columns = options.format != Format::lines && options.format != Format::pairs;
+  if (!has_columns && source.frame) {
+    throw UsageError("a frame has columns, so it is neither lines nor pairs; drop --format");
+  }
+  if (!has_columns && options.columns != Columns{}) {
+    throw UsageError("--columns does not apply to lines or pairs; drop it, or give --format csv");
+  }
+  for (const std::string& id : options.filters.drop_users) {
+    if (!is_printable(id)) {
+      throw UsageError(fmt::format("--drop-user cannot take {}; give an id", excerpt(id)));
+    }
+  }
+}
+
+// With a date that needs no other option to be read.
+Filters settled_filters(const ReadOptions& options) {
+  Filters filters = options.filters;
+  try {
+    if (filters.since.empty()) return filters;
+    const int64_t since = parse_time(filters.since, options.date_order);
+    if (parse_date_time(filters.since)) filters.since = format_time(since);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("--since: {}", error.what()));
+  }
+  return filters;
+}
+
+ReadOptions to_remember(const Reading& reading, Filters filters, bool ties_shuffled) {
+  for (Where& where : filters.where) where.remembered = true;
+  Precedent precedent{.ties_shuffled = ties_shuffled};
+  for (const auto* layouts : {&reading.layouts, &reading.options.precedent.layouts}) {
+    for (const Layout& layout : *layouts) {
+      if (std::ranges::count(precedent.layouts, layout) == 0) precedent.layouts.push_back(layout);
+    }
+  }
+  return {.ties = reading.options.ties,
+          .skip_bad_rows = reading.options.skip_bad_rows,
+          .filters = std::move(filters),
+          .precedent = std::move(precedent)};
+}
+
+Log read_source(const LogSource& source, const ReadOptions& options, bool whole_histories,
+                const Note& note) {
+  check_call(source, options);
+  const Filters filters = settled_filters(options);
+  Reading reading{options, note ? note : [](std::string_view /*unheard*/) {}, whole_histories};
+  for (const auto& path : source.files) read_any_format(path, reading);
+  if (source.frame) read_frame(*source.frame, reading);
+  reading.tallies.report(filters, reading.note);
+  if (reading.events.empty()) {
+    if (source.frame) Origin{std::string(kFrameName)}.fail("it holds no events; check its columns");
+    Origin{escaped(source.files.front().string())}.fail("it holds no events; check the path");
+  }
+
+  Log log = std::move(reading.events).into_log(reading.note);
+  stop_if_asked();
+  apply_filters(log, filters, reading.note);
+  stop_if_asked();
+  note_placeholder_users(log, reading.note);
+  order_ties(log, options, reading.note);
+  log.reading = to_remember(reading, filters, log.ties_shuffled);
+  return log;
+}
+
+void share_items(std::span<Log* const> logs) {
+  IdTable all;
+  for (const Log* log : logs) {
+    for (const std::string& id : log->item_ids) all.number(id);
+  }
+  std::vector<std::string> ids = IdTable(all).release();
+  const auto sorted = sort_by_hash(ids);
+  for (Log* log : logs) {
+    std::vector<int32_t> renumbered;
+    renumbered.reserve(log->item_ids.size());
+    for (const std::string& id : log->item_ids) renumbered.push_back(sorted[all.number(id)]);
+    for (int32_t& item : log->histories.items) item = renumbered[item];
+    log->item_ids = ids;
+  }
+}
+
+}  // namespace
+
+Log read_log(const LogSource& source, const ReadOptions& options, const Note& note) {
+  return read_source(source, options, /*whole_histories=*/false, note);
+}
+
+Parts read_parts(const LogSource& train, const LogSource& valid, const LogSource& test,
+                 const ReadOptions& options, const Note& note) {
+  Parts parts{.train = read_log(train, options, note)};
+  ReadOptions held_out = options;
+  held_out.filters.dedupe = false;
+  held_out.filters.min_count = 1;
+  held_out.precedent = parts.train.reading.precedent;
+  if (!valid.empty()) parts.valid = read_source(valid, held_out, /*whole_histories=*/true, note);
+  if (!test.empty()) parts.test = read_source(test, held_out, /*whole_histories=*/true, note);
+  share_items(std::array{&parts.train, &parts.valid, &parts.test});
+  return parts;
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,125 @@
+#include "model/data/read/row_filter.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "include/hyperclr/errors.h"
+#include "model/base/text.h"
+#include "model/data/read/column_names.h"
+#include "model/data/read/layouts.h"
+
+namespace hyperclr {
+namespace {
+
+constexpr size_t kMaxKinds = 8;
+
+std::optional<size_t> column_of(const Where& where, const Origin& origin, const LogTable& table,
+                                const Precedent& precedent) {
+  const auto found = table.find(where.column);
+  const bool other_numbering =
+      where.remembered && column_number(where.column) && !follows_precedent(table, precedent);
+  if (found.size() == 1 && !other_numbering) return found.front();
+  if (where.remembered && (found.empty() || other_numbering)) return std::nullopt;
+  throw UsageError(fmt::format(
+      "{}: it has {} column {}; give --where the name or number of one of {}", origin.name,
+      found.empty() ? "no" : "more than one", excerpt(where.column), table.listed()));
+}
+
+std::optional<size_t> find_event_types(const LogTable& table, const std::vector<size_t>& used) {
+  for (size_t column = 0; column < table.width(); ++column) {
+    if (std::ranges::count(used, column) > 0) continue;
+    if (is_name_for_event_type(table.name(column)) || table.mostly(column, is_event_type)) {
+      return column;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Tally::add(std::string_view value) {
+  for (auto& [known, count] : counts_) {
+    if (known != value) continue;
+    ++count;
+    return;
+  }
+  if (counts_.size() < kMaxKinds) {
+    counts_.emplace_back(value, 1);
+  } else {
+    ++others_;
+  }
+}
+
+std::string Tally::listed() const {
+  auto counts = counts_;
+  std::ranges::sort(counts, {},
+                    [](const auto& kind) { return std::pair(-kind.second, kind.first); });
+  std::string list;
+  for (const auto& [value, count] : counts) {
+    list += fmt::format("{}{} ({})", list.empty() ? "" : ", ", excerpt(value), count);
+  }
+  return others_ == 0 ? list : fmt::format("{} and others ({})", list, others_);
+}
+
+void RowTallies::report(const Filters& filters, const Note& note) const {
+  for (const auto& [place, tally] : conditions) {
+    if (tally.kept == tally.rows) continue;
+    const std::string column = excerpt(filters.where[place].column);
+    if (tally.kept == 0 && !tally.passed_whole) {
+      throw std::runtime_error(fmt::format(
+          "--where leaves no row, as column {} holds {}; give values as they stand there", column,
+          tally.dropped.listed()));
+    }
+    note(fmt::format("--where kept {} of {} by column {}, and dropped {}.", tally.kept,
+                     counted(tally.rows, "row"), column, tally.dropped.listed()));
+  }
+  for (const auto& [label, tally] : event_types) {
+    if (tally.kinds() < 2) continue;
+    note(fmt::format(
+        "Column {} holds kinds of event, which all count alike: {}. --where {}=VALUE,VALUE keeps "
+        "only some.",
+        excerpt(label), tally.listed(), as_argument(label)));
+  }
+}
+
+RowFilter::RowFilter(const Origin& origin, const LogTable& table, const ChosenColumns& chosen,
+                     const ReadOptions& options, RowTallies& tallies, const Note& note) {
+  for (size_t place = 0; const Where& where : options.filters.where) {
+    RowTallies::Condition& tally = tallies.conditions[place++];
+    if (const auto column = column_of(where, origin, table, options.precedent)) {
+      conditions_.push_back({*column, where.values, &tally});
+      std::ranges::sort(conditions_.back().values);
+    } else {
+      tally.passed_whole = true;
+      note(fmt::format("{}: it lacks column {} of the run's --where, so all its rows count.",
+                       origin.name, excerpt(where.column)));
+    }
+  }
+  std::vector<size_t> used{chosen.user, chosen.item, chosen.time.value_or(chosen.user)};
+  add_columns_to(used);
+  if (const auto column = find_event_types(table, used)) {
+    event_column_ = *column;
+    event_types_ = &tallies.event_types[table.label(*column)];
+  }
+}
+
+void RowFilter::add_columns_to(std::vector<size_t>& columns) const {
+  for (const Condition& condition : conditions_) columns.push_back(condition.column);
+  if (event_types_ != nullptr) columns.push_back(event_column_);
+}
+
+bool RowFilter::passes(const Cells& cells) {
+  for (const auto& [column, values, tally] : conditions_) {
+    ++tally->rows;
+    if (!std::ranges::binary_search(values, cells[column], std::less<std::string_view>())) {
+      tally->dropped.add(cells[column]);
+      return false;
+    }
+    ++tally->kept;
+  }
+  if (event_types_ != nullptr) event_types_->add(cells[event_column_]);
+  return true;
+}
+
+}  // namespace hyperclr

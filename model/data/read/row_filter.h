@@ -1,0 +1,61 @@
+// Applies --where to the rows of a table, and watches for kinds of event that it could tell apart.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/data/read/columns.h"
+
+namespace hyperclr {
+
+// How often each of a column's first few values occurs.
+class Tally {
+ public:
+  void add(std::string_view value);
+  size_t kinds() const { return counts_.size(); }
+  std::string listed() const;
+
+ private:
+  std::vector<std::pair<std::string, int64_t>> counts_;
+  int64_t others_ = 0;
+};
+
+// What the filters of all files have seen.
+struct RowTallies {
+  struct Condition {
+    Tally dropped;
+    int64_t kept = 0;
+    int64_t rows = 0;
+    bool passed_whole = false;  // some file, for want of the column
+  };
+
+  std::map<size_t, Condition> conditions;    // by their place in the options
+  std::map<std::string, Tally> event_types;  // by the column's label
+
+  // Fails if a condition left no row.
+  void report(const Filters& filters, const Note& note) const;
+};
+
+class RowFilter {
+ public:
+  RowFilter(const Origin& origin, const LogTable& table, const ChosenColumns& chosen,
+            const ReadOptions& options, RowTallies& tallies, const Note& note);
+
+  void add_columns_to(std::vector<size_t>& columns) const;
+
+  bool passes(const Cells& cells);
+
+ private:
+  struct Condition {
+    size_t column;
+    std::vector<std::string> values;  // sorted
+    RowTallies::Condition* tally;
+  };
+
+  std::vector<Condition> conditions_;
+  size_t event_column_ = 0;
+  Tally* event_types_ = nullptr;
+};
+
+}  // namespace hyperclr

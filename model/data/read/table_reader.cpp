@@ -1,0 +1,109 @@
+#include "model/data/read/table_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/data/read/column_names.h"
+#include "model/data/read/layouts.h"
+#include "model/data/read/text_mark.h"
+
+namespace hyperclr {
+namespace {
+
+std::optional<size_t> find_history_column(const LogTable& table) {
+  const auto found = columns_called(table.header, "item_id_list");
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+// A row's time is its target's alone, and would leave the history without any.
+Columns without_time_if(bool has_histories, Columns columns) {
+  if (has_histories) columns.time = "none";
+  return columns;
+}
+
+DateOrder earlier_date_order(const Precedent& precedent) {
+  DateOrder order = DateOrder::automatic;
+  for (const Layout& layout : precedent.layouts) {
+    if (order == DateOrder::automatic) order = layout.date_order;
+  }
+  return order;
+}
+
+}  // namespace
+
+TableReader::TableReader(const Origin& origin, const LogTable& table, Reading& reading)
+    : table_(table),
+      reading_(reading),
+      bad_rows_(origin, reading.options.skip_bad_rows),
+      history_column_(find_history_column(table)),
+      marked_(has_marks(table.header)),
+      known_(without_time_if(history_column_.has_value(),
+                             known_columns(origin, table, reading.options))),
+      columns_(choose_columns(origin, table, known_, reading.note)),
+      filter_(origin, table, columns_, reading.options, reading.tallies, reading.note),
+      times_(origin, reading.options.date_order, earlier_date_order(reading.options.precedent)) {}
+
+std::vector<size_t> TableReader::used_columns() const {
+  std::vector<size_t> used{columns_.user, columns_.item};
+  for (const auto& column : {columns_.time, columns_.time_of_day, history_column_}) {
+    if (column) used.push_back(*column);
+  }
+  filter_.add_columns_to(used);
+  std::ranges::sort(used);
+  used.erase(std::ranges::unique(used).begin(), used.end());
+  return used;
+}
+
+std::optional<size_t> TableReader::only_parsed_column() const {
+  std::vector<size_t> others{columns_.user, columns_.item};
+  filter_.add_columns_to(others);
+  if (columns_.time_of_day || std::ranges::count(others, columns_.time) > 0) return std::nullopt;
+  return columns_.time;
+}
+
+void TableReader::add(const Cells& cells, int64_t line) {
+  if (!filter_.passes(cells)) {
+    any_whole_ = true;
+    return;
+  }
+  const auto id_in = [&](size_t column) {
+    return marked_ ? without_mark(cells[column]) : cells[column];
+  };
+  const std::string_view user = id_in(columns_.user);
+  const std::string_view item = id_in(columns_.item);
+  check_id("user", user);
+  check_id("item", item);
+  if (columns_.time && columns_.time_of_day) {
+    joined_time_.assign(cells[*columns_.time]).append(" ").append(cells[*columns_.time_of_day]);
+    times_.add(joined_time_, line);
+  } else if (columns_.time) {
+    times_.add(cells[*columns_.time], line);
+  }
+
+  if (!history_column_) {
+    reading_.events.add(user, item);
+  } else if (reading_.whole_histories) {
+    reading_.events.add_history(user, history_row(cells[*history_column_], item));
+  } else {
+    histories_.add(user, history_row(cells[*history_column_], item));
+  }
+  any_whole_ = true;
+}
+
+void TableReader::finish() && {
+  std::move(histories_).add_to(reading_.events);
+  auto [times, date_order] = std::move(times_).finish(bad_rows_, reading_.note);
+  reading_.events.add_times(std::move(times));
+  bad_rows_.report(any_whole_, reading_.note);
+
+  std::string time = columns_.time ? table_.label(*columns_.time) : known_.time;
+  if (columns_.time_of_day) time.append("+").append(table_.label(*columns_.time_of_day));
+  reading_.layouts.push_back(
+      {.format = table_.format,
+       .columns = {table_.label(columns_.user), table_.label(columns_.item), time},
+       .width = table_.width(),
+       .separator = std::string(table_.separator),
+       .date_order = date_order});
+}
+
+}  // namespace hyperclr

@@ -1,4 +1,0 @@
-// The errors are part of the public interface.
-#pragma once
-
-#include "include/hyperclr/errors.h"

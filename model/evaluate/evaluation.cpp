@@ -1,0 +1,145 @@
+#include "model/evaluate/evaluation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "include/hyperclr/errors.h"
+#include "kernels/ranks/ranks.h"
+#include "model/rank/top_k.h"
+
+namespace hyperclr {
+namespace {
+
+std::vector<Rank> checked_ranks(Device& device, const Model& model, const Histories& log,
+                                std::span<const Query> queries, const Scorer::DrawNegatives& draw,
+                                const Scorer::Visit& visit, const Poll& between_batches) {
+  // Each process scores a share of the queries, unless a visitor has to see them all.
+  Ranks& processes = visit ? alone() : device.ranks();
+  std::vector<Rank> ranks;
+  processes.apart(between_batches, [&](const Poll& poll) {
+    const std::span<const Query> own = processes.share_of(queries);
+    if (own.empty()) return;
+    ranks =
+        Scorer(device, model, log, own, Scorer::Targets::held_out).rank_targets(draw, visit, poll);
+  });
+  ranks = processes.gather(ranks);
+  for (size_t q = 0; q < ranks.size(); ++q) {
+    if (ranks[q].full == Rank::kNotFinite) throw NotFinite("a score is not finite");
+    if (queries[q].cold) ranks[q] = {Rank::kMiss, Rank::kMiss};
+  }
+  return ranks;
+}
+
+}  // namespace
+
+double ndcg_gain(int32_t rank, int32_t k) {
+  return rank == Rank::kMiss || rank > k ? 0 : 1 / std::log2(rank + 1);
+}
+
+void Metrics::add(int32_t rank) {
+  ++users_;
+  if (rank == Rank::kMiss) return;
+  if (rank > std::ssize(users_at_rank_)) users_at_rank_.resize(rank);
+  ++users_at_rank_[rank - 1];
+  reciprocal_ranks_ += 1. / rank;
+}
+
+template <class Gain>
+double Metrics::mean(int32_t k, Gain gain) const {
+  double total = 0;
+  for (int32_t rank = 1; rank <= std::min<int64_t>(k, std::ssize(users_at_rank_)); ++rank) {
+    total += static_cast<double>(users_at_rank_[rank - 1]) * gain(rank);
+  }
+  return total / static_cast<double>(users_);
+}
+
+double Metrics::hr(int32_t k) const {
+  return mean(k, [](int32_t) { return 1.; });
+}
+
+double Metrics::ndcg(int32_t k) const {
+  return mean(k, [k](int32_t rank) { return ndcg_gain(rank, k); });
+}
+
+double Metrics::mrr() const { return reciprocal_ranks_ / static_cast<double>(users_); }
+
+void NegativeSampler::operator()(int32_t user, std::span<int32_t> slots) {
+  if (user != user_ || slots.size() != drawn_.size()) draw_for(user, slots.size());
+  std::ranges::copy(drawn_, slots.begin());
+}
+
+void NegativeSampler::draw_for(int32_t user, size_t slots) {
+  user_ = user;
+  const auto history = log_.histories.of(user);
+  auto untouched = static_cast<int64_t>(excluded_.size());
+  for (const int32_t item : history) {
+    untouched -= excluded_[item] ? 0 : 1;
+    excluded_[item] = true;
+  }
+  drawn_.assign(slots, -1);
+  const auto drawn = std::span(drawn_).first(std::min<size_t>(drawn_.size(), untouched));
+  const Random draws = Random(0, Draw::negatives).with_text(log_.user_ids[user]);
+  uint32_t counter = 0;
+  for (int32_t& slot : drawn) {
+    do {
+      slot = static_cast<int32_t>(draws.below(excluded_.size(), counter++));
+    } while (excluded_[slot]);
+    excluded_[slot] = true;
+  }
+  for (const int32_t item : history) excluded_[item] = false;
+  for (const int32_t item : drawn) excluded_[item] = false;
+}
+
+std::vector<Rank> rank_queries(Device& device, const Model& model, const Log& log,
+                               std::span<const Query> queries, const Poll& between_batches,
+                               const Scorer::Visit& visit) {
+  return checked_ranks(device, model, log.histories, queries, NegativeSampler(log), visit,
+                       between_batches);
+}
+
+Evaluation summarize(const Histories& log, std::span<const Query> queries,
+                     std::span<const Rank> ranks) {
+  Evaluation result{.users = count_users(queries)};
+  for (size_t q = 0; q < queries.size(); ++q) {
+    result.full.add(ranks[q].full);
+    result.sampled.add(ranks[q].sampled);
+    (is_repeat(log, queries[q]) ? result.repeated_targets : result.new_targets).add(ranks[q].full);
+  }
+  return result;
+}
+
+Evaluation evaluate(Device& device, const Model& model, const Log& log,
+                    std::span<const Query> queries, const Poll& between_batches) {
+  return summarize(log.histories, queries,
+                   rank_queries(device, model, log, queries, between_batches));
+}
+
+std::vector<Sample> sample_lists(Device& device, const Model& model, const Log& log,
+                                 std::span<const Query> queries) {
+  const size_t count = std::min<size_t>(queries.size(), 4);
+  std::vector<Query> chosen;
+  std::vector<Sample> samples;
+  for (size_t s = 0; s < count; ++s) {
+    chosen.push_back(queries[(2 * s + 1) * queries.size() / (2 * count)]);
+    samples.push_back({chosen.back()});
+  }
+  std::vector<Recommendation> best;
+  const auto note_list = [&](size_t s, std::span<const float> scores) {
+    select_best(scores, 10, best);
+    for (const Recommendation& entry : best) samples[s].list.push_back(entry.item);
+  };
+  const std::vector<Rank> ranks = rank_queries(device, model, log, chosen, {}, note_list);
+  for (size_t s = 0; s < count; ++s) samples[s].rank = ranks[s];
+  return samples;
+}
+
+double quality(Device& device, const Model& model, const Histories& log,
+               std::span<const Query> queries, const Poll& between_batches) {
+  Metrics metrics;
+  for (const Rank rank : checked_ranks(device, model, log, queries, {}, {}, between_batches)) {
+    metrics.add(rank.full);
+  }
+  return metrics.ndcg(10);
+}
+
+}  // namespace hyperclr

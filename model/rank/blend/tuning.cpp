@@ -1,0 +1,68 @@
+#include "model/rank/blend/tuning.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "model/rank/blend/choice_model.h"
+
+namespace hyperclr {
+namespace {
+
+// Only the top of a ranking counts, so the weights are tuned there.
+constexpr size_t kShortlist = 64;
+// These bound time and memory. A few dozen weights gain nothing from more.
+constexpr size_t kMostQueries = 50'000;
+constexpr int32_t kMostChoices = 8000;
+constexpr size_t kQueriesAPart = 2048;
+// Before any evidence, a signal's effect on a logit is taken to lie within about 1 / √kCaution.
+// That gains on unseen targets even when only 30 choose the weights.
+constexpr double kCaution = 100;
+
+using Numbers = std::array<float, Signals::kCount>;
+
+std::vector<Query> sample_of(std::span<const Query> queries) {
+  std::vector<Query> sample(queries.begin(), queries.end());
+  std::erase_if(sample, [](const Query& query) { return query.cold; });
+  std::ranges::sort(sample, {}, [draws = Random(0, Draw::shuffle)](const Query& query) {
+    return draws.bits(query.end);
+  });
+  sample.resize(std::min(sample.size(), kMostQueries));
+  return sample;
+}
+
+}  // namespace
+
+Signals::Row tune_blend(Device& device, const Model& model, Signals& signals, const Histories& log,
+                        std::span<const Query> queries, const Poll& poll) {
+  const std::vector<Query> sample = sample_of(queries);
+  std::span<const Query> part;
+  Choices choices(Signals::kCount);
+  std::vector<Recommendation> shortlist;
+  const auto add_choice = [&](size_t q, std::span<const float> scores) {
+    if (choices.size() == kMostChoices) return;
+    const Query& query = part[q];
+    select_best(scores, kShortlist, shortlist);
+    std::erase_if(shortlist, [](Recommendation option) { return option.score == 0; });
+    const auto target = std::ranges::find(shortlist, log.items[query.end], &Recommendation::item);
+    if (target == shortlist.end()) return;
+    const int64_t first = log.offsets[query.user];
+    const auto rows = signals.describe(recent_part(log, first, query.end), shortlist);
+    choices.add({&rows.front().logit, rows.size() * Signals::kCount},
+                static_cast<int32_t>(target - shortlist.begin()));
+  };
+  Scorer scorer(device, model, log, sample, Scorer::Targets::held_out);
+  for (size_t done = 0; done < sample.size() && choices.size() < kMostChoices;
+       done += part.size()) {
+    part = std::span(sample).subspan(done, std::min(sample.size() - done, kQueriesAPart));
+    scorer.load(log, part);
+    scorer.rank_targets({}, add_choice, poll);
+  }
+
+  const auto network_alone = std::bit_cast<Numbers>(Signals::Row{.logit = 1});
+  Numbers weights;
+  std::ranges::copy(choices.fit({network_alone.begin(), network_alone.end()}, kCaution, poll),
+                    weights.begin());
+  return std::bit_cast<Signals::Row>(weights);
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,94 @@
+// The one path from histories to scores, for evaluation and for recommending.
+#pragma once
+
+#include "engine/ops/ranking.h"
+#include "model/networks/network.h"
+#include "model/rank/model.h"
+
+namespace hyperclr {
+
+// A model in device memory. It is only read, so scorers on any number of CPU threads can share it.
+// The Model must outlive it, and so any scorer.
+struct DeviceModel {
+  struct Table {
+    int32_t rows;
+    int32_t width;
+    Mirror<float> values;
+  };
+
+  DeviceModel(Device& device, const Model& model);
+
+  ItemGraph prior() const;
+  LogitBlend blend() const;
+
+  const Model& on_host;
+  Mirror<float> weights;
+  std::map<std::string, Table> tables;  // all but the candidates
+  Catalogue catalogue;
+  Mirror<int64_t> prior_offsets;
+  Mirror<int32_t> prior_columns;
+  Mirror<float> prior_values;
+  DeviceSparse transitions;
+  Buffer<float> blend_by_item;
+  Mirror<float> blend_newest;
+  Mirror<float> blend_older;
+  Mirror<float> blend_repeats;
+  Mirror<float> blend_together;
+};
+
+// Is recorded once, and then scores any histories that it has room for. A history's scores do not
+// depend on the others in its batch.
+class Scorer {
+ public:
+  static constexpr int32_t kNegatives = 99;
+
+  // Fills the slots with a user's sampled negatives, and any left over with -1.
+  using DrawNegatives = std::function<void(int32_t user, std::span<int32_t> slots)>;
+  // Gets a query's number and its score for each item. Filtered items score kImpossible.
+  using Visit = std::function<void(size_t query, std::span<const float> scores)>;
+
+  // Whether the log holds an event at the end of each query.
+  enum class Targets { held_out, none };
+
+  // The most queries that are scored at once.
+  static int32_t batch_size(const Device& device, int32_t items, size_t queries);
+
+  Scorer(Device& device, std::shared_ptr<const DeviceModel> model, LogRoom room, bool filter_seen,
+         Targets targets);
+  // With these queries loaded, and a copy of the model to itself. `log` must outlive it.
+  Scorer(Device& device, const Model& model, const Histories& log, std::span<const Query> queries,
+         Targets targets);
+
+  bool has_room(const Histories& log, std::span<const Query> queries) const;
+  // Replaces the queries, and the log that they point into.
+  void load(const Histories& log, std::span<const Query> queries);
+
+  // The rank of each held-out target. Without negatives, the sampled ranks mean nothing.
+  // `visit` gets the scores in the same pass, and `between_batches` may throw to cancel it.
+  std::vector<Rank> rank_targets(const DrawNegatives& draw = {}, const Visit& visit = {},
+                                 const std::function<void()>& between_batches = {});
+  void for_each_query(const Visit& visit);
+
+  // Ready for the first batch, until either of the above is called.
+  const Program& program() const { return program_; }
+
+ private:
+  template <class Body>
+  void for_each_batch(Body body);
+  void visit_batch(size_t first, size_t count, const Visit& visit);
+
+  std::shared_ptr<const DeviceModel> model_;
+  LogRoom room_;
+  BatchLimits limits_;
+  DeviceLog log_;
+  std::vector<Window> windows_;  // whose `user` is a row of the users' embeddings
+  std::vector<int32_t> users_;   // of each window, in the log
+  Buffer<int32_t> negatives_;
+  Arena activations_;
+  Program program_;
+  In scores_;
+  std::vector<float> downloaded_;  // a GPU's scores
+  const Rank* ranks_ = nullptr;
+};
+
+}  // namespace hyperclr

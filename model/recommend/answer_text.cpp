@@ -1,0 +1,57 @@
+#include "model/recommend/answer_text.h"
+
+#include <fmt/compile.h>
+#include <nlohmann/json.hpp>
+
+#include "model/base/text.h"
+#include "model/data/read/write.h"
+
+namespace hyperclr {
+
+const char* name_of(Source source) { return source == Source::model ? "model" : "popular"; }
+
+std::string json_string(std::string_view text) {
+  // JSON lets DEL and the controls above it stand bare, and a terminal obeys some of those.
+  const bool as_ascii = !is_printable(text);
+  return nlohmann::json(text).dump(-1, ' ', as_ascii, nlohmann::json::error_handler_t::replace);
+}
+
+std::string csv_header(ItemNames names) {
+  return names.titles.empty() ? "user,rank,item,score\n" : "user,rank,item,score,title\n";
+}
+
+std::string answer_csv(ItemNames names, const Answer& answer, const std::string* user) {
+  const auto [ids, titles] = names;
+  const std::string user_cell = user != nullptr ? spreadsheet_cell(*user) : "";
+  std::string rows;
+  int32_t rank = 0;
+  for (const auto [item, score] : answer.items) {
+    rows += fmt::format(FMT_COMPILE("{},{},{},{}"), user_cell, ++rank, spreadsheet_cell(ids[item]),
+                        score);
+    if (!titles.empty()) rows.append(",").append(spreadsheet_cell(titles[item]));
+    rows += '\n';
+  }
+  return rows;
+}
+
+std::string answer_json(ItemNames names, const Answer& answer, const std::string* user) {
+  const auto [ids, titles] = names;
+  std::string json = "{";
+  const auto part = [&] { json += json.back() == '[' ? "" : ","; };
+  if (user != nullptr) json += fmt::format(R"("user":{},)", json_string(*user));
+  json += R"("items":[)";
+  for (const auto [item, score] : answer.items) {
+    part();
+    json += fmt::format(FMT_COMPILE(R"({{"item":{},"score":{})"), json_string(ids[item]), score);
+    if (!titles.empty()) json.append(R"(,"title":)").append(json_string(titles[item]));
+    json += '}';
+  }
+  json += fmt::format(R"(],"source":"{}","unknown_items":[)", name_of(answer.source));
+  for (const std::string& id : answer.unknown_items) {
+    part();
+    json += json_string(id);
+  }
+  return json += answer.new_user ? "],\"new_user\":true}\n" : "]}\n";
+}
+
+}  // namespace hyperclr

@@ -1,0 +1,39 @@
+// Lends recorded scorers of one model to any number of threads.
+#pragma once
+
+#include <array>
+#include <list>
+#include <mutex>
+#include <optional>
+
+#include "model/rank/scorer.h"
+
+namespace hyperclr {
+
+class ScorerPool {
+ public:
+  using OpenDevice = std::function<std::unique_ptr<Device>()>;
+
+  // The first device that is opened holds the tables, which all the others read.
+  ScorerPool(Model model, OpenDevice open);
+
+  const Model& model() const { return on_host_; }
+
+  // Records a scorer only if no idle one has room for these histories.
+  void score(const Histories& histories, std::span<const Query> queries, bool filter_seen,
+             const Scorer::Visit& visit);
+
+ private:
+  struct Worker {
+    std::unique_ptr<Device> device;
+    std::array<std::optional<Scorer>, 2> by_filter;
+  };
+
+  Model on_host_;
+  OpenDevice open_;
+  std::mutex mutex_;
+  std::list<Worker> idle_;
+  std::shared_ptr<const DeviceModel> model_;
+};
+
+}  // namespace hyperclr

@@ -1,0 +1,208 @@
+#include "model/train/memory_estimate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/ranks/ranks.h"
+#include "model/base/stop.h"
+#include "model/data/closeness.h"
+#include "model/data/graph_sizes.h"
+#include "model/rank/scorer.h"
+#include "model/train/dry_device.h"
+#include "model/train/learner.h"
+
+namespace hyperclr {
+namespace {
+
+constexpr int64_t kNumber = 4;  // a float, or the number of an item or user
+constexpr int64_t kEdge = 2 * kNumber;
+
+Footprint operator+(Footprint a, Footprint b) {
+  return {a.log + b.log, a.edges + b.edges, a.tables + b.tables, a.step + b.step};
+}
+
+Footprint largest(std::initializer_list<Footprint> phases) {
+  return std::ranges::max(phases, {}, &Footprint::total);
+}
+
+template <class... T>
+int64_t bytes_of(const std::vector<T>&... arrays) {
+  return static_cast<int64_t>((std::span(arrays).size_bytes() + ...));
+}
+
+int64_t bytes_of(const Histories& events) {
+  return bytes_of(events.offsets, events.items, events.times);
+}
+
+// What a learner asks of its device, but for the entries of its graphs.
+struct LearnerBytes {
+  int64_t step = 0;      // what only a step's size decides
+  int64_t stepping = 0;  // in all, until the first snapshot
+  int64_t tabulating = 0;
+  int64_t stale_tables = 0;  // which a checkpoint copies
+  int64_t model_tables = 0;  // of a snapshot
+};
+
+// Records a real learner, so that no network needs a formula of its own.
+LearnerBytes dry_run(bool on_gpu, const Histories& events, int32_t items, const Settings& settings,
+                     size_t weights) {
+  Histories one_event{std::vector<int64_t>(events.offsets.size(), 1), {0}};
+  one_event.offsets.front() = 0;
+  const StopScope unbroken([] { return false; });  // it is brief, and no checkpoint is due
+  DryDevice device(on_gpu);
+  const Buffer<float> unread(device, weights);
+  const size_t before = device.bytes_allocated();
+  Learner learner(device, settings, events, build_graphs(one_event, items, settings),
+                  {unread.data(), weights});
+  const auto after = [&](const Program& program) {
+    for (const Stage& stage : program.stages()) program.run(stage);
+    const size_t untouched =
+        learner.activations().bytes_untouched() + device.scratch_arena().bytes_untouched();
+    return static_cast<int64_t>(device.bytes_allocated() - before - (on_gpu ? 0 : untouched));
+  };
+  LearnerBytes bytes{.stepping = after(learner.step_program())};
+  bytes.step = static_cast<int64_t>(learner.activations().bytes_held() -
+                                    learner.activations().bytes_untouched());
+  if (const auto& sampling = learner.sampling()) {
+    bytes.stale_tables = kNumber * static_cast<int64_t>(sampling->tables().size());
+    after(sampling->opening());
+    bytes.stepping = after(sampling->closing());
+  }
+  bytes.tabulating = after(learner.table_program());
+  for (const auto& [name, table] : learner.tables()) {
+    bytes.model_tables += kNumber * static_cast<int64_t>(table.capacity());
+  }
+  return bytes;
+}
+
+struct GraphBytes {
+  Footprint for_steps;
+  Footprint kept;  // by a model in training
+  int64_t prior_edges = 0;
+};
+
+GraphBytes graph_bytes(const Histories& events, int32_t items, const Settings& settings) {
+  const ModelKind::Needs needs = model_of(settings).needs;
+  const auto edges = [&](int32_t most) {
+    return estimate_edges(events, items, settings.graph_window, most);
+  };
+  const int64_t pruned = needs.ifdg || needs.prior ? edges(settings.graph_max_neighbours) : 0;
+  const int64_t transitions = needs.transitions ? edges(Settings::kAll) : 0;
+  const int64_t incidences =
+      (needs.incidence ? 1 : 0) + (needs.incidence_weights ? 1 : 0) + (needs.periods ? 1 : 0);
+  const int64_t pairs = incidences > 0 ? count_pairs(events, items) : 0;
+  const int64_t prior = needs.prior ? pruned : 0;
+  const bool validates_with_prior = settings.prior_weight.value > 0;
+  return {{.log = 2 * kNumber * incidences * pairs,
+           .edges = kEdge * ((needs.ifdg ? pruned : 0) + transitions)},
+          {.edges = kEdge * ((validates_with_prior ? prior : 0) + transitions)},
+          prior};
+}
+
+std::string gigabytes(int64_t bytes) {
+  const double amount = std::max(static_cast<double>(bytes) / 1e9, 0.01);
+  return fmt::format("{:.{}f} GB", amount, amount < 10 ? 2 : 1);
+}
+
+std::string advice(const Footprint& need, const Settings& settings) {
+  const auto keys = [&](std::initializer_list<std::string_view> all) {
+    std::vector<std::string_view> read;
+    std::ranges::copy_if(all, std::back_inserter(read),
+                         [&](auto key) { return reads(model_of(settings), key); });
+    return read.empty() ? "" : fmt::format("lower {}", fmt::join(read, " or "));
+  };
+  // Unless it is sampled, a step has rows for the whole catalogue.
+  const std::string step = is_sampled(settings) ? keys({"batch_tokens", "negatives", "dim"})
+                                                : keys({"batch_tokens", "dim"});
+  std::array<std::pair<int64_t, std::string>, 4> parts{
+      {{need.tables, keys({"dim"})},
+       {need.edges, keys({"graph.max_neighbours", "graph.window"})},
+       {need.step, step},
+       {need.log, "shorten the log with --since or --min-count"}}};
+  std::ranges::sort(parts, std::greater{});
+  std::vector<std::string> remedies;
+  for (const auto& [bytes, remedy] : parts) {
+    if (remedy.empty() || 20 * bytes < need.total()) continue;
+    remedies.push_back(fmt::format("{} ({})", remedy, gigabytes(bytes)));
+  }
+  return fmt::format("{}", fmt::join(remedies, ", or "));
+}
+
+// Buffers are sized for the worst batch, and a CPU pays only for the pages that it touches.
+int64_t at_least(const Footprint& need) { return (need.total() - need.step / 4 * 3) / 10 * 9; }
+
+}  // namespace
+
+MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split& split,
+                               const Settings& settings, Extent extent) {
+  const Histories& events = split.training;
+  const auto items = static_cast<int32_t>(log.item_ids.size());
+  const size_t count = make_network(settings, {items, events.users()})->parameters().size();
+  const int64_t weights = kNumber * static_cast<int64_t>(count);
+  const bool on_gpu = device.is_gpu();
+  const bool whole = extent == Extent::whole_run;
+
+  const LearnerBytes dry = dry_run(on_gpu, events, items, settings, count);
+  const GraphBytes graphs = graph_bytes(events, items, settings);
+  const Footprint learner =
+      graphs.for_steps + Footprint{.tables = (whole ? dry.tabulating : dry.stepping) - dry.step,
+                                   .step = dry.step / device.ranks().size()};
+  const Footprint held =
+      graphs.kept + Footprint{.log = bytes_of(log.histories) + bytes_of(events) +
+                                     bytes_of(log.user_ids, log.item_ids, split.valid, split.test,
+                                              split.record.roles)};
+  const Footprint index{.log = graphs.prior_edges > 0
+                                   ? std::ssize(events.items) * int64_t{sizeof(ItemEvents::Event)}
+                                   : 0};
+  const Footprint building = graphs.for_steps + index;
+  if (!whole)
+    return {held + largest({building, on_gpu ? Footprint{} : learner}),
+            on_gpu ? learner : Footprint{}};
+
+  const Footprint model{.tables = weights + dry.model_tables};
+  const Footprint best_weights{.tables = weights};
+  const Footprint checkpoint{.tables = 4 * weights + dry.stale_tables};
+  const Footprint scorer{
+      .tables = kNumber * items *
+                (Scorer::batch_size(device, items, split.valid.size()) + int64_t{settings.dim})};
+  const int64_t blend_arrays = !settings.blend ? 0 : events.times.empty() ? 2 : 3;
+  const int64_t late_prior = settings.prior_weight.value > 0 ? 0 : kEdge;
+  const Footprint blend{.edges = (late_prior + kNumber * blend_arrays) * graphs.prior_edges};
+  const Footprint blending = model + best_weights + blend + index;
+  if (on_gpu) {
+    const Footprint scoring =
+        model + scorer + graphs.kept + Footprint{.log = bytes_of(log.histories)};
+    return {held + largest({building, best_weights + checkpoint, blending}),
+            scoring + largest({learner, blend})};
+  }
+  return {held + largest({building, learner + best_weights + largest({checkpoint, model + scorer}),
+                          blending + scorer})};
+}
+
+void check_memory(const MemoryEstimate& estimate, const Settings& settings, const Device& device,
+                  const Note& note, const MemoryLimits& limits) {
+  const auto& [host, gpu] = estimate;
+  const auto check = [&](const Footprint& need, int64_t limit, const char* whose, int copies = 1) {
+    if (at_least(need) <= limit / copies) return;
+    const std::string each =
+        copies > 1 ? fmt::format(" for each of its {} ranks on this machine", copies) : "";
+    throw std::runtime_error(fmt::format("the run needs about {} of memory{}, but {} {}; {}",
+                                         gigabytes(need.total()), each, whose, gigabytes(limit),
+                                         advice(need, settings)));
+  };
+  const int local_ranks = device.ranks().place().local_size;
+  check(host, limits.machine, "this machine has", local_ranks);
+  check(host, limits.container, "its container allows", local_ranks);
+  check(host, limits.address_space, "ulimit allows");
+  if (!device.is_gpu()) return note("Memory: about " + gigabytes(host.total()));
+  // An earlier run on this device has left its scratch memory for this one.
+  const size_t room = std::min<size_t>(device.free_bytes(), MemoryLimits::kNone / 2) +
+                      device.scratch_arena().bytes_held();
+  check(gpu, static_cast<int64_t>(room), "the GPU has room for");
+  note(fmt::format("Memory: about {}, and {} on the GPU", gigabytes(host.total()),
+                   gigabytes(gpu.total())));
+}
+
+}  // namespace hyperclr
