@@ -30,9 +30,9 @@ Frame frame_of(std::vector<Frame::Column> columns) {
 Sequences read_sequences(const LogSource& log, const LogOptions& options, const Monitor& monitor) {
   const StopScope stoppable(monitor.should_stop);
   Log read = read_log(log, over_remembered(options), monitor.note);
-  auto& [offsets, items, times] = read.histories;
-  return {std::move(read.user_ids), std::move(read.item_ids), std::move(offsets),
-          std::move(items),         std::move(times),         id_types_of(read.reading)};
+  Histories& histories = read.histories;
+  return {std::move(read.user_ids),   std::move(read.item_ids),   std::move(histories.offsets),
+          std::move(histories.items), std::move(histories.times), id_types_of(read.reading)};
 }
 
 int64_t microseconds_of(std::string_view time) { return parse_time(time); }

@@ -19,17 +19,18 @@ ItemEvents::ItemEvents(const Histories& log, int32_t items) : histories(log) {
 INLINE void Closeness::look_ahead(size_t entry) const {
   constexpr int64_t kLine = 16;
   if (entry + 8 >= events_.events.size()) return;
-  const auto& [offsets, items, times] = events_.histories;
-  prefetch(&offsets[events_.events[entry + 8].user]);
+  const Histories& log = events_.histories;
+  prefetch(&log.offsets[events_.events[entry + 8].user]);
   const auto near = [&](size_t later) {
     const auto [user, place] = events_.events[later];
-    return std::pair(offsets[user] + std::max(place - window_, 0),
-                     std::min(offsets[user] + place + window_ + 1, offsets[user + 1]));
+    return std::pair(log.offsets[user] + std::max(place - window_, 0),
+                     std::min(log.offsets[user] + place + window_ + 1, log.offsets[user + 1]));
   };
   for (auto [event, end] = near(entry + 4); event < end + kLine - 1; event += kLine) {
-    prefetch(&items[std::min(event, end - 1)]);
+    prefetch(&log.items[std::min(event, end - 1)]);
   }
-  for (auto [event, end] = near(entry + 1); event < end; ++event) prefetch(&slots_[items[event]]);
+  for (auto [event, end] = near(entry + 1); event < end; ++event)
+    prefetch(&slots_[log.items[event]]);
 }
 
 std::span<int32_t> Closeness::gather(int32_t i) {

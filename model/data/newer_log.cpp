@@ -8,7 +8,7 @@
 #include "kernels/common/random.h"
 #include "model/data/ids.h"
 #include "model/data/matching.h"
-#include "model/data/read/events.h"
+#include "model/data/read/event_collector.h"
 #include "model/data/read/filters.h"
 #include "model/data/read/id_table.h"
 

@@ -154,16 +154,17 @@ void Recommender::recommend_each(const Log& log, const ListOptions& list, const 
   std::vector<int32_t> numbers(log.item_ids.size());
   std::ranges::transform(log.item_ids, numbers.begin(),
                          [&](const std::string& id) { return number_in(items_, id); });
-  const auto& [offsets, items, times] = log.histories;
+  const Histories& histories = log.histories;
   for (int32_t first = 0; first < log.histories.users(); first += kUsersAtOnce) {
     Known known;
     for (int32_t user = first; user < std::min(first + kUsersAtOnce, log.histories.users());
          ++user) {
       known.users.push_back(number_in(users_, log.user_ids[user]));
       auto& unknown = known.unknown_items.emplace_back();
-      for (int64_t at = offsets[user]; at < offsets[user + 1]; ++at) {
-        if (numbers[items[at]] == kAbsent) unknown.push_back(log.item_ids[items[at]]);
-        add_event(known, numbers[items[at]], time_at(times, at));
+      for (int64_t at = histories.offsets[user]; at < histories.offsets[user + 1]; ++at) {
+        if (numbers[histories.items[at]] == kAbsent)
+          unknown.push_back(log.item_ids[histories.items[at]]);
+        add_event(known, numbers[histories.items[at]], time_at(histories.times, at));
       }
       known.histories.offsets.push_back(std::ssize(known.histories.items));
     }

@@ -121,14 +121,16 @@ Model decode_model(std::string bytes, const Settings& settings, NetworkSize size
 std::string encode_histories(const Histories& histories) {
   Safetensors file;
   file.add<int64_t>("offsets", histories.offsets);
-  file.add<int32_t>("items", histories.items);
-  file.add<int64_t>("times", histories.times);
+  histories.save(file);
   return file.file();
 }
 
 Histories decode_histories(std::string_view bytes) {
   const Safetensors file(bytes);
-  return {file.get<int64_t>("offsets"), file.get<int32_t>("items"), file.get<int64_t>("times")};
+  Histories histories;
+  histories.offsets = file.get<int64_t>("offsets");
+  histories.load(file);
+  return histories;
 }
 
 }  // namespace hyperclr

@@ -50,7 +50,7 @@ void check_blend(const BlendTables& blend, size_t items, size_t edges) {
 // table of a fixed height is as tall as the toy has users or items.
 void check_tables(const Model& model) {
   constexpr NetworkSize kToy{.items = 7, .users = 5};
-  const Histories toy{.offsets = {0, 2, 4, 6, 8, 10}, .items = {0, 1, 2, 3, 4, 5, 6, 0, 1, 2}};
+  const Histories toy{{.items = {0, 1, 2, 3, 4, 5, 6, 0, 1, 2}}, {0, 2, 4, 6, 8, 10}};
   const auto network = make_network(model.settings, kToy);
   const auto cpu = open_cpu(1);
   const DeviceGraphs graphs(*cpu, build_graphs(toy, kToy.items, model.settings));
@@ -83,11 +83,11 @@ void check_names(const Log& log, std::span<const std::string> titles) {
 
 void check_histories(const Log& log) {
   constexpr int64_t kFarthest = INT64_MAX / 4;  // so that a difference of times cannot overflow
-  const auto& [offsets, items, times] = log.histories;
-  check_offsets(offsets, log.user_ids.size(), items.size(), "offsets");
-  expect(all_within(items, 0, static_cast<int32_t>(log.item_ids.size()) - 1), "items");
-  expect(times.empty() || times.size() == items.size(), "times");
-  expect(all_within(times, -kFarthest, kFarthest), "times");
+  const Histories& histories = log.histories;
+  check_offsets(histories.offsets, log.user_ids.size(), histories.items.size(), "offsets");
+  expect(all_within(histories.items, 0, static_cast<int32_t>(log.item_ids.size()) - 1), "items");
+  expect(histories.times.empty() || histories.times.size() == histories.items.size(), "times");
+  expect(all_within(histories.times, -kFarthest, kFarthest), "times");
 }
 
 void check_split(const SplitRecord& split, const Histories& histories) {

@@ -35,17 +35,19 @@ ReadOptions options_of(std::string_view line) {
 }
 
 void check(const Log& log) {
-  const auto& [offsets, items, times] = log.histories;
-  require(offsets.size() == log.user_ids.size() + 1 && offsets.back() == std::ssize(items) &&
-              (times.empty() || times.size() == items.size()),
+  const Histories& histories = log.histories;
+  require(histories.offsets.size() == log.user_ids.size() + 1 &&
+              histories.offsets.back() == std::ssize(histories.items) &&
+              (histories.times.empty() || histories.times.size() == histories.items.size()),
           "the sizes agree");
   for (int32_t user = 0; user < log.histories.users(); ++user) {
-    require(offsets[user] < offsets[user + 1], "a user has events");
-    if (times.empty()) continue;
-    require(std::is_sorted(times.begin() + offsets[user], times.begin() + offsets[user + 1]),
+    require(histories.offsets[user] < histories.offsets[user + 1], "a user has events");
+    if (histories.times.empty()) continue;
+    require(std::is_sorted(histories.times.begin() + histories.offsets[user],
+                           histories.times.begin() + histories.offsets[user + 1]),
             "a history is oldest first");
   }
-  for (const int32_t item : items) check_message(log.item_ids.at(item));
+  for (const int32_t item : histories.items) check_message(log.item_ids.at(item));
   std::ranges::for_each(log.user_ids, check_message);
 }
 

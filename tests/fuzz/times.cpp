@@ -2,7 +2,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/data/read/events.h"
+#include "model/data/read/event_collector.h"
 #include "model/data/read/time_column.h"
 #include "tests/fuzz/target.h"
 

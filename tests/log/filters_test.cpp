@@ -97,11 +97,12 @@ class RandomRows : public LogFixture {
 
   static std::vector<Row> sorted_rows(const Log& log) {
     std::vector<Row> rows;
-    const auto& [offsets, items, times] = log.histories;
+    const Histories& histories = log.histories;
     for (int32_t user = 0; user < log.histories.users(); ++user) {
-      for (int64_t event = offsets[user]; event < offsets[user + 1]; ++event) {
-        rows.push_back({std::stoi(log.user_ids[user]), std::stoi(log.item_ids[items[event]]),
-                        static_cast<int>(times[event] / 1'000'000)});
+      for (int64_t event = histories.offsets[user]; event < histories.offsets[user + 1]; ++event) {
+        rows.push_back({std::stoi(log.user_ids[user]),
+                        std::stoi(log.item_ids[histories.items[event]]),
+                        static_cast<int>(histories.times[event] / 1'000'000)});
       }
     }
     std::ranges::sort(rows);

@@ -50,9 +50,9 @@ class Recommending : public TrainedFixture {
 
   // A user's stored events, as a new user would send them.
   static RecommendRequest history_of(const Log& log, int32_t user) {
-    const auto& [offsets, items, times] = log.histories;
-    RecommendRequest request{
-        .times = {times.begin() + offsets[user], times.begin() + offsets[user + 1]}};
+    const Histories& histories = log.histories;
+    RecommendRequest request{.times = {histories.times.begin() + histories.offsets[user],
+                                       histories.times.begin() + histories.offsets[user + 1]}};
     for (const int32_t item : log.histories.of(user)) request.history.push_back(log.item_ids[item]);
     return request;
   }

@@ -10,31 +10,11 @@
 #include "include/hyperclr/errors.h"
 #include "model/base/text.h"
 #include "model/data/read/column_names.h"
-#include "model/data/read/events.h"
+#include "model/data/read/event_collector.h"
 #include "model/data/read/time_column.h"
 
 namespace hyperclr {
 namespace {
-
-// Asks keep(user, place) of each event in order, and returns how many were dropped.
-template <class Keep>
-int64_t keep_events(Histories& histories, Keep keep) {
-  auto& [offsets, items, times] = histories;
-  int64_t kept = 0;
-  int64_t event = 0;
-  for (int32_t user = 0; user < histories.users(); ++user) {
-    for (; event < offsets[user + 1]; ++event) {
-      if (!keep(user, event)) continue;
-      items[kept] = items[event];
-      if (!times.empty()) times[kept] = times[event];
-      ++kept;
-    }
-    offsets[user + 1] = kept;
-  }
-  items.resize(kept);
-  if (!times.empty()) times.resize(kept);
-  return event - kept;
-}
 
 int64_t keep_since(Histories& histories, const std::string& since) {
   if (histories.times.empty()) {
@@ -48,8 +28,8 @@ int64_t keep_since(Histories& histories, const std::string& since) {
     throw UsageError(
         fmt::format("--since {} is no date; write it like 2024-03-12", excerpt(since)));
   }
-  return keep_events(
-      histories, [&](int32_t /*user*/, int64_t event) { return histories.times[event] >= start; });
+  return histories.keep_if(
+      [&](int32_t /*user*/, int64_t event) { return histories.times[event] >= start; });
 }
 
 int64_t drop_users(Log& log, const std::vector<std::string>& ids, const Note& note) {
@@ -63,21 +43,20 @@ int64_t drop_users(Log& log, const std::vector<std::string>& ids, const Note& no
   for (const std::string_view id : absent) {
     note(fmt::format("--drop-user found no user {}.", excerpt(id)));
   }
-  return keep_events(log.histories,
-                     [&](int32_t user, int64_t /*event*/) { return !dropped[user]; });
+  return log.histories.keep_if([&](int32_t user, int64_t /*event*/) { return !dropped[user]; });
 }
 
 int64_t dedupe(Log& log) {
   std::vector<int32_t> last_user(log.item_ids.size(), -1);
-  return keep_events(log.histories, [&](int32_t user, int64_t event) {
+  return log.histories.keep_if([&](int32_t user, int64_t event) {
     return std::exchange(last_user[log.histories.items[event]], user) != user;
   });
 }
 
 // For each item, the user of each of its events.
 Histories transposed(const Histories& histories, size_t items) {
-  Histories users{.offsets = std::vector<int64_t>(items + 1),
-                  .items = std::vector<int32_t>(histories.items.size())};
+  Histories users{{.items = std::vector<int32_t>(histories.size())},
+                  std::vector<int64_t>(items + 1)};
   for (const int32_t item : histories.items) ++users.offsets[item + 1];
   std::partial_sum(users.offsets.begin(), users.offsets.end(), users.offsets.begin());
   std::vector<int64_t> next = users.offsets;
@@ -106,7 +85,7 @@ int64_t keep_core(Log& log, int32_t min_count) {
       if (counts[1 - side][other]-- == min_count) leaving.emplace_back(1 - side, other);
     }
   }
-  return keep_events(log.histories, [&](int32_t user, int64_t event) {
+  return log.histories.keep_if([&](int32_t user, int64_t event) {
     return counts[0][user] >= min_count && counts[1][log.histories.items[event]] >= min_count;
   });
 }
@@ -142,8 +121,8 @@ void apply_filters(Log& log, const Filters& filters, const Note& note) {
   Histories& histories = log.histories;
   const size_t before = histories.items.size();
   if (std::ranges::find(histories.times, kNoTime) != histories.times.end()) {
-    keep_events(histories,
-                [&](int32_t /*user*/, int64_t event) { return histories.times[event] != kNoTime; });
+    histories.keep_if(
+        [&](int32_t /*user*/, int64_t event) { return histories.times[event] != kNoTime; });
   }
 
   const auto report = [&](std::string_view option, int64_t dropped) {

@@ -95,7 +95,7 @@ void HistoryRows::History::close_room() {
   visit -= std::exchange(room, 0);
 }
 
-void HistoryRows::add_to(Events& events) && {
+void HistoryRows::add_to(EventCollector& events) && {
   for (History& history : histories_) {
     history.close_room();
     for (const int32_t item : history.items) {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/data/read/events.h"
+#include "model/data/read/event_collector.h"
 #include "model/data/read/id_table.h"
 
 namespace hyperclr {
@@ -18,7 +18,7 @@ std::vector<std::string_view> history_row(std::string_view list, std::string_vie
 class HistoryRows {
  public:
   void add(std::string_view user_id, std::span<const std::string_view> items);
-  void add_to(Events& events) &&;
+  void add_to(EventCollector& events) &&;
 
  private:
   struct History {

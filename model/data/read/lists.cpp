@@ -10,7 +10,7 @@
 #include "model/base/text.h"
 #include "model/data/read/column_names.h"
 #include "model/data/read/csv_table.h"
-#include "model/data/read/events.h"
+#include "model/data/read/event_collector.h"
 #include "model/data/read/text_mark.h"
 
 namespace hyperclr {

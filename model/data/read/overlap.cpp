@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <vector>
 
-#include "model/data/read/events.h"
+#include "model/data/read/event_collector.h"
 
 namespace hyperclr {
 
 size_t mark_shared_events(Histories& histories, std::span<const int32_t> files) {
-  auto& [offsets, items, times] = histories;
+  const auto& offsets = histories.offsets;
+  const auto& items = histories.items;
+  auto& times = histories.times;
   // For each item: the tie in which it was last seen, and how often there.
   struct Seen {
     int64_t tie = -1;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "model/data/read/events.h"
+#include "model/data/read/event_collector.h"
 #include "model/data/read/options.h"
 #include "model/data/read/origin.h"
 #include "model/data/read/row_filter.h"
@@ -15,7 +15,7 @@ struct Reading {
   Note note;
   bool whole_histories = false;  // whether a row that lists a history stays a history of its own
 
-  Events events;
+  EventCollector events;
   RowTallies tallies;
   std::vector<Layout> layouts;  // one for each file
 };

@@ -36,15 +36,16 @@ struct Counts {
 };
 
 Counts count(const Log& log) {
-  const auto& [offsets, items, times] = log.histories;
+  const Histories& histories = log.histories;
   Counts counts{.of_item = std::vector<int64_t>(log.item_ids.size())};
   std::vector<int32_t> last_user(log.item_ids.size(), -1);
   for (int32_t user = 0; user < log.histories.users(); ++user) {
-    counts.of_user.push_back(offsets[user + 1] - offsets[user]);
-    for (int64_t event = offsets[user]; event < offsets[user + 1]; ++event) {
-      ++counts.of_item[items[event]];
-      if (std::exchange(last_user[items[event]], user) == user) ++counts.repeats;
-      if (!times.empty() && event > offsets[user] && times[event] == times[event - 1]) {
+    counts.of_user.push_back(histories.offsets[user + 1] - histories.offsets[user]);
+    for (int64_t event = histories.offsets[user]; event < histories.offsets[user + 1]; ++event) {
+      ++counts.of_item[histories.items[event]];
+      if (std::exchange(last_user[histories.items[event]], user) == user) ++counts.repeats;
+      if (!histories.times.empty() && event > histories.offsets[user] &&
+          histories.times[event] == histories.times[event - 1]) {
         ++counts.ties;
       }
     }

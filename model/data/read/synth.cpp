@@ -12,7 +12,7 @@
 #include "include/hyperclr/errors.h"
 #include "kernels/common/random.h"
 #include "model/data/read/dates.h"
-#include "model/data/read/events.h"
+#include "model/data/read/event_collector.h"
 #include "model/data/read/limits.h"
 
 namespace hyperclr {
@@ -164,7 +164,7 @@ Log synthesize(const SynthOptions& options) {
   std::vector<int32_t> items = draw_items(offsets, item_count, random);
   use_every_item(items, item_count, random.with(kCover));
 
-  Events events;
+  EventCollector events;
   for (int32_t user = 0; user < options.users; ++user) {
     const std::string id = std::to_string(user + 1);
     for (int64_t event = offsets[user]; event < offsets[user + 1]; ++event) {

@@ -9,7 +9,7 @@
 
 #include "include/hyperclr/errors.h"
 #include "model/base/text.h"
-#include "model/data/read/events.h"
+#include "model/data/read/event_collector.h"
 #include "model/data/read/numbers.h"
 
 namespace hyperclr {

@@ -53,20 +53,21 @@ void write_sequences(const Log& log, std::ostream& out) {
 }
 
 void write_csv(const Log& log, std::ostream& out) {
-  const auto& [offsets, items, times] = log.histories;
+  const Histories& histories = log.histories;
   const bool marked = std::ranges::any_of(log.user_ids, is_unsafe_bare) ||
                       std::ranges::any_of(log.item_ids, is_unsafe_bare);
   const auto cell = marked ? spreadsheet_cell : csv_cell;
-  const auto spell = std::ranges::all_of(times, reads_back_as_seconds) ? seconds : format_time;
+  const auto spell =
+      std::ranges::all_of(histories.times, reads_back_as_seconds) ? seconds : format_time;
   out << (marked ? "'user_id,'item_id" : "user_id,item_id");
-  out << (times.empty() ? "\n" : ",timestamp\n");
+  out << (histories.times.empty() ? "\n" : ",timestamp\n");
   std::string rows;
   for (int32_t user = 0; user < log.histories.users() && out; ++user) {
     const std::string user_cell = cell(log.user_ids[user]);
     rows.clear();
-    for (int64_t event = offsets[user]; event < offsets[user + 1]; ++event) {
-      rows.append(user_cell).append(",").append(cell(log.item_ids[items[event]]));
-      if (!times.empty()) rows.append(",").append(spell(times[event]));
+    for (int64_t event = histories.offsets[user]; event < histories.offsets[user + 1]; ++event) {
+      rows.append(user_cell).append(",").append(cell(log.item_ids[histories.items[event]]));
+      if (!histories.times.empty()) rows.append(",").append(spell(histories.times[event]));
       rows += '\n';
     }
     out << rows;

@@ -1,11 +1,11 @@
-#include "model/data/read/events.h"
+#include "model/data/read/event_collector.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <span>
-#include <tuple>
 #include <utility>
 
 #include "model/base/text.h"
@@ -27,23 +27,20 @@ std::vector<T> group_by_user(std::vector<T>&& given, std::span<const int32_t> us
 
 // `files` is empty, or moves with the events.
 void sort_by_time(Histories& histories, std::span<int32_t> files) {
-  std::vector<std::tuple<int64_t, uint32_t, int32_t>> events;  // time, place in the files, item
-  std::vector<int32_t> unsorted_files;
+  std::vector<std::pair<int64_t, uint32_t>> sorted;  // time, and place in the files
+  std::vector<uint32_t> order;
   for (int32_t user = 0; user < histories.users(); ++user) {
-    const size_t count = histories.of(user).size();
-    const auto times = std::span(histories.times).subspan(histories.offsets[user], count);
-    const auto items = std::span(histories.items).subspan(histories.offsets[user], count);
+    const int64_t first = histories.offsets[user];
+    const auto times = std::span(histories.times).subspan(first, histories.of(user).size());
     if (std::ranges::is_sorted(times)) continue;
 
-    events.resize(count);
-    for (uint32_t i = 0; i < count; ++i) events[i] = {times[i], i, items[i]};
-    std::ranges::sort(events);
-    for (size_t i = 0; i < count; ++i) std::tie(times[i], std::ignore, items[i]) = events[i];
-    if (files.empty()) continue;
-
-    const auto own_files = files.subspan(histories.offsets[user], count);
-    unsorted_files.assign(own_files.begin(), own_files.end());
-    for (size_t i = 0; i < count; ++i) own_files[i] = unsorted_files[std::get<1>(events[i])];
+    sorted.resize(times.size());
+    order.resize(times.size());
+    for (uint32_t i = 0; i < times.size(); ++i) sorted[i] = {times[i], i};
+    std::ranges::sort(sorted);
+    std::ranges::copy(std::views::values(sorted), order.begin());
+    histories.reorder(first, order);
+    if (!files.empty()) reorder(files.subspan(first), order);
   }
 }
 
@@ -102,19 +99,19 @@ std::vector<int32_t> sort_by_hash(std::vector<std::string>& ids) {
   return renumbered;
 }
 
-void Events::check_room() const {
+void EventCollector::check_room() const {
   if (size() >= kMaxEvents) refuse(kMaxEvents, "events");
   if (users_.distinct() > kMaxIds) refuse(kMaxIds, "users");
   if (items_.distinct() > kMaxIds) refuse(kMaxIds, "items");
 }
 
-void Events::add(std::string_view user, std::string_view item) {
+void EventCollector::add(std::string_view user, std::string_view item) {
   check_room();
   users_.add(user);
   items_.add(item);
 }
 
-void Events::add_history(std::string_view user, std::span<const std::string_view> items) {
+void EventCollector::add_history(std::string_view user, std::span<const std::string_view> items) {
   users_.add_apart(user, items.size());
   for (const std::string_view item : items) {
     check_room();
@@ -123,18 +120,18 @@ void Events::add_history(std::string_view user, std::span<const std::string_view
   in_whole_histories_ += items.size();
 }
 
-int32_t Events::last_user() { return users_.numbers().back(); }
+int32_t EventCollector::last_user() { return users_.numbers().back(); }
 
-void Events::add_times(std::vector<int64_t> times) {
-  if (times_.empty()) {
-    times_ = std::move(times);
+void EventCollector::add_times(std::vector<int64_t> times) {
+  if (columns_.timed()) {
+    columns_.times.insert(columns_.times.end(), times.begin(), times.end());
   } else {
-    times_.insert(times_.end(), times.begin(), times.end());
+    columns_.times = std::move(times);
   }
 }
 
-void Events::end_file(const Origin& origin) {
-  if (!times_.empty() && times_.size() != size()) {
+void EventCollector::end_file(const Origin& origin) {
+  if (columns_.timed() && columns_.times.size() != size()) {
     origin.fail(
         "some of the files have times and some do not; add the column, or give --columns "
         "time=none");
@@ -142,19 +139,23 @@ void Events::end_file(const Origin& origin) {
   if (in_whole_histories_ != 0 && in_whole_histories_ != size()) {
     origin.fail("some of the files have an item_id_list and some do not; give files of one kind");
   }
-  if (times_.empty() && !file_ends_.empty()) {
+  if (!columns_.timed() && !file_ends_.empty()) {
     const auto boundary = static_cast<ptrdiff_t>(file_ends_.back());
     const auto shared =
         static_cast<ptrdiff_t>(overlap_at(boundary, users_.numbers(), items_.numbers()));
-    for (auto* numbers : {&users_.numbers(), &items_.numbers()}) {
-      numbers->erase(numbers->begin() + boundary, numbers->begin() + boundary + shared);
-    }
+    const auto erase = [&](const char* /*name*/, auto& column) {
+      if (!column.empty())
+        column.erase(column.begin() + boundary, column.begin() + boundary + shared);
+    };
+    erase("users", users_.numbers());
+    erase("items", items_.numbers());
+    Events::for_each_column(erase, columns_);
     shared_ += shared;
   }
   file_ends_.push_back(size());
 }
 
-Log Events::into_log(const Note& note) && {
+Log EventCollector::into_log(const Note& note) && {
   Log log{.user_ids = users_.release_ids(),
           .item_ids = items_.release_ids(),
           .whole_histories = in_whole_histories_ > 0};
@@ -162,21 +163,25 @@ Log Events::into_log(const Note& note) && {
   check_shares(items_.numbers(), log.item_ids.size(), "events of one item");
   const auto renumbered = sort_by_hash(log.item_ids);
   for (int32_t& item : items_.numbers()) item = renumbered[item];
+  columns_.items = std::move(items_.numbers());
 
-  auto& [offsets, items, times] = log.histories;
+  Histories& histories = log.histories;
   std::vector<int32_t> files;
   {
     const std::vector<int32_t> users = std::move(users_.numbers());
+    auto& offsets = histories.offsets;
     offsets.assign(log.user_ids.size() + 1, 0);
     for (const int32_t user : users) ++offsets[user + 1];
     std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-    items = group_by_user(std::move(items_.numbers()), users, offsets);
-    times = group_by_user(std::move(times_), users, offsets);
-    if (!times.empty() && file_ends_.size() > 1) {
+    const auto group = [&](const char* /*name*/, auto& grouped, auto& column) {
+      grouped = group_by_user(std::move(column), users, offsets);
+    };
+    Events::for_each_column(group, histories, columns_);
+    if (histories.timed() && file_ends_.size() > 1) {
       files = group_by_user(file_of_each_event(file_ends_), users, offsets);
     }
   }
-  if (!times.empty()) sort_by_time(log.histories, files);
+  if (histories.timed()) sort_by_time(histories, files);
   if (!files.empty()) shared_ += mark_shared_events(log.histories, files);
   if (shared_ > 0) {
     note(fmt::format("The files overlap: dropped {} that an earlier file holds too.",

@@ -22,7 +22,7 @@ void check_id(std::string_view role, std::string_view id);
 // Sorts the ids by their hash, and returns each one's new number.
 std::vector<int32_t> sort_by_hash(std::vector<std::string>& ids);
 
-class Events {
+class EventCollector {
  public:
   // The ids have passed check_id.
   void add(std::string_view user, std::string_view item);
@@ -52,7 +52,7 @@ class Events {
 
   IdColumn users_;
   IdColumn items_;
-  std::vector<int64_t> times_;
+  Events columns_;  // all but the items
   std::vector<size_t> file_ends_;
   size_t in_whole_histories_ = 0;
   size_t shared_ = 0;
