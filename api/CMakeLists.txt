@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 
 # The programs link this, so that each stays one file.
 add_library(hyperclr_api STATIC
-  evaluate.cpp log.cpp model.cpp options.cpp recommend.cpp text_monitor.cpp threads.cpp train.cpp)
+  evaluate.cpp log.cpp model.cpp options.cpp recommend.cpp text_monitor.cpp train.cpp)
 target_link_libraries(hyperclr_api PUBLIC hyperclr_model hyperclr_cuda PRIVATE fmt::fmt)
 
 # The same objects for other projects. It exports nothing of the libraries below.
@@ -12,9 +12,7 @@ add_library(hyperclr::hyperclr ALIAS hyperclr)
 target_compile_features(hyperclr INTERFACE cxx_std_20)
 target_include_directories(hyperclr INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(hyperclr PRIVATE hyperclr_model hyperclr_cuda fmt::fmt Threads::Threads)
-# GCC's static OpenMP cannot go into a shared library. Its shared one comes first, and is taken.
-target_link_options(hyperclr PRIVATE LINKER:--exclude-libs,ALL
-  "$<$<CXX_COMPILER_ID:GNU>:LINKER:--push-state,--no-as-needed,-lgomp,--pop-state>")
+target_link_options(hyperclr PRIVATE LINKER:--exclude-libs,ALL)
 if(NOT HYPERCLR_SANITIZE)  # a sanitizer's run time comes with the program
   target_link_options(hyperclr PRIVATE LINKER:--no-undefined)
 endif()

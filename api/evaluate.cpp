@@ -6,7 +6,6 @@
 
 #include "api/options.h"
 #include "api/parts.h"
-#include "api/threads.h"
 #include "model/base/files.h"
 #include "model/base/stop.h"
 #include "model/base/text.h"
@@ -103,7 +102,6 @@ Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& mon
     monitor.note(fmt::format("Scoring {}; --users all scores every one", describe(sample)));
   }
 
-  const ManyThreads team(options.hardware.threads);
   const auto device = open_device(options.hardware.device, options.hardware.threads, monitor.note);
   const Assessment result = assess(*device, recommender.model(), earlier, exam, options.cutoffs);
   if (!options.ranks_file.empty()) {

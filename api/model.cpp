@@ -4,7 +4,7 @@
 
 #include "api/options.h"
 #include "api/parts.h"
-#include "api/threads.h"
+#include "kernels/cpu/thread_pool.h"
 #include "model/base/text.h"
 #include "model/run/layout.h"
 #include "model/run/writer.h"
@@ -38,7 +38,7 @@ TrainedModel::Parts::Parts(const fs::path& from, const LoadOptions& options, con
     if (device->is_gpu()) on_gpu = true;
     return device;
   };
-  const OneThread alone;
+  const cpu::OneThread alone;
   recommender = std::make_unique<Recommender>(std::move(used), open, options.stock, note);
 }
 

@@ -5,7 +5,7 @@
 
 #include "api/options.h"
 #include "api/parts.h"
-#include "api/threads.h"
+#include "kernels/cpu/thread_pool.h"
 #include "model/base/stop.h"
 #include "model/base/text.h"
 
@@ -61,10 +61,9 @@ void score(const TrainedModel::Parts& parts, size_t histories, const std::functi
   constexpr size_t kFewestToShare = 32;
   const auto turn = parts.take_turn();
   if (histories < kFewestToShare) {
-    const OneThread alone;
+    const cpu::OneThread alone;
     return work();
   }
-  const ManyThreads team(parts.hardware.threads);
   work();
 }
 

@@ -6,7 +6,6 @@
 
 #include "api/options.h"
 #include "api/parts.h"
-#include "api/threads.h"
 #include "model/base/stop.h"
 #include "model/base/text.h"
 #include "model/run/job.h"
@@ -64,7 +63,6 @@ TrainResult train_to_folder(const LogSource& log, const TrainOptions& options,
   if (job.finished()) return {.had_finished = true};
 
   monitor.training_begins();
-  const ManyThreads team(options.hardware.threads);
   const auto device =
       open_device(options.hardware.device, options.hardware.threads, monitor.note, ranks);
   const Outcome outcome = job.run(*device, observer_of(monitor), monitor.should_stop);

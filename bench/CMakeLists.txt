@@ -9,7 +9,7 @@ find_library(DNNL_LIBRARY dnnl REQUIRED)
 add_executable(hyperclr_bench_alternatives alternatives.cpp)
 target_compile_definitions(hyperclr_bench_alternatives PRIVATE HWY_COMPILE_ONLY_STATIC)
 target_compile_options(hyperclr_bench_alternatives PRIVATE -march=native -fno-math-errno)
-# The shared OpenMP comes first, so that oneDNN and the kernels use the same one.
+# OpenMP is oneDNN's.
 target_link_libraries(hyperclr_bench_alternatives
   PRIVATE gomp hyperclr_kernels hwy::hwy benchmark::benchmark_main ${DNNL_LIBRARY})
 

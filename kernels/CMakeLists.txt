@@ -1,13 +1,9 @@
-# GCC's OpenMP reads its settings as it loads. Linked statically, it does so after apps/cli/command.cpp
-# has set them.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  find_library(OpenMP_gomp_LIBRARY libgomp.a HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
-endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(hwy REQUIRED)
 
 add_library(hyperclr_kernels STATIC
-  common/arena.cpp common/op_name.cpp cpu/device.cpp ranks/device.cpp ranks/ranks.cpp)
+  common/arena.cpp common/op_name.cpp cpu/device.cpp cpu/thread_pool.cpp
+  ranks/device.cpp ranks/ranks.cpp)
 target_link_libraries(hyperclr_kernels PUBLIC OpenMP::OpenMP_CXX PRIVATE hwy::hwy fmt::fmt)
 
 # The CPU kernels are compiled once for each instruction set, in a namespace of that name.
@@ -17,7 +13,7 @@ function(add_instruction_set name)
   target_compile_definitions(hyperclr_cpu_${name} PRIVATE HYPERCLR_ISA=${name} HWY_COMPILE_ONLY_STATIC)
   target_compile_options(hyperclr_cpu_${name} PRIVATE
     -O3 -ffp-contract=fast -fno-math-errno -fno-trapping-math ${ARGN})
-  target_link_libraries(hyperclr_cpu_${name} PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+  target_link_libraries(hyperclr_cpu_${name} PRIVATE hwy::hwy)
   target_sources(hyperclr_kernels PRIVATE $<TARGET_OBJECTS:hyperclr_cpu_${name}>)
   # The linter needs one compile command for each file, and takes that of the widest set.
   get_property(narrower GLOBAL PROPERTY HYPERCLR_INSTRUCTION_SETS)

@@ -59,7 +59,7 @@ configure_everything() {
 configure_sanitized() {
   build=$root/build-$1
   install_build_packages libboost-context-dev libgmock-dev libgtest-dev python3
-  install_llvm_packages clang-22 libclang-rt-22-dev libomp-22-dev
+  install_llvm_packages clang-22 libclang-rt-22-dev
   cmake -S "$root" -B "$build" -DCMAKE_CXX_COMPILER=clang++-22 -DHYPERCLR_SANITIZE="$1" \
     -DHYPERCLR_TESTS=ON -DHYPERCLR_CUDA=OFF >&2
 }

@@ -7,6 +7,4 @@ source "$(dirname "$0")/common.sh"
 configure_everything
 build_targets all
 (($# > 0)) || "$root/scripts/lint.sh"
-# Tests share the cores, so a waiting thread should sleep rather than spin.
-OMP_WAIT_POLICY=passive \
-  ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
+ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"

@@ -41,11 +41,3 @@ if(HYPERCLR_BENCH)
             --worker $<TARGET_FILE:hyperclr_bench_worker> --peers ${PROJECT_BINARY_DIR}/peers)
   set_tests_properties(peers.libtorch_agrees PROPERTIES SKIP_RETURN_CODE 77)
 endif()
-
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  add_test(NAME programs.threads_spin_briefly
-    COMMAND ${CMAKE_COMMAND} -E env --unset=OMP_WAIT_POLICY --unset=GOMP_SPINCOUNT
-            OMP_DISPLAY_ENV=verbose $<TARGET_FILE:hyperclr_train> --version)
-  set_tests_properties(programs.threads_spin_briefly PROPERTIES
-    PASS_REGULAR_EXPRESSION "GOMP_SPINCOUNT = '1000'")
-endif()

@@ -22,12 +22,6 @@ constexpr int kWrongCall = 2;
 constexpr std::string_view kLostOutput =
     "cannot write to standard output; check where it leads, and the space there";
 
-// By default a waiting OpenMP thread spins for milliseconds. When another program wants a core,
-// that starves the thread it waits for, and a step takes over 20 times as long.
-__attribute__((constructor(101))) void shorten_thread_spinning() {
-  if (std::getenv("OMP_WAIT_POLICY") == nullptr) setenv("GOMP_SPINCOUNT", "1000", /*replace=*/0);
-}
-
 __attribute__((constructor(101))) void claim_cores() { undo_default_binding(); }
 
 bool output_is_lost() {

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <omp.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include <cstdlib>
 
 #include "engine/ranks/mpi_module.h"
+#include "kernels/cpu/thread_pool.h"
 #include "kernels/device.h"
 
 namespace hyperclr {
@@ -62,7 +62,7 @@ void share_cores(Ranks& ranks) {
   if (is_set("OMP_NUM_THREADS")) return;
   const bool under_quota = permitted_cores() < CPU_COUNT(&mine.cores);
   const int parts = under_quota ? ranks.place().local_size : static_cast<int>(sharers);
-  omp_set_num_threads(std::max(1, permitted_cores() / std::max(1, parts)));
+  cpu::limit_cores(std::max(1, permitted_cores() / std::max(1, parts)));
 }
 
 }  // namespace

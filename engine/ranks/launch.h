@@ -14,7 +14,7 @@ struct Launch {
 Launch launch_of_process();
 
 // Unless told how to bind, Open MPI holds one or two ranks to a core each, and leaves the rest of
-// the machine idle. This gives back the launcher's cores. Call it before OpenMP starts.
+// the machine idle. This gives back the launcher's cores. Call it before any thread starts.
 void undo_default_binding();
 
 // Starts MPI, if there are several processes; each must call this, once. From then on,

@@ -1,6 +1,6 @@
 // One task is one head of one window. Its queries go by in strips, whose scores stay in cache and
 // stop at the diagonal.
-#include <omp.h>
+#include <atomic>
 
 #include "kernels/cpu/device.h"
 #include "kernels/cpu/multiply.h"
@@ -133,17 +133,20 @@ void for_each_task(const Attention& op, CpuDevice& device, Body body) {
   const Out memory =
       scratch.matrix(device.threads() * rows, round_up(kTimeBuckets + op.max_len, 16));
   const int tasks = op.packing.windows.size() * op.heads;
-#pragma omp parallel num_threads(device.threads())
-  {
-    const Out mine = memory.from_row(omp_get_thread_num() * rows);
+  // Windows differ in length, so a share takes the next few tasks whenever it is free.
+  const int few = greater(1, tasks / (8 * device.threads()));
+  std::atomic<int> next = 0;
+  device.for_each_share([&](int share) {
+    const Out mine = memory.from_row(share * rows);
     const Work work{mine, mine.from_row(width), mine.from_row(2 * width),
                     mine.from_row(2 * width + kStrip), mine.from_row(rows - 1)};
-#pragma omp for schedule(dynamic, greater(1, tasks / (8 * device.threads()))) nowait
-    for (int task = 0; task < tasks; ++task) {
-      const int32_t* bounds = op.packing.offsets + task / op.heads;
-      body(Task{op, task % op.heads, bounds[0], bounds[1] - bounds[0], work});
+    for (int first = next.fetch_add(few); first < tasks; first = next.fetch_add(few)) {
+      for (int task = first; task < lesser(first + few, tasks); ++task) {
+        const int32_t* bounds = op.packing.offsets + task / op.heads;
+        body(Task{op, task % op.heads, bounds[0], bounds[1] - bounds[0], work});
+      }
     }
-  }
+  });
 }
 
 }  // namespace

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 #include <hwy/targets.h>
-#include <omp.h>
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -72,7 +72,10 @@ constexpr Memory kHostMemory{allocate, [](void* block) { std::free(block); }};
 }  // namespace
 
 CpuDevice::CpuDevice(const OpTable& ops, std::string instruction_set, int threads)
-    : Device(ops, kHostMemory), instruction_set_(std::move(instruction_set)), threads_(threads) {}
+    : Device(ops, kHostMemory),
+      instruction_set_(std::move(instruction_set)),
+      threads_(threads),
+      pool_(threads) {}
 
 bool CpuDevice::is_gpu() const { return false; }
 
@@ -100,9 +103,25 @@ void CpuDevice::run_without_library(const LibrarySegmentSum& op) { run(op.sum); 
 
 }  // namespace cpu
 
-// OpenMP knows the affinity mask and OMP_NUM_THREADS, but not a container's quota.
+namespace {
+
+int core_limit = 0;
+
+// OMP_NUM_THREADS is how schedulers and users size the threads of any numerical program.
+int wanted_cores() {
+  const char* value = std::getenv("OMP_NUM_THREADS");
+  const std::string_view text = value != nullptr ? value : "";
+  int cores = 0;
+  std::from_chars(text.begin(), text.end(), cores);
+  return cores > 0 ? cores : cpu::cores_in_mask();
+}
+
+}  // namespace
+
+void cpu::limit_cores(int cores) { core_limit = cores; }
+
 int permitted_cores() {
-  int64_t cores = omp_get_max_threads();
+  int64_t cores = core_limit > 0 ? core_limit : wanted_cores();
   int64_t quota = 0;
   int64_t period = 0;
   if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period) {

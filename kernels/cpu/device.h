@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/cpu/thread_pool.h"
 #include "kernels/device.h"
 
 namespace hyperclr::cpu {
@@ -23,9 +24,25 @@ class CpuDevice final : public Device {
   // Work is always cut by shape, so this number changes no result.
   INLINE int threads() const { return threads_; }
 
+  // Calls body(share) for each share below threads(), side by side. No share may wait for another.
+  template <class Body>
+  INLINE void for_each_share(const Body& body) {
+    pool_.run({[](const void* any, int share) { (*static_cast<const Body*>(any))(share); }, &body});
+  }
+
+  // Calls body(task) for each task below `tasks`. A share is a run of neighbouring tasks.
+  template <class Body>
+  INLINE void for_each_task(int tasks, const Body& body) {
+    for_each_share([&body, tasks, shares = threads_](int share) {
+      const auto start = [&](int64_t of) { return static_cast<int>(tasks * of / shares); };
+      for (int task = start(share), end = start(share + 1); task < end; ++task) body(task);
+    });
+  }
+
  private:
   std::string instruction_set_;
   int threads_;
+  ThreadPool pool_;
 };
 
 #ifdef HYPERCLR_ISA

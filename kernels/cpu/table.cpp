@@ -24,10 +24,8 @@ struct BackEnd {
     if constexpr (ElementOp<Op> || RowOp<Op, Team>) {
       const int64_t rows = op.rows.size();
       const int threads = device.threads();
-#pragma omp parallel for num_threads(threads) if (rows > 1)
-      for (int share = 0; share < threads; ++share) {
-        run_rows(op, part_of(rows, share, threads));
-      }
+      if (rows <= 1) return run_rows(op, part_of(rows, 0, 1));
+      device.for_each_share([&](int share) { run_rows(op, part_of(rows, share, threads)); });
     } else if constexpr (std::is_same_v<Op, LibrarySegmentSum>) {
       device.run_without_library(op);
     } else {

@@ -4,8 +4,6 @@
 // The first pass scores a block of candidates, and while that is in the cache adds its weights to
 // the totals and to the queries' gradient. Once the totals are known, the second pass turns the
 // kept weights into the candidates' gradient.
-#include <omp.h>
-
 #include "kernels/cpu/device.h"
 #include "kernels/cpu/multiply.h"
 
@@ -45,26 +43,27 @@ class Softmax {
         totals_(scratch.matrix(kMostSlices, kGroup)),
         sums_(scratch.matrix(kMostSlices * kGroup, dim_)) {}
 
-  // Every thread of a parallel region calls this.
-  void run() {
-    if constexpr (kPerWord > 1) pack_candidates();
+  void run(CpuDevice& device) {
+    if constexpr (kPerWord > 1) {
+      device.for_each_task(blocks_, [&](int block) { pack_candidates(block * kBlock); });
+    }
     for (int first = 0; first < queries_; first += kGroup) {
       const int tiles = lesser(kTiles, ceil_div(queries_ - first, kTile));
       float shifts[kGroup] = {};
-#pragma omp for
-      for (int t = 0; t < tiles; ++t) {
+      const auto score = [&](int task) {
+        const int t = task % tiles;
+        score_slice(first + t * kTile, t, task / tiles, shifts + t * kTile);
+      };
+      device.for_each_task(tiles, [&](int t) {
         const int top = first + t * kTile;
         pack_transposed<Format>(op_.logits.queries.from_row(top), queries_ - top, columns(t));
-      }
-      score_group(first, tiles, shifts);
-      if (move_shifts(first, tiles, shifts)) {
-#pragma omp barrier
-        score_group(first, tiles, shifts);
-      }
-#pragma omp for
-      for (int row = 0; row < tiles * kTileWords; ++row) finish_queries(first, row, shifts);
-#pragma omp for schedule(static) nowait
-      for (int block = 0; block < blocks_; ++block) pull_candidates(first, tiles, block * kBlock);
+      });
+      device.for_each_task(slices_ * tiles, score);
+      if (move_shifts(first, tiles, shifts)) device.for_each_task(slices_ * tiles, score);
+      device.for_each_task(tiles * kTileWords,
+                           [&](int row) { finish_queries(first, row, shifts); });
+      device.for_each_task(blocks_,
+                           [&](int block) { pull_candidates(first, tiles, block * kBlock); });
     }
   }
 
@@ -77,21 +76,11 @@ class Softmax {
     return (kPerWord > 1 ? down_ : op_.logits.candidates).from_row(c / kPerWord);
   }
 
-  __attribute__((flatten)) void pack_candidates() const {
-#pragma omp for schedule(static) nowait
-    for (int begin = 0; begin < candidates_; begin += kBlock) {
-      const In block = op_.logits.candidates.from_row(begin);
-      const int size = lesser(kBlock, candidates_ - begin);
-      for (int c = 0; c < size; ++c) pack_row<Format>(block[c], along_.width, along_[begin + c]);
-      pack_columns<Format>(block, size, down_.from_row(begin / kPerWord));
-    }
-  }
-
-  void score_group(int first, int tiles, const float* shifts) const {
-#pragma omp for collapse(2) schedule(static)
-    for (int slice = 0; slice < slices_; ++slice) {
-      for (int t = 0; t < tiles; ++t) score_slice(first + t * kTile, t, slice, shifts + t * kTile);
-    }
+  __attribute__((flatten)) void pack_candidates(int begin) const {
+    const In block = op_.logits.candidates.from_row(begin);
+    const int size = lesser(kBlock, candidates_ - begin);
+    for (int c = 0; c < size; ++c) pack_row<Format>(block[c], along_.width, along_[begin + c]);
+    pack_columns<Format>(block, size, down_.from_row(begin / kPerWord));
   }
 
   __attribute__((flatten)) void score_slice(int top, int t, int64_t slice,
@@ -178,7 +167,6 @@ class Softmax {
     });
   }
 
-  // Every thread works this out for itself, with the same result.
   __attribute__((flatten)) bool move_shifts(int first, int tiles, float* shifts) const {
     float tops[kGroup];
     Team::each(tiles * kTile, [&](auto at) {
@@ -260,9 +248,7 @@ class Softmax {
 void run_tiles(const LogSumExp& op, CpuDevice& device) {
   with_format(op.logits.precision, [&]<class Format>(Format) {
     auto scratch = device.scratch();
-    Softmax<Format> softmax(op, scratch);
-#pragma omp parallel num_threads(device.threads())
-    softmax.run();
+    Softmax<Format>(op, scratch).run(device);
   });
 }
 

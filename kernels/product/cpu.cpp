@@ -1,7 +1,5 @@
 // Each thread takes a share of the rows, the same one as in the row ops, and packs each panel of
 // the weights just before its use.
-#include <omp.h>
-
 #include "kernels/cpu/device.h"
 #include "kernels/cpu/multiply.h"
 
@@ -69,10 +67,9 @@ void run_tiles(const Affine& op, CpuDevice& device) {
   const int shares = device.threads();
   auto scratch = device.scratch();
   const Out memory = scratch.matrix(shares * op.x.width, kPanel);
-#pragma omp parallel for num_threads(shares)
-  for (int share = 0; share < shares; ++share) {
+  device.for_each_share([&](int share) {
     forward_share(op, part_of(op.rows.size(), share, shares), memory.from_row(share * op.x.width));
-  }
+  });
 }
 
 // The weights' gradient is small and its sum is long, so the rows are cut into slices with a result
@@ -88,24 +85,18 @@ void run_tiles(const AffineBackward& op, CpuDevice& device) {
   auto scratch = device.scratch();
   const Out memory = scratch.matrix(shares * width, kPanel);
   const Out sums = scratch.matrix(slices * (inputs + 1), width);
-#pragma omp parallel num_threads(shares)
-  {
-#pragma omp for
-    for (int share = 0; share < shares; ++share) {
-      input_gradient_share(op, part_of(rows, share, shares), memory.from_row(share * width));
-    }
-#pragma omp for collapse(2)
-    for (int slice = 0; slice < slices; ++slice) {
-      for (int top = 0; top < inputs; top += kRowBlock) {
-        weight_gradient_slice(op, part_of(rows, slice, slices), top,
-                              sums.from_row(slice * (inputs + 1)));
-      }
-    }
-#pragma omp for nowait
-    for (int r = 0; r < inputs + (op.dbias != nullptr ? 1 : 0); ++r) {
-      add_rows({sums[r], width, (inputs + 1) * width}, slices, r < inputs ? op.dw[r] : op.dbias);
-    }
-  }
+  device.for_each_share([&](int share) {
+    input_gradient_share(op, part_of(rows, share, shares), memory.from_row(share * width));
+  });
+  const int blocks = ceil_div(inputs, kRowBlock);
+  device.for_each_task(slices * blocks, [&](int task) {
+    const int slice = task / blocks;
+    weight_gradient_slice(op, part_of(rows, slice, slices), task % blocks * kRowBlock,
+                          sums.from_row(slice * (inputs + 1)));
+  });
+  device.for_each_task(inputs + (op.dbias != nullptr ? 1 : 0), [&](int r) {
+    add_rows({sums[r], width, (inputs + 1) * width}, slices, r < inputs ? op.dw[r] : op.dbias);
+  });
 }
 
 }  // namespace hyperclr::cpu::HYPERCLR_ISA

@@ -16,11 +16,11 @@ Out panel(const PackedCandidates& packed, int64_t first) {
 
 void run_tiles(const PackCandidates& op, CpuDevice& device) {
   with_format(op.packed.precision, [&]<class Format>(Format) {
-#pragma omp parallel for num_threads(device.threads())
-    for (int first = 0; first < op.packed.count; first += kPanel) {
+    device.for_each_task(ceil_div(op.packed.count, kPanel), [&](int task) {
+      const int first = task * kPanel;
       pack_transposed<Format>(op.table.from_row(first), op.packed.count - first,
                               panel<Format>(op.packed, first));
-    }
+    });
   });
 }
 
@@ -31,8 +31,8 @@ void run_tiles(const ScoreCandidates& op, CpuDevice& device) {
     auto scratch = device.scratch();
     const Out queries = scratch.matrix(op.rows.capacity, packed.dim / Format::kPerWord);
     for (int r = 0; r < rows; ++r) pack_row<Format>(op.queries[r], queries.width, queries[r]);
-#pragma omp parallel for num_threads(device.threads())
-    for (int first = 0; first < packed.count; first += kPanel) {
+    device.for_each_task(ceil_div(packed.count, kPanel), [&](int task) {
+      const int first = task * kPanel;
       const int width = lesser(kPanel, packed.count - first);
       const In mine = panel<Format>(packed, first).columns(0, width);
       // The processor does not foresee a walk down so many rows.
@@ -41,7 +41,7 @@ void run_tiles(const ScoreCandidates& op, CpuDevice& device) {
                          at.store(logits[r], value);
                          at.prefetch(logits[r] + kPanel);
                        });
-    }
+    });
   });
 }
 
@@ -56,26 +56,21 @@ void run_tiles(const ScoreCandidatesBackward& op, CpuDevice& device) {
   const int slices = lesser(ceil_div(blocks, 4), kMostSlices);
   auto scratch = device.scratch();
   const Out sums = scratch.matrix(slices * op.rows, dim);
-#pragma omp parallel num_threads(device.threads())
-  {
-#pragma omp for
-    for (int slice = 0; slice < slices; ++slice) {
-      const Range mine = part_of(blocks, slice, slices);
-      for (int block = mine.begin; block < mine.end; ++block) {
-        const int first = block * kBlock;
-        const In dlogits = op.dlogits.columns(first, lesser(kBlock, count - first));
-        multiply_into({sums.from_row(slice * op.rows), block > mine.begin}, op.rows, dlogits.width,
-                      as_is(dlogits), op.candidates.from_row(first));
-        multiply_into({op.dcandidates.matrix.from_row(first), op.dcandidates.add}, dlogits.width,
-                      op.rows, transposed(dlogits), op.queries);
-      }
+  device.for_each_task(slices, [&](int slice) {
+    const Range mine = part_of(blocks, slice, slices);
+    for (int block = mine.begin; block < mine.end; ++block) {
+      const int first = block * kBlock;
+      const In dlogits = op.dlogits.columns(first, lesser(kBlock, count - first));
+      multiply_into({sums.from_row(slice * op.rows), block > mine.begin}, op.rows, dlogits.width,
+                    as_is(dlogits), op.candidates.from_row(first));
+      multiply_into({op.dcandidates.matrix.from_row(first), op.dcandidates.add}, dlogits.width,
+                    op.rows, transposed(dlogits), op.queries);
     }
-#pragma omp for nowait
-    for (int r = 0; r < op.rows; ++r) {
-      Team::each(dim, [&](auto at) { at.store(op.dqueries[r], at.zero()); });
-      add_rows({sums[r], dim, op.rows * dim}, slices, op.dqueries[r]);
-    }
-  }
+  });
+  device.for_each_task(op.rows, [&](int r) {
+    Team::each(dim, [&](auto at) { at.store(op.dqueries[r], at.zero()); });
+    add_rows({sums[r], dim, op.rows * dim}, slices, op.dqueries[r]);
+  });
 }
 
 }  // namespace hyperclr::cpu::HYPERCLR_ISA

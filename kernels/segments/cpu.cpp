@@ -41,12 +41,12 @@ __attribute__((flatten)) void sum_share(const Op op, Range rows) {
 }
 
 template <class Op>
-void sum_segments(const Op& op, int shares) {
-#pragma omp parallel for num_threads(shares)
-  for (int share = 0; share < shares; ++share) {
+void sum_segments(const Op& op, CpuDevice& device) {
+  const int shares = device.threads();
+  device.for_each_share([&](int share) {
     sum_share(op, {first_segment(op.segments, share, shares),
                    first_segment(op.segments, share + 1, shares)});
-  }
+  });
 }
 
 __attribute__((flatten)) void sum_slice(const ColumnSums::Part part, Range rows, float* to) {
@@ -84,27 +84,24 @@ void run_tiles(const Group& op, CpuDevice& device) {
   fill(op.keys.data, entries, 0);
 }
 
-void run_tiles(const SegmentSum& op, CpuDevice& device) { sum_segments(op, device.threads()); }
+void run_tiles(const SegmentSum& op, CpuDevice& device) { sum_segments(op, device); }
 
-void run_tiles(const GraphSum& op, CpuDevice& device) { sum_segments(op, device.threads()); }
+void run_tiles(const GraphSum& op, CpuDevice& device) { sum_segments(op, device); }
 
-void run_tiles(const SumSparseTerms& op, CpuDevice& device) { sum_segments(op, device.threads()); }
+void run_tiles(const SumSparseTerms& op, CpuDevice& device) { sum_segments(op, device); }
 
-void run_tiles(const GraphAttentionBySource& op, CpuDevice& device) {
-  sum_segments(op, device.threads());
-}
+void run_tiles(const GraphAttentionBySource& op, CpuDevice& device) { sum_segments(op, device); }
 
 void run_tiles(const ColumnSums& op, CpuDevice& device) {
   constexpr int kSlices = 32;
   auto scratch = device.scratch();
   const Out first = scratch.matrix(kSlices, op.first.x.width);
   const Out second = scratch.matrix(kSlices, op.second.x.width);
-#pragma omp parallel for num_threads(device.threads())
-  for (int slice = 0; slice < kSlices; ++slice) {
+  device.for_each_task(kSlices, [&](int slice) {
     const Range rows = part_of(op.rows.size(), slice, kSlices);
     sum_slice(op.first, rows, first[slice]);
     sum_slice(op.second, rows, second[slice]);
-  }
+  });
   add_rows(first, kSlices, op.first.total);
   add_rows(second, kSlices, op.second.total);
 }

@@ -24,8 +24,7 @@ add_dependencies(hyperclr_program_tests hyperclr_data hyperclr_recommend hypercl
 
 function(add_model_test name program filter)
   add_test(NAME model.${name} COMMAND ${program} --gtest_filter=${filter})
-  set_tests_properties(model.${name} PROPERTIES
-    SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive)
+  set_tests_properties(model.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
 add_model_test(cpu hyperclr_model_tests -*cuda*)

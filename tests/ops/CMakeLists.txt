@@ -8,7 +8,7 @@ target_link_libraries(hyperclr_op_table PUBLIC hyperclr_kernels hyperclr_referen
 target_compile_options(hyperclr_op_table PRIVATE -O0)
 set_source_files_properties(trial.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
-add_executable(hyperclr_op_tests main.cpp coverage_test.cpp)
+add_executable(hyperclr_op_tests main.cpp coverage_test.cpp thread_pool_test.cpp)
 target_link_libraries(hyperclr_op_tests PRIVATE hyperclr_op_table hyperclr_cuda)
 target_compile_options(hyperclr_op_tests PRIVATE -O0)
 
@@ -16,6 +16,7 @@ add_executable(hyperclr_emulated_op_tests emulated_main.cpp)
 target_link_libraries(hyperclr_emulated_op_tests PRIVATE hyperclr_op_table hyperclr_emulated_cuda)
 
 add_test(NAME ops.table COMMAND hyperclr_op_tests --gtest_filter=table.*)
+add_test(NAME ops.thread_pool COMMAND hyperclr_op_tests --gtest_filter=thread_pool.*)
 add_test(NAME ops.emulated COMMAND hyperclr_emulated_op_tests)
 add_test(NAME ops.emulated_turing COMMAND hyperclr_emulated_op_tests --gtest_filter=*bf16*)
 set_tests_properties(ops.emulated_turing PROPERTIES ENVIRONMENT HYPERCLR_EMULATOR_ARCH=75)
@@ -29,8 +30,7 @@ get_property(instruction_sets GLOBAL PROPERTY HYPERCLR_INSTRUCTION_SETS)
 foreach(device IN LISTS instruction_sets ITEMS cuda)
   string(REPLACE "baseline.*" "scalar.*:neon.*" filter "${device}.*")
   add_test(NAME ops.${device} COMMAND hyperclr_op_tests --gtest_filter=${filter})
-  set_tests_properties(ops.${device} PROPERTIES
-    SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive)
+  set_tests_properties(ops.${device} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 foreach(name IN LISTS instruction_sets)

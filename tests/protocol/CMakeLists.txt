@@ -10,7 +10,6 @@ add_dependencies(hyperclr_protocol_tests
   hyperclr_data hyperclr_eval hyperclr_recommend hyperclr_train)
 
 add_test(NAME protocol.splits_and_scores COMMAND hyperclr_protocol_tests)
-set_tests_properties(protocol.splits_and_scores PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 
 add_executable(hyperclr_no_memory_tests no_memory_test.cpp)
 target_link_libraries(hyperclr_no_memory_tests PRIVATE hyperclr_model GTest::gtest_main)

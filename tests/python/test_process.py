@@ -1,6 +1,5 @@
-"""Living in Python's process: its signals, its threads, fork() and another user of OpenMP."""
+"""Living in Python's process: its signals, its threads and fork()."""
 
-import ctypes
 import multiprocessing
 import os
 import signal
@@ -123,27 +122,13 @@ def test_the_child_of_a_fork_can_recommend(run: Path) -> None:
     assert child.exitcode == 0
 
 
-def test_openmp_is_left_as_it_was(model: hyperclr.Model) -> None:
-    openmp = ctypes.CDLL("libgomp.so.1")
-
-    def state() -> tuple[int, ...]:
-        return openmp.omp_get_max_threads(), openmp.omp_get_max_active_levels()
-
-    before = state()
-    model.recommend(1)
-    model.recommend_many()
-    assert state() == before
-
-
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs two cores")
 def test_waiting_threads_do_not_spin(log: Path) -> None:
-    """OpenMP is loaded first, and sees two cores. Then the threads get one, as on a busy machine.
+    """Two threads get one core, as on a busy machine.
 
     A thread that spins then burns its whole time slice at each of thousands of barriers.
     """
     script = f"""if True:
-        import ctypes, os, time
-        ctypes.CDLL("libgomp.so.1")
+        import os, time
         import hyperclr
         def seconds(**options):
             start = time.process_time()
@@ -153,5 +138,4 @@ def test_waiting_threads_do_not_spin(log: Path) -> None:
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         assert seconds(threads=2) < 1 + 5 * alone
     """
-    defaults = {name: text for name, text in os.environ.items() if "OMP_" not in name}
-    subprocess.run([sys.executable, "-c", script], env=defaults, check=True)
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -31,7 +31,7 @@ add_dependencies(hyperclr_launch_tests
 set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
   OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_btl_tcp_if_include=lo
-  OMPI_MCA_oob_tcp_if_include=lo OMP_WAIT_POLICY=passive)
+  OMPI_MCA_oob_tcp_if_include=lo)
 
 function(add_rank_test name ranks program filter)
   add_test(NAME ranks.${name}

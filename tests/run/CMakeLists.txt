@@ -16,4 +16,3 @@ add_dependencies(hyperclr_run_tests
   hyperclr_data hyperclr_faulty_disk hyperclr_recommend hyperclr_train)
 
 add_test(NAME run.folders COMMAND hyperclr_run_tests)
-set_tests_properties(run.folders PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)

@@ -12,4 +12,3 @@ add_dependencies(hyperclr_serve_tests
   hyperclr_data hyperclr_eval hyperclr_recommend hyperclr_serve hyperclr_study hyperclr_train)
 
 add_test(NAME serve COMMAND hyperclr_serve_tests)
-set_tests_properties(serve PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)

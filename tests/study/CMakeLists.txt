@@ -11,4 +11,3 @@ target_compile_definitions(hyperclr_study_tests PRIVATE
 add_dependencies(hyperclr_study_tests hyperclr_eval hyperclr_study hyperclr_train)
 
 add_test(NAME study.tables_and_reports COMMAND hyperclr_study_tests)
-set_tests_properties(study.tables_and_reports PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
