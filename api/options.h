@@ -3,7 +3,7 @@
 
 #include "include/hyperclr/train.h"
 #include "model/run/request.h"
-#include "model/settings/options.h"
+#include "model/run/setting_options.h"
 #include "model/train/trainer.h"
 
 namespace hyperclr {

@@ -8,6 +8,7 @@
 #include "include/hyperclr/errors.h"
 #include "model/base/json.h"
 #include "model/run/layout.h"
+#include "model/run/migrations.h"
 #include "model/run/soundness.h"
 
 namespace hyperclr {
@@ -39,9 +40,11 @@ Json record_of(const Undertaking& undertaking, const TrainingState& state) {
           {"steps", state.optimizer.steps}};
 }
 
+int format_of(const Safetensors& file) { return std::stoi(file.metadata.at("format_version")); }
+
 Checkpoint decode(const Safetensors& file) {
   const std::vector<char> text = file.get<char>("~record");
-  const Json record = parse_json({text.data(), text.size()});
+  const Json record = migrate_record(parse_json({text.data(), text.size()}), format_of(file));
   Checkpoint checkpoint;
   auto& [undertaking, state] = checkpoint;
   record.at("request").get_to(undertaking.request);
@@ -49,7 +52,7 @@ Checkpoint decode(const Safetensors& file) {
   if (!record.at("events").is_null()) undertaking.events = record["events"].get<Fingerprint>();
   undertaking.seconds = record.at("seconds");
 
-  state.settings = layout::stored_settings(record.at("settings"));
+  apply_json(state.settings, record.at("settings"));
   state.weights = file.get<float>("best_weights");
   for (const Json& row : record.at("epochs")) {
     state.epochs.push_back({row.at(0), row.at(1), row.at(2), row.at(3), row.at(4)});
@@ -92,7 +95,7 @@ void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
   file.add<int64_t>("row_steps", state.optimizer.row_steps);
   file.add<char>("~record", record);
   file.metadata = {{"format", kFormat},
-                   {"format_version", std::to_string(layout::kFormatVersion)},
+                   {"format_version", std::to_string(kFormatVersion)},
                    {"checksum", checkpoint_checksum(file)}};
   file.write(out);
 }
@@ -101,7 +104,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& path) {
   const std::string bytes = layout::read_regular_file(path);
   try {
     Safetensors file(bytes);
-    if (std::stoi(file.metadata["format_version"]) > layout::kFormatVersion) throw UsageError("");
+    if (format_of(file) > kFormatVersion) throw UsageError("");
     if (file.metadata["checksum"] == checkpoint_checksum(file)) return decode(file);
   } catch (const UsageError&) {  // also for a setting that this version lacks
     layout::fail(path, kNewer);

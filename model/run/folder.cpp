@@ -6,6 +6,7 @@
 #include "model/base/files.h"
 #include "model/base/text.h"
 #include "model/run/layout.h"
+#include "model/run/migrations.h"
 #include "model/run/model_file.h"
 #include "model/run/soundness.h"
 
@@ -70,7 +71,8 @@ std::vector<std::string> take_strings(nlohmann::json& list) {
 
 void decode_config(const Json& config, Run& run) {
   if (!config.at("files").is_object()) throw std::runtime_error("it lists no files");
-  const Settings& settings = run.model.settings = stored_settings(config.at("settings"));
+  Settings& settings = run.model.settings;
+  apply_json(settings, config.at("settings"));
   check(settings);
   if (settings.max_len < 1) throw std::runtime_error("max_len was never chosen");
   run.log.ties_shuffled = config.at("ties") == "shuffle";
@@ -93,7 +95,11 @@ Run decode_run(const fs::path& folder, const Json& config) {
   };
   Run run;
   Log& log = run.log;
-  decode_file(folder / kConfig, [&] { decode_config(config, run); });
+  int format = 0;
+  decode_file(folder / kConfig, [&] {
+    format = config.at("format_version");
+    decode_config(migrate_record(config, format), run);
+  });
   decode(kIds, [&](std::string_view bytes) {
     auto ids = nlohmann::json::parse(bytes);
     log.user_ids = take_strings(ids.at("users"));
@@ -107,7 +113,8 @@ Run decode_run(const fs::path& folder, const Json& config) {
   });
   decode(kModel, [&](std::string bytes) {
     const auto items = static_cast<int32_t>(log.item_ids.size());
-    run.model = decode_model(std::move(bytes), run.model.settings, {items, log.histories.users()});
+    run.model = decode_model(migrate_model(std::move(bytes), format), run.model.settings,
+                             {items, log.histories.users()});
     check_model(run.model, log);
   });
   if (!config["files"].contains(kSplit)) {

@@ -106,11 +106,4 @@ bool is_listed(const Json& config, const char* name, std::string_view sum) {
 
 fs::path staged(const fs::path& file) { return file.string() + StagedFile::kSuffix; }
 
-Settings stored_settings(const Json& object) {
-  Settings settings{.blend = false};  // format 1 has no blend
-  apply_json(settings, object);
-  if (!object.contains("score.epoch_users")) settings.score_epoch_users = Settings::kAll;
-  return settings;
-}
-
 }  // namespace hyperclr::layout

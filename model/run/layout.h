@@ -11,12 +11,9 @@
 #include <string>
 #include <string_view>
 
-#include "model/settings/settings.h"
-
 namespace hyperclr::layout {
 
 inline constexpr const char* kFormat = "hyperclr-run";
-inline constexpr int kFormatVersion = 3;
 
 inline constexpr const char* kConfig = "config.json";
 inline constexpr const char* kModel = "model.safetensors";
@@ -62,8 +59,5 @@ bool is_intact(const nlohmann::ordered_json& config);
 bool is_listed(const nlohmann::ordered_json& config, const char* name, std::string_view sum);
 // Where a file waits for its turn to replace an earlier run's.
 std::filesystem::path staged(const std::filesystem::path& file);
-
-// The settings that a run or a checkpoint of any format version holds.
-Settings stored_settings(const nlohmann::ordered_json& object);
 
 }  // namespace hyperclr::layout

@@ -23,9 +23,9 @@ constexpr std::pair<const char*, std::vector<float> BlendTables::*> kBlendArrays
 
 // Hands each array's pages back to the system once it has been copied out, so that loading never
 // holds a model twice.
-class DwindlingFile {
+class ArrayReader {
  public:
-  explicit DwindlingFile(std::string bytes) : bytes_(std::move(bytes)), file_(bytes_) {}
+  explicit ArrayReader(std::string bytes) : bytes_(std::move(bytes)), file_(bytes_) {}
 
   const Safetensors* operator->() const { return &file_; }
 
@@ -52,15 +52,8 @@ void add_sparse(Safetensors& file, const std::string& name, const Sparse& matrix
   file.add<float>(name + ".values", matrix.values);
 }
 
-// Formats 1 and 2 hold them in 32 bits.
-std::vector<int64_t> get_offsets(DwindlingFile& file, const std::string& name) {
-  if (!file->holds<int32_t>(name)) return file.take<int64_t>(name);
-  const std::vector<int32_t> narrow = file.take<int32_t>(name);
-  return {narrow.begin(), narrow.end()};
-}
-
-std::shared_ptr<const Sparse> get_sparse(DwindlingFile& file, const std::string& name) {
-  return std::make_shared<Sparse>(Sparse{get_offsets(file, name + ".offsets"),
+std::shared_ptr<const Sparse> get_sparse(ArrayReader& file, const std::string& name) {
+  return std::make_shared<Sparse>(Sparse{file.take<int64_t>(name + ".offsets"),
                                          file.take<int32_t>(name + ".columns"),
                                          file.take<float>(name + ".values")});
 }
@@ -88,7 +81,7 @@ void write_model(std::ostream& out, const Model& model) {
 
 Model decode_model(std::string bytes, const Settings& settings, NetworkSize size) {
   const size_t most_weights = bytes.size() / sizeof(float);
-  DwindlingFile file(std::move(bytes));
+  ArrayReader file(std::move(bytes));
   Model model{.settings = settings, .prior = get_sparse(file, "prior"), .users = size.users};
   if (model_of(settings).needs.transitions) model.transitions = get_sparse(file, kTransitions);
   if (model_of(settings).needs.user_embeddings) model.user_rows = file.take<int32_t>(kUserRows);

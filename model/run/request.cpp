@@ -68,7 +68,7 @@ void from_json(const Json& json, Request& request) {
   json.at("test").get_to(request.splitting.test.files);
   request.items = json.at("items").get<std::string>();
   request.init_from = json.at("init_from").get<std::string>();
-  request.settings = layout::stored_settings(json.at("settings"));
+  apply_json(request.settings, json.at("settings"));
 }
 
 void to_json(Json& json, const Fingerprint& print) {

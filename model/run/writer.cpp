@@ -13,6 +13,7 @@
 #include "model/base/files.h"
 #include "model/base/text.h"
 #include "model/run/layout.h"
+#include "model/run/migrations.h"
 
 namespace hyperclr {
 

@@ -11,8 +11,6 @@
 
 #include "include/hyperclr/errors.h"
 #include "kernels/attention/attention.h"
-#include "model/base/files.h"
-#include "model/base/json.h"
 #include "model/base/text.h"
 #include "model/networks/models.h"
 
@@ -214,12 +212,6 @@ void assign(Settings& settings, std::string_view key, const Json& value) {
   }
 }
 
-void apply_model(Settings& settings, const Json& object) {
-  for (const auto& [key, value] : object.items()) {
-    if (folded(key) == "model") select_model(settings, plain(value));
-  }
-}
-
 }  // namespace
 
 void select_model(Settings& settings, std::string_view name) {
@@ -237,7 +229,9 @@ void apply_assignment(Settings& settings, std::string_view assignment) {
 
 void apply_json(Settings& settings, const Json& object) {
   if (!object.is_object()) throw UsageError(R"(settings must be an object, such as {"dim": 64})");
-  apply_model(settings, object);
+  for (const auto& [key, value] : object.items()) {
+    if (folded(key) == "model") select_model(settings, plain(value));
+  }
   for (const auto& [key, value] : object.items()) {
     if (folded(key) == "model") continue;
     if (!value.is_object()) {
@@ -247,18 +241,6 @@ void apply_json(Settings& settings, const Json& object) {
     for (const auto& [part, inner] : value.items()) {
       assign(settings, fmt::format("{}.{}", key, part), inner);
     }
-  }
-}
-
-void apply_file(Settings& settings, const std::filesystem::path& file) {
-  constexpr size_t kMostBytes = size_t{1} << 20;
-  const std::string text = read_file(file, kMostBytes);
-  try {
-    const Json json = parse_json(text);
-    apply_model(settings, json);
-    apply_json(settings, json.contains("settings") ? json["settings"] : json);
-  } catch (const std::runtime_error& error) {
-    throw UsageError(escaped(fmt::format("{}: {}", file.string(), error.what())));
   }
 }
 

@@ -117,8 +117,6 @@ void apply_assignment(Settings& settings, std::string_view assignment);
 // Applies an object of settings. {"gat": {"depth": 1}} and {"gat.depth": 1} are the same. Its
 // "model", if it has one, is selected first.
 void apply_json(Settings& settings, const nlohmann::ordered_json& object);
-// Applies a JSON file that holds such an object, or a run's config.json.
-void apply_file(Settings& settings, const std::filesystem::path& file);
 // Checks the rules that tie one setting to another.
 void check(const Settings& settings);
 

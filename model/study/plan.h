@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "model/settings/options.h"
+#include "model/run/setting_options.h"
 
 namespace hyperclr::study {
 

@@ -94,10 +94,9 @@ GraphBytes graph_bytes(const Histories& events, int32_t items, const Settings& s
       (needs.incidence ? 1 : 0) + (needs.incidence_weights ? 1 : 0) + (needs.periods ? 1 : 0);
   const int64_t pairs = incidences > 0 ? count_pairs(events, items) : 0;
   const int64_t prior = needs.prior ? pruned : 0;
-  const bool validates_with_prior = settings.prior_weight.value > 0;
   return {{.log = 2 * kNumber * incidences * pairs,
            .edges = kEdge * ((needs.ifdg ? pruned : 0) + transitions)},
-          {.edges = kEdge * ((validates_with_prior ? prior : 0) + transitions)},
+          {.edges = kEdge * transitions},
           prior};
 }
 
@@ -168,8 +167,7 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
       .tables = kNumber * items *
                 (Scorer::batch_size(device, items, split.valid.size()) + int64_t{settings.dim})};
   const int64_t blend_arrays = !settings.blend ? 0 : events.times.empty() ? 2 : 3;
-  const int64_t late_prior = settings.prior_weight.value > 0 ? 0 : kEdge;
-  const Footprint blend{.edges = (late_prior + kNumber * blend_arrays) * graphs.prior_edges};
+  const Footprint blend{.edges = (kEdge + kNumber * blend_arrays) * graphs.prior_edges};
   const Footprint blending = model + best_weights + blend + index;
   if (on_gpu) {
     const Footprint scoring =

@@ -126,28 +126,27 @@ class Training {
 
   double best_ndcg() const { return state_.epochs[state_.best_epoch - 1].valid_ndcg; }
 
+  // Epochs are validated without the prior, even if its weight is given. A run's own settings then
+  // choose the same epoch again.
   void fit() {
-    // Unless its weight is given, epochs are validated without the prior.
-    const auto prior = state_.settings.prior_weight.value > 0 ? prior_of(split_.training) : nullptr;
-    outcome_.model = best_model(prior);
-    outcome_.model.prior = prior ? prior : prior_of(split_.training);
+    outcome_.model = best_model();
+    outcome_.model.prior = prior_of(split_.training);
   }
 
   // Only the best weights are kept, here and in a checkpoint. Their tables follow from them.
-  Model best_model(const std::shared_ptr<const Sparse>& prior) {
+  Model best_model() {
     Learner learner = learner_for(split_.training);
-    if (!state_.fitted) run_epochs(learner, prior);
+    if (!state_.fitted) run_epochs(learner);
     return learner.snapshot_of(state_.weights);
   }
 
-  void run_epochs(Learner& learner, const std::shared_ptr<const Sparse>& prior) {
+  void run_epochs(Learner& learner) {
     take_up(learner);
     while (state_.pass.epoch <= last_epoch()) {
       const int32_t epoch = state_.pass.epoch;
       const double loss = finish_pass(learner, last_epoch() - epoch);
       const Stopwatch watch;
       Model model = learner.snapshot();
-      if (prior) model.prior = prior;
       const double ndcg = validate(model, &learner);
       state_.epochs.push_back({epoch, loss, ndcg, state_.pass.seconds, watch.seconds()});
       state_.pass = {.epoch = epoch + 1};
@@ -195,7 +194,7 @@ class Training {
         [&](const Poll& poll) {
           return tune_blend(device_, model, signals, log_.histories, split_.valid, poll);
         });
-    const double before = prior_weight.value == 0 ? best_ndcg() : validate(model);
+    const double before = best_ndcg();
     model.blend = tabulate(signals, weights);
     const double after = validate(model);
     model.settings.prior_weight = prior_weight;

@@ -6,6 +6,7 @@
 
 #include "include/hyperclr/errors.h"
 #include "model/networks/models.h"
+#include "model/run/setting_options.h"
 #include "model/settings/automatic.h"
 #include "tests/model/fixtures.h"
 #include "tests/support/folder_fixture.h"
@@ -93,7 +94,7 @@ class SettingsFile : public FolderFixture {
  protected:
   Settings read(const std::string& text) const {
     Settings settings;
-    apply_file(settings, write(text, "mine.json"));
+    SettingOptions{.config = write(text, "mine.json")}.apply_to(settings);
     return settings;
   }
   std::string refusal_of(const std::string& text) const {

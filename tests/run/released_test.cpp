@@ -1,6 +1,11 @@
-// HyperCLR 0.1.0 wrote format1/run, and 0.3.0 format2/run and format2/unfinished, which is the same
-// run stopped on the way. Each gave the recommendations.csv beside its run. None of them may ever
-// be written again: they stand for the folders that users have.
+// HyperCLR 0.1.0 wrote format1/, 0.3.0 format2/ and 0.4.0 format3/. Each `unfinished` is the `run`
+// beside it stopped on the way, and recommendations.csv is what that release gave. None of them may
+// ever be written again: they stand for the folders that users have.
+#include <nlohmann/json.hpp>
+
+#include "model/run/layout.h"
+#include "model/run/migrations.h"
+#include "model/run/setting_options.h"
 #include "tests/run/run_fixture.h"
 
 namespace hyperclr::model_tests {
@@ -29,10 +34,38 @@ class Released : public RunFixture {
                   1e-5);
     }
   }
+
+  // A setting without a row in the migrations would follow its default, whatever that becomes.
+  void expect_every_setting_is_migrated() {
+    const auto config = migrate_record(layout::read_config(folder / "run"), Version);
+    const auto loaded = settings_json(load_run(folder / "run").model.settings);
+    for (const auto& [key, value] : loaded.items()) {
+      EXPECT_EQ(config["settings"].value(key, nlohmann::ordered_json{}), value) << key;
+    }
+    Settings from_config;
+    SettingOptions{.config = folder / "run/config.json"}.apply_to(from_config);
+    EXPECT_EQ(settings_json(from_config), loaded);
+  }
+
+  void expect_released_model(const std::string& run) {
+    const Model model = load_run(folder / run).model;
+    const Model released = load_run(folder / "run").model;
+    EXPECT_THAT(
+        model.tables.at("candidates").values,
+        testing::Pointwise(testing::FloatNear(1e-3), released.tables.at("candidates").values));
+    EXPECT_THAT(model.blend.newest,
+                testing::Pointwise(testing::FloatNear(1e-2), released.blend.newest));
+    EXPECT_EQ(model.settings.prior_weight.value, released.settings.prior_weight.value);
+  }
 };
 
 using Format1 = Released<1>;
 using Format2 = Released<2>;
+using Format3 = Released<3>;
+
+TEST_F(Format1, GainsEveryLaterSetting) { expect_every_setting_is_migrated(); }
+TEST_F(Format2, GainsEveryLaterSetting) { expect_every_setting_is_migrated(); }
+TEST_F(Format3, GainsEveryLaterSetting) { expect_every_setting_is_migrated(); }
 
 TEST_F(Format1, GivesTheRecommendationsThatItAlwaysGave) { expect_released_lists(); }
 
@@ -82,13 +115,26 @@ TEST_F(Format2, CountsAsFinished) {
 TEST_F(Format2, ResumesToTheModelThatItWouldHaveGiven) {
   ASSERT_EQ(train("log.csv --out unfinished --resume"), 0) << err;
   EXPECT_THAT(err, testing::ContainsRegex("Resuming in epoch [23], after [1-6] "));
-  const Model resumed = load_run(folder / "unfinished").model;
-  const Model whole = load_run(folder / "run").model;
-  EXPECT_THAT(resumed.tables.at("candidates").values,
-              testing::Pointwise(testing::FloatNear(1e-3), whole.tables.at("candidates").values));
-  EXPECT_THAT(resumed.blend.newest,
-              testing::Pointwise(testing::FloatNear(1e-2), whole.blend.newest));
-  EXPECT_EQ(resumed.settings.prior_weight.value, whole.settings.prior_weight.value);
+  expect_released_model("unfinished");
+}
+
+TEST_F(Format3, GivesTheRecommendationsThatItAlwaysGave) { expect_released_lists(); }
+
+TEST_F(Format3, CountsAsFinished) {
+  const RunFiles before = files();
+  ASSERT_EQ(train("log.csv --out run --resume"), 0) << err;
+  EXPECT_TRUE(files() == before);
+}
+
+TEST_F(Format3, ResumesItsSampledStepsToTheModelThatItWouldHaveGiven) {
+  ASSERT_EQ(train("log.csv --out unfinished --resume"), 0) << err;
+  EXPECT_THAT(err, HasSubstr("Resuming in epoch 2, after 3 "));
+  expect_released_model("unfinished");
+}
+
+TEST_F(Format3, HasAConfigThatTrainsTheSameModel) {
+  ASSERT_EQ(train("log.csv --drop-user 7 --config run/config.json --out again"), 0) << err;
+  expect_released_model("again");
 }
 
 }  // namespace

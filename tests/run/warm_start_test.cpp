@@ -36,6 +36,14 @@ class WarmStart : public RunFixture {
     return nlohmann::json::parse(split(files(run)["epochs.jsonl"]).at(epoch))["loss"];
   }
 
+  std::vector<double> valid_scores(const std::string& run) const {
+    std::vector<double> scores;
+    for (const std::string& line : split(files(run)["epochs.jsonl"])) {
+      scores.push_back(nlohmann::json::parse(line)["valid_ndcg@10"]);
+    }
+    return scores;
+  }
+
   const std::string options = "--columns user=who,item=what,time=when --set dim=16 --epochs 4";
 };
 
@@ -76,6 +84,19 @@ TEST_F(WarmStart, ThreeNightsScoreOnlyOnEventsThatNoEarlierNightSaw) {
   ASSERT_EQ(train("1.csv 2.csv 3.csv --out fresh " + options), 0) << err;
   EXPECT_LT(loss_in("three", 0), loss_in("fresh", 3))
       << "one warm epoch should beat four cold ones";
+}
+
+TEST_F(WarmStart, ARunsOwnConfigTrainsTheSameModel) {
+  ASSERT_GT(load_run(folder / "one").model.settings.prior_weight, 0) << "validation must choose it";
+  ASSERT_EQ(train("1.csv --columns user=who,item=what,time=when --config one/config.json --out a"),
+            0)
+      << err;
+  EXPECT_TRUE(same_model("a", "one"));
+  EXPECT_EQ(valid_scores("a"), valid_scores("one"));
+
+  ASSERT_EQ(train("2.csv --init-from one --out two"), 0) << err;
+  ASSERT_EQ(train("2.csv --init-from one --config two/config.json --out b"), 0) << err;
+  EXPECT_TRUE(same_model("b", "two"));
 }
 
 TEST_F(WarmStart, WeightsFollowTheirItemsIds) {
