@@ -48,7 +48,9 @@ struct LearnerBytes {
 // Records a real learner, so that no network needs a formula of its own.
 LearnerBytes dry_run(bool on_gpu, const Histories& events, int32_t items, const Settings& settings,
                      size_t weights) {
-  Histories one_event{{.items = {0}}, std::vector<int64_t>(events.offsets.size(), 1)};
+  Histories one_event;
+  one_event.items = {0};
+  one_event.offsets.assign(events.offsets.size(), 1);
   one_event.offsets.front() = 0;
   const StopScope unbroken([] { return false; });  // it is brief, and no checkpoint is due
   DryDevice device(on_gpu);
