@@ -60,10 +60,12 @@ class Tape {
 
   // Activations and gradients come from `arena`, which must outlive the program. They mean nothing
   // between runs, so the next tape on that arena reuses their memory.
-  Tape(Program& program, Arena& arena, State state)
-      : program_(program), memory_(arena), state_(state) {}
+  Tape(Program& program, Arena& arena, State state, Precision precision = Precision::fp32)
+      : program_(program), memory_(arena), state_(state), precision_(precision) {}
 
   bool training() const { return state_.gradients != nullptr; }
+  // The least that the layers' products may have.
+  Precision precision() const { return precision_; }
   Step* step() const { return state_.step; }
   Ranks& ranks() const { return program_.device().ranks(); }
 
@@ -142,6 +144,7 @@ class Tape {
   Ranges held_;   // by a tape for inference
   SpareMemory spare_;
   State state_;
+  Precision precision_;
   std::deque<Tensor::Gradient> gradients_;
   std::vector<Pass> passes_;
   uint32_t sites_ = 0;

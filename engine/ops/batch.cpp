@@ -76,6 +76,7 @@ Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& tra
 
   Batch batch{.tape = &tape,
               .packing = {tokens, windows, layout.offsets, layout.window_of},
+              .max_len = source.max_len,
               .windows = layout.windows,
               .users = {windows, layout.users},
               .all_users = all_users,

@@ -18,6 +18,7 @@ struct BatchSource {
 struct Batch {
   Tape* tape;
   Packing packing;
+  int32_t max_len;  // no window is longer
   // For each window:
   const Window* windows;
   Indices users;

@@ -44,9 +44,8 @@ Tensor linear(const Tensor& x, const Linear& layer, Activation::Function functio
   const Out w = tape[layer.weight].value;
   const Tensor y = tape.tensor(x.rows, w.width);
   const Out slopes = slopes_for(y, function);
-  const Affine forward{
-      x.rows, x.value, w, layer.bias ? tape[*layer.bias].value.data : nullptr, {function, slopes},
-      y.value};
+  const float* bias = layer.bias ? tape[*layer.bias].value.data : nullptr;
+  const Affine forward{x.rows, x.value, w, bias, {function, slopes}, y.value, tape.precision()};
   tape.run(forward);
   tape.on_backward(y, [=, &tape](Out dy) {
     tape.run(AffineBackward{forward, dy, tape.sink(x), tape.gradient(layer.weight),

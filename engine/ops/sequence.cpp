@@ -63,8 +63,10 @@ Tensor readout(const Tensor& a, const Tensor& b, const Parameter& f, const Tenso
   Tape& tape = *x.tape;
   tape.begin("readout");
   const Tensor p = tape.tensor(x.rows, x.width());
+  const size_t pairs = static_cast<size_t>(x.rows.capacity) * batch.max_len;
+  const Out alphas{tape.training() ? tape.take<float>(pairs) : nullptr, batch.max_len};
   const Readout forward{x.rows,  batch.packing, a.value, b.value, tape[f].value.data,
-                        x.value, p.value};
+                        x.value, p.value,       alphas};
   tape.run(forward);
   tape.on_backward(p, [=, &tape](Out dp) {
     const Out df = tape.output<float>(x.rows, x.width());

@@ -44,9 +44,11 @@ struct Attention {
   }
   HD static int32_t distance_slot(int32_t query, int32_t key) { return kTimeBuckets + query - key; }
 
+  HD float bias_of(int32_t head, int32_t by_time, int32_t by_distance) const {
+    return kBiasGain * (biases[head][by_time] + biases[head][by_distance]);
+  }
   HD float bias(int32_t head, int32_t query, int32_t key) const {
-    return kBiasGain *
-           (biases[head][time_slot(query, key)] + biases[head][distance_slot(query, key)]);
+    return bias_of(head, time_slot(query, key), distance_slot(query, key));
   }
 
   HD float pair_bias(int32_t query, int32_t key) const { return pairs[query][query - key]; }
@@ -77,8 +79,8 @@ struct AttentionGradients {
   Attention forward;
   In dy;
   Out dqkv;
-  Matrix<Word> bias_sums;
-  Out dscores = {};  // with pairs: each head's dS, laid out as they are, side by side
+  Matrix<Word> bias_sums;  // dense
+  Out dscores = {};        // with pairs: each head's dS, laid out as they are, side by side
 
   HD float& dscore(int32_t head, int32_t query, int32_t key) const {
     return dscores[query][head * forward.pairs.width + query - key];

@@ -7,7 +7,8 @@
 
 namespace hyperclr {
 
-// Every device runs both. One without bf16 arithmetic rounds the inputs and multiplies in fp32.
+// Every device runs both. One without bf16 arithmetic multiplies in fp32, and rounds the inputs
+// first unless the op allows more precision.
 enum class Precision { fp32, bf16 };
 
 // To the nearest number with 8 significant bits; a tie goes to the even one.

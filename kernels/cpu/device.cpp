@@ -95,7 +95,14 @@ void CpuDevice::download(void* host, const void* device, size_t bytes) {
   upload(host, device, bytes);
 }
 
-void CpuDevice::zero(void* device, size_t bytes) { std::memset(device, 0, bytes); }
+void CpuDevice::zero(void* device, size_t bytes) {
+  constexpr size_t kPiece = 1 << 18;
+  const auto clear = [&](size_t piece) {
+    const size_t start = piece * kPiece;
+    std::memset(static_cast<std::byte*>(device) + start, 0, std::min(kPiece, bytes - start));
+  };
+  bytes <= kPiece ? clear(0) : for_each_task(static_cast<int>(ceil_div(bytes, kPiece)), clear);
+}
 
 void CpuDevice::wait() {}
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/device.h"
 
@@ -39,6 +41,18 @@ class CpuDevice final : public Device {
     });
   }
 
+  // Calls body(task, share), for tasks of unequal size. A share takes the next few when it is free.
+  template <class Body>
+  INLINE void for_each_uneven_task(int tasks, const Body& body) {
+    const int few = greater(1, tasks / (16 * threads_));
+    std::atomic<int> next = 0;
+    for_each_share([&](int share) {
+      for (int first = next.fetch_add(few); first < tasks; first = next.fetch_add(few)) {
+        for (int task = first; task < lesser(first + few, tasks); ++task) body(task, share);
+      }
+    });
+  }
+
  private:
   std::string instruction_set_;
   int threads_;
@@ -48,7 +62,7 @@ class CpuDevice final : public Device {
 #ifdef HYPERCLR_ISA
 namespace HYPERCLR_ISA {
 
-// The tile ops, each defined in its family's cpu.cpp.
+// The tile ops, and the row ops that have a faster way here, each defined in its family's cpu.cpp.
 void run_tiles(const Affine& op, CpuDevice& device);
 void run_tiles(const AffineBackward& op, CpuDevice& device);
 void run_tiles(const Attention& op, CpuDevice& device);
@@ -59,6 +73,8 @@ void run_tiles(const GraphSum& op, CpuDevice& device);
 void run_tiles(const Group& op, CpuDevice& device);
 void run_tiles(const LogSumExp& op, CpuDevice& device);
 void run_tiles(const PackCandidates& op, CpuDevice& device);
+void run_tiles(const Readout& op, CpuDevice& device);
+void run_tiles(const ReadoutBackward& op, CpuDevice& device);
 void run_tiles(const ScoreCandidates& op, CpuDevice& device);
 void run_tiles(const ScoreCandidatesBackward& op, CpuDevice& device);
 void run_tiles(const SegmentSum& op, CpuDevice& device);

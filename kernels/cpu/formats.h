@@ -31,11 +31,7 @@ class Bf16 {
   INLINE static auto join(Part part) {
     const auto low = part(0);
     const auto high = part(1);
-    return decltype(low)::of([&](int i) {
-      const auto pair =
-          hn::Or(hn::ShiftRight<16>(rounded(low.part[i])), upper(rounded(high.part[i])));
-      return hn::BitCast(Floats{}, pair);
-    });
+    return decltype(low)::of([&](int i) { return pair(low.part[i], high.part[i]); });
   }
 
   INLINE static Vector multiply_add(Vector a, Vector b, Vector sum) {
@@ -60,11 +56,33 @@ class Bf16 {
     const Bits odd = hn::And(hn::ShiftRight<16>(bits(x)), hn::Set(Words{}, 1));
     return hn::Add(bits(x), hn::Add(odd, hn::Set(Words{}, 0x7fff)));
   }
+
+  INLINE static Vector pair(Vector low, Vector high) {
+#ifdef __AVX512BF16__
+    // The conversion puts low's 16 numbers before high's, so word i takes numbers i and 16 + i.
+    const Bits picks = hn::Add(hn::Mul(hn::Iota(Words{}, 0), hn::Set(Words{}, 0x10001)),
+                               hn::Set(Words{}, kLanes << 16));
+    const auto both = reinterpret_cast<__m512i>(_mm512_cvtne2ps_pbh(high.raw, low.raw));
+    return {_mm512_castsi512_ps(_mm512_permutexvar_epi16(picks.raw, both))};
+#else
+    return hn::BitCast(Floats{}, hn::Or(hn::ShiftRight<16>(rounded(low)), upper(rounded(high))));
+#endif
+  }
 };
 
 template <class Body>
 INLINE void with_format(Precision precision, Body body) {
   precision == Precision::bf16 ? body(Bf16{}) : body(Fp32{});
+}
+
+// For an op that may be more precise than it was asked to be.
+template <class Body>
+INLINE void with_fastest_format([[maybe_unused]] Precision least, Body body) {
+#ifdef __AVX512BF16__
+  with_format(least, body);
+#else
+  body(Fp32{});
+#endif
 }
 
 // For a sum along a row: word k gets its numbers k, k + words, and so on.
@@ -87,22 +105,56 @@ INLINE void pack_columns(In from, int rows, Out to) {
   }
 }
 
-// The right factor of a product with these rows: column r of `to` is row r, packed. Further
-// columns are zero.
+// The right factor of a product with rows that pack_row has packed.
 template <class Format>
-INLINE void pack_transposed(In from, int rows, Out to) {
-  constexpr int kStrip = 32;
-  const int words = from.width / Format::kPerWord;
-  for (int r = 0; r < to.width; ++r) {
-    for (int first = 0; first < words; first += kStrip) {
-      const int count = lesser(kStrip, words - first);
-      float strip[kStrip] = {};
-      Team::each(r < rows ? count : 0, [&](auto at) {
-        at.store(strip,
-                 Format::join([&](int part) { return at.load(from[r] + part * words + first); }));
-      });
-      for (int k = 0; k < count; ++k) to[first + k][r] = strip[k];
+INLINE void pack_halves(In from, int rows, Out to) {
+  const int words = rows / Format::kPerWord;
+  for (int k = 0; k < words; ++k) {
+    Team::each(from.width, [&](auto at) {
+      at.store(to[k], Format::join([&](int part) { return at.load(from[k + part * words]); }));
+    });
+  }
+}
+
+// Each round moves the lowest bit of a number's column to the top of its row, and the reverse.
+INLINE void transpose([[maybe_unused]] Pack<1> (&square)[kLanes]) {
+#if HWY_TARGET != HWY_SCALAR
+#pragma GCC unroll 4
+  for (int round = 1; round < kLanes; round *= 2) {
+    Vector dealt[kLanes];
+#pragma GCC unroll 8
+    for (int i = 0; i < kLanes / 2; ++i) {
+      const Vector low = square[2 * i].part[0];
+      const Vector high = square[2 * i + 1].part[0];
+      dealt[i] = hn::ConcatEven(Floats{}, high, low);
+      dealt[kLanes / 2 + i] = hn::ConcatOdd(Floats{}, high, low);
     }
+#pragma GCC unroll 16
+    for (int i = 0; i < kLanes; ++i) square[i].part[0] = dealt[i];
+  }
+#endif
+}
+
+// The right factor of a product with these rows: column r of `to` is row r, packed. Further
+// columns are zero, up to a whole number of vectors, which `to` must have room for.
+template <class Format>
+__attribute__((noinline, flatten)) void pack_transposed(In from, int rows, Out to) {
+  const int words = from.width / Format::kPerWord;
+  for (int top = 0; top < to.width; top += kLanes) {
+    sweep<1>(words, [&](auto at) {
+      Pack<1> square[kLanes];
+#pragma GCC unroll 16
+      for (int i = 0; i < kLanes; ++i) {
+        square[i] = Format::join([&](int part) {
+          return top + i < rows ? at.load(from[top + i] + part * words) : at.zero();
+        });
+      }
+      transpose(square);
+#pragma GCC unroll 16
+      for (int i = 0; i < kLanes; ++i) {
+        if (at.column + i < words) At<1>{top}.store(to[at.column + i], square[i]);
+      }
+    });
   }
 }
 

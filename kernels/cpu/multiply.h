@@ -63,12 +63,4 @@ INLINE void multiply_into(Sink c, int rows, int depth, Left a, In b) {
                    [c](auto at, int row, auto value) { put(at, c[row], value); });
 }
 
-// to = the transpose of `rows` rows of `from`. It writes along rows, and so takes half the time of
-// pack_transposed<Fp32>.
-INLINE void transpose(In from, int rows, Out to) {
-  for (int column = 0; column < from.width; ++column) {
-    for (int row = 0; row < rows; ++row) to[column][row] = from[row][column];
-  }
-}
-
 }  // namespace hyperclr::cpu::HYPERCLR_ISA

@@ -115,6 +115,14 @@ struct At {
     return At{0}.load(values);
   }
   INLINE static Value inside(Value value, float /*filler*/) { return value; }
+  // The value, with `filler` in the columns from `end` on.
+  INLINE Value before(int end, Value value, float filler) const {
+    const Vector left = hn::Set(Floats{}, static_cast<float>(end - column));
+    return Value::of([&](int i) {
+      const auto kept = hn::Lt(hn::Iota(Floats{}, i * kLanes), left);
+      return hn::IfThenElse(kept, value.part[i], hn::Set(Floats{}, filler));
+    });
+  }
 };
 
 // The end of a row, less than one vector wide.
@@ -150,8 +158,10 @@ struct AtTail {
   }
   // The value, with `filler` in the lanes past the row's end.
   INLINE Value inside(Value value, float filler) const {
-    return Value::of(
-        [&](int) { return hn::IfThenElse(mask(), value.part[0], hn::Set(Floats{}, filler)); });
+    return before(column + count, value, filler);
+  }
+  INLINE Value before(int end, Value value, float filler) const {
+    return At<1>{column}.before(end, value, filler);
   }
 };
 

@@ -21,15 +21,17 @@ struct BackEnd {
   template <class Op>
   static void run(const Op& op, Device& any) {
     auto& device = static_cast<CpuDevice&>(any);
-    if constexpr (ElementOp<Op> || RowOp<Op, Team>) {
-      const int64_t rows = op.rows.size();
-      const int threads = device.threads();
-      if (rows <= 1) return run_rows(op, part_of(rows, 0, 1));
-      device.for_each_share([&](int share) { run_rows(op, part_of(rows, share, threads)); });
+    if constexpr (requires { run_tiles(op, device); }) {
+      run_tiles(op, device);
     } else if constexpr (std::is_same_v<Op, LibrarySegmentSum>) {
       device.run_without_library(op);
     } else {
-      run_tiles(op, device);
+      // So few elements take less time than a barrier, and a trip between the cores' caches.
+      constexpr int64_t kFewest = ElementOp<Op> ? 4096 : 1;
+      const int64_t rows = op.rows.size();
+      const int threads = device.threads();
+      if (rows <= kFewest) return run_rows(op, part_of(rows, 0, 1));
+      device.for_each_share([&](int share) { run_rows(op, part_of(rows, share, threads)); });
     }
   }
 };

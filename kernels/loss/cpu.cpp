@@ -12,7 +12,8 @@ namespace {
 
 constexpr int kTile = kQueryTile;
 constexpr int kBlock = 16 * kTileRows;  // candidates whose logits share the first-level cache
-constexpr int kMostSlices = 32;         // runs of blocks; a slice and a tile are one task
+constexpr int kMostTiles = 32;          // of a group
+constexpr int kMostTasks = 128;         // a task is a tile and a slice, which is a run of blocks
 // Weights are exp(s - shift), and a shift starts at 0. A group whose largest logit for some query
 // lies further than this from its shift is scored again. Scaled cosines never are.
 constexpr float kReach = 30;
@@ -21,9 +22,15 @@ template <class Format>
 class Softmax {
   static constexpr int kPerWord = Format::kPerWord;
   static constexpr int kTileWords = kTile / kPerWord;
-  // More tiles pay for a pass over the candidates' gradient, and take more memory.
-  static constexpr int kTiles = 2 * kPerWord;
-  static constexpr int kGroup = kTiles * kTile;
+
+  // More tiles in a group pay for a pass over the candidates' gradient and for its barriers, and
+  // take more memory. Against a step's negatives, all its queries are one group.
+  static int tiles_for(const Logits& logits) {
+    constexpr int kBudget = 1 << 20;  // words
+    const int fitting = kBudget / kTileWords / greater(1, logits.candidate_rows.capacity);
+    return lesser(greater(2 * kPerWord, lesser(fitting, kMostTiles)),
+                  ceil_div(logits.query_rows.capacity, kTile));
+  }
 
  public:
   Softmax(const LogSumExp& op, Arena::Scope& scratch)
@@ -32,24 +39,27 @@ class Softmax {
         queries_(op.logits.query_rows.size()),
         candidates_(op.logits.candidate_rows.size()),
         blocks_(ceil_div(candidates_, kBlock)),
-        slices_(lesser(ceil_div(blocks_, 4), kMostSlices)),
+        tiles_(tiles_for(op.logits)),
+        group_(tiles_ * kTile),
+        most_slices_(kMostTasks / greater(4, tiles_)),
+        slices_(lesser(ceil_div(blocks_, 4), most_slices_)),
         room_(round_up(op.logits.candidate_rows.capacity, kBlock)),
         along_(scratch.matrix(kPerWord > 1 ? room_ : 0, dim_ / kPerWord)),
         down_(scratch.matrix(kPerWord > 1 ? room_ / kPerWord : 0, dim_)),
-        columns_(scratch.matrix(kTiles * dim_ / kPerWord, kTile)),
-        scaled_(scratch.matrix(kTiles * kTileWords, dim_)),
-        weights_(scratch.matrix(kTiles * room_, kTileWords)),
-        tops_(scratch.matrix(kMostSlices, kGroup)),
-        totals_(scratch.matrix(kMostSlices, kGroup)),
-        sums_(scratch.matrix(kMostSlices * kGroup, dim_)) {}
+        columns_(scratch.matrix(tiles_ * dim_ / kPerWord, kTile)),
+        scaled_(scratch.matrix(tiles_ * kTileWords, dim_)),
+        weights_(scratch.matrix(tiles_ * room_, kTileWords)),
+        tops_(scratch.matrix(most_slices_, group_)),
+        totals_(scratch.matrix(most_slices_, group_)),
+        sums_(scratch.matrix(most_slices_ * group_, dim_)) {}
 
   void run(CpuDevice& device) {
     if constexpr (kPerWord > 1) {
       device.for_each_task(blocks_, [&](int block) { pack_candidates(block * kBlock); });
     }
-    for (int first = 0; first < queries_; first += kGroup) {
-      const int tiles = lesser(kTiles, ceil_div(queries_ - first, kTile));
-      float shifts[kGroup] = {};
+    for (int first = 0; first < queries_; first += group_) {
+      const int tiles = lesser(tiles_, ceil_div(queries_ - first, kTile));
+      float shifts[kMostTiles * kTile] = {};
       const auto score = [&](int task) {
         const int t = task % tiles;
         score_slice(first + t * kTile, t, task / tiles, shifts + t * kTile);
@@ -99,7 +109,7 @@ class Softmax {
       const int size = lesser(kBlock, end - begin);
       score_block(top, t, begin, size, s);
       exponentiate(s, size, shifts, tops, totals, weights(t, begin));
-      multiply_into<Format>({sums_.from_row(slice * kGroup + t * kTile), begin > start},
+      multiply_into<Format>({sums_.from_row(slice * group_ + t * kTile), begin > start},
                             lesser(kTile, queries_ - top), ceil_div(size, kPerWord), transposed(s),
                             down(begin));
     }
@@ -168,7 +178,7 @@ class Softmax {
   }
 
   __attribute__((flatten)) bool move_shifts(int first, int tiles, float* shifts) const {
-    float tops[kGroup];
+    float tops[kMostTiles * kTile];
     Team::each(tiles * kTile, [&](auto at) {
       auto top = at.load(tops_[0]);
       for (int slice = 1; slice < slices_; ++slice) top = max(top, at.load(tops_[slice]));
@@ -198,7 +208,7 @@ class Softmax {
       Team::each(dim_, [&](auto at) {
         auto sum = at.zero();
         for (int slice = 0; slice < slices_; ++slice) {
-          sum = sum + at.load(sums_[slice * kGroup + q]);
+          sum = sum + at.load(sums_[slice * group_ + q]);
         }
         put(at, op_.dqueries[first + q], scales[part] * sum);
       });
@@ -231,6 +241,9 @@ class Softmax {
   int queries_;
   int candidates_;
   int blocks_;
+  int tiles_;  // of a full group
+  int group_;  // and its queries
+  int most_slices_;
   int slices_;
   int room_;
   Out along_;    // the candidates, packed along their rows

@@ -6,96 +6,177 @@
 namespace hyperclr::cpu::HYPERCLR_ISA {
 namespace {
 
-constexpr int kPanel = 64;                 // columns of the right factor that stay in cache
-constexpr int kRowBlock = 16 * kTileRows;  // rows of a result in one task
+constexpr int kPanel = 64;   // columns of the right factor that stay in the first-level cache
+constexpr int kChunk = 384;  // rows that stay in the second, and pay for packing the weights
 
-__attribute__((flatten)) void forward_share(const Affine op, Range rows, Out memory) {
+// One thread's working memory, for products that sum over `depth` numbers.
+template <class Format>
+struct Work {
+  Out chunk;
+  Out panel;
+
+  static Work take(Arena::Scope& scratch, int shares, int depth) {
+    const int words = depth / Format::kPerWord;
+    return {scratch.matrix(Format::kPerWord > 1 ? shares * kChunk : 0, words),
+            scratch.matrix(shares * words, kPanel)};
+  }
+  Work of(int share) const {
+    return {chunk.from_row(Format::kPerWord > 1 ? share * kChunk : 0),
+            panel.from_row(share * chunk.width)};
+  }
+
+  Left pack(In x, int rows) const {
+    if (Format::kPerWord == 1) return as_is(x);
+    for (int r = 0; r < rows; ++r) pack_row<Format>(x[r], chunk.width, chunk[r]);
+    return as_is(chunk);
+  }
+};
+
+template <class Format>
+__attribute__((flatten)) void forward_chunk(const Affine op, int top, int rows, Work<Format> work) {
+  const Left x = work.pack(op.x.from_row(top), rows);
   for (int left = 0; left < op.y.width; left += kPanel) {
-    const int width = lesser(kPanel, op.y.width - left);
-    const Out panel = memory.columns(0, width);
-    pack_columns<Fp32>(op.w.columns(left, width), op.x.width, panel);
+    const Out panel = work.panel.columns(0, lesser(kPanel, op.y.width - left));
+    pack_halves<Format>(op.w.columns(left, panel.width), op.x.width, panel);
     const float* bias = op.bias != nullptr ? op.bias + left : nullptr;
-    Activation activation = op.activation;
-    if (activation.slopes) activation.slopes = activation.slopes.columns(left, width);
-    const Out y = op.y.columns(left, width);
-    for (int top = rows.begin; top < rows.end; top += kRowBlock) {
-      const int end = lesser(top + kRowBlock, rows.end);
-      multiply(end - top, op.x.width, as_is(op.x.from_row(top)), panel,
-               [block = y.from_row(top), bias](auto at, int r, auto value) {
-                 at.store(block[r], bias != nullptr ? value + at.load(bias) : value);
-               });
-      if (activation.function == Activation::kNone) continue;
-      for (int r = top; r < end; ++r) Activate{op.rows, activation, y, y}.row(Team{}, r);
+    multiply<Format>(
+        rows, work.chunk.width, x, panel,
+        [y = op.y.from_row(top).columns(left, panel.width), bias](auto at, int r, auto value) {
+          at.store(y[r], bias != nullptr ? value + at.load(bias) : value);
+        });
+  }
+  if (op.activation.function == Activation::kNone) return;
+  for (int r = top; r < top + rows; ++r)
+    Activate{op.rows, op.activation, op.y, op.y}.row(Team{}, r);
+}
+
+// The rows go by in rounds. First each thread finishes dx for its rows, and packs their x and g.
+// Then it adds to its part of dw from all those rows. So no sum is split, and there are only two
+// barriers.
+template <class Format>
+class Backward {
+  static constexpr int kPerWord = Format::kPerWord;
+  static constexpr int kDepth = 64;  // words of the rows that one pass over dw adds
+
+ public:
+  // A round's length changes no bits. One thread has no barriers to save, and keeps it in cache.
+  Backward(const AffineBackward& op, Arena::Scope& scratch, int shares)
+      : op_(op),
+        shares_(shares),
+        round_(lesser(shares == 1 ? kChunk : 16 * kChunk,
+                      round_up(op.forward.rows.capacity, kDepth * kPerWord))),
+        work_(Work<Format>::take(scratch, shares, op.dy.width)),
+        x_(take_panels(scratch, op.dx.matrix.width)),
+        g_(take_panels(scratch, op.dy.width)) {
+    static_assert(kChunk % (kDepth * kPerWord) == 0);
+  }
+
+  void run(CpuDevice& device) const {
+    const int rows = op_.forward.rows.size();
+    for (int first = 0; first < rows; first += round_) {
+      const int count = lesser(round_, rows - first);
+      const int words = ceil_div(count, kPerWord);
+      device.for_each_share([&](int share) {
+        const Range mine = part_of(words, share, shares_);
+        const int end = lesser(count, mine.end * kPerWord);
+        for (int top = mine.begin * kPerWord; top < end; top += kChunk) {
+          input_gradient(first + top, lesser(kChunk, end - top), top / kPerWord, work_.of(share));
+        }
+      });
+      device.for_each_share([&](int share) { weight_gradient(words, share); });
     }
   }
-}
 
-__attribute__((flatten)) void input_gradient_share(const AffineBackward op, Range rows,
-                                                   Out memory) {
-  for (int r = rows.begin; op.forward.activation.slopes && r < rows.end; ++r) {
-    Team::each(op.dy.width, [&](auto at) { at.store(op.dy[r], op.g(at, r)); });
+ private:
+  Out take_panels(Arena::Scope& scratch, int width) const {
+    return scratch.matrix(ceil_div(width, kPanel) * round_ / kPerWord, kPanel);
   }
-  for (int left = 0; left < op.dx.matrix.width; left += kPanel) {
-    const Out panel = memory.columns(0, lesser(kPanel, op.dx.matrix.width - left));
-    transpose(op.forward.w.from_row(left), panel.width, panel);
-    multiply_into({op.dx.matrix.from_row(rows.begin).columns(left, panel.width), op.dx.add},
-                  rows.end - rows.begin, op.dy.width, as_is(op.dy.from_row(rows.begin)), panel);
+  // The panel that holds `column`, from there on.
+  Out panel(Out panels, int column, int word) const {
+    return panels.from_row(column / kPanel * (round_ / kPerWord) + word)
+        .columns(column % kPanel, kPanel - column % kPanel);
   }
-}
 
-// Rows top and on of one slice's xᵀ g. The row after the last of those is the bias's.
-__attribute__((flatten)) void weight_gradient_slice(const AffineBackward op, Range rows, int top,
-                                                    Out sums) {
-  constexpr int kDepthBlock = 64;
-  const In x = op.forward.x;
-  for (int row = rows.begin; row == rows.begin || row < rows.end; row += kDepthBlock) {
-    const int depth = lesser(kDepthBlock, rows.end - row);
-    multiply_into({sums.from_row(top), row > rows.begin}, lesser(kRowBlock, x.width - top), depth,
-                  transposed(x.from_row(row).columns(top, kRowBlock)), op.dy.from_row(row));
-    if (top > 0 || op.dbias == nullptr) continue;
-    Team::each(op.dy.width, [&](auto at) {
-      auto sum = at.zero();
-      for (int r = row; r < row + depth; ++r) sum = sum + at.load(op.dy[r]);
-      put(at, Sink::Row{sums[x.width], row > rows.begin}, sum);
-    });
+  void pack_panels(In from, int rows, Out panels, int word) const {
+    for (int left = 0; left < from.width; left += kPanel) {
+      pack_columns<Format>(from.columns(left, lesser(kPanel, from.width - left)), rows,
+                           panel(panels, left, word));
+    }
   }
-}
+
+  __attribute__((flatten)) void input_gradient(int top, int rows, int word,
+                                               Work<Format> work) const {
+    const AffineBackward op = op_;
+    for (int r = top; r < top + rows; r += kPerWord, ++word) {
+      const int count = lesser(kPerWord, top + rows - r);
+      for (int i = r; op.forward.activation.slopes && i < r + count; ++i) {
+        Team::each(op.dy.width, [&](auto at) { at.store(op.dy[i], op.g(at, i)); });
+      }
+      pack_panels(op.forward.x.from_row(r), count, x_, word);
+      pack_panels(op.dy.from_row(r), count, g_, word);
+    }
+    const Left g = work.pack(op.dy.from_row(top), rows);
+    for (int left = 0; left < op.dx.matrix.width; left += kPanel) {
+      const Out w = work.panel.columns(0, lesser(kPanel, op.dx.matrix.width - left));
+      pack_transposed<Format>(op.forward.w.from_row(left), w.width, w);
+      multiply_into<Format>({op.dx.matrix.from_row(top).columns(left, w.width), op.dx.add}, rows,
+                            work.chunk.width, g, w);
+    }
+  }
+
+  // dw's panels, one below the other, are shared out in whole tiles. Whoever has the top of a panel
+  // also adds up the bias's gradient, as a row of ones times g.
+  __attribute__((flatten)) void weight_gradient(int words, int share) const {
+    constexpr int kUnit = 4;
+    float ones[kLanes];
+    At<1>{0}.store(ones, Format::join([](int) { return Pack<1>(1); }));
+    const int inputs = op_.dx.matrix.width;
+    const int places = ceil_div(op_.dy.width, kPanel) * inputs;
+    const Range mine = part_of(ceil_div(places, kUnit), share, shares_);
+    const int end = lesser(places, mine.end * kUnit);
+    for (int word = 0; word < words; word += kDepth) {
+      const int depth = lesser(kDepth, words - word);
+      for (int place = mine.begin * kUnit, height = 0; place < end; place += height) {
+        const int top = place % inputs;
+        const int left = place / inputs * kPanel;
+        const In x = panel(x_, top, word);
+        const In g = panel(g_, left, word).columns(0, lesser(kPanel, op_.dy.width - left));
+        height = lesser(lesser(x.width, inputs - top), end - place);
+        multiply_into<Format>({op_.dw.from_row(top).columns(left, g.width), true}, height, depth,
+                              transposed(x), g);
+        if (top > 0 || op_.dbias == nullptr) continue;
+        multiply_into<Format>({{op_.dbias + left, g.width}, true}, 1, depth, {ones, 0, 0}, g);
+      }
+    }
+  }
+
+  const AffineBackward& op_;
+  int shares_;
+  int round_;  // rows
+  Work<Format> work_;
+  Out x_;  // a round's rows in panels, packed down their columns
+  Out g_;
+};
 
 }  // namespace
 
 void run_tiles(const Affine& op, CpuDevice& device) {
-  const int shares = device.threads();
-  auto scratch = device.scratch();
-  const Out memory = scratch.matrix(shares * op.x.width, kPanel);
-  device.for_each_share([&](int share) {
-    forward_share(op, part_of(op.rows.size(), share, shares), memory.from_row(share * op.x.width));
+  with_fastest_format(op.precision, [&]<class Format>(Format) {
+    auto scratch = device.scratch();
+    const auto work = Work<Format>::take(scratch, device.threads(), op.x.width);
+    device.for_each_share([&](int share) {
+      const Range mine = part_of(op.rows.size(), share, device.threads());
+      for (int top = mine.begin; top < mine.end; top += kChunk) {
+        forward_chunk(op, top, lesser(kChunk, mine.end - top), work.of(share));
+      }
+    });
   });
 }
 
-// The weights' gradient is small and its sum is long, so the rows are cut into slices with a result
-// each.
 void run_tiles(const AffineBackward& op, CpuDevice& device) {
-  constexpr int kMostSlices = 8;
-  constexpr int kSliceBudget = 1 << 20;  // floats
-  const int rows = op.forward.rows.size();
-  const int inputs = op.forward.x.width;
-  const int width = op.dy.width;
-  const int shares = device.threads();
-  const int slices = greater(1, lesser(kMostSlices, kSliceBudget / (inputs * width)));
-  auto scratch = device.scratch();
-  const Out memory = scratch.matrix(shares * width, kPanel);
-  const Out sums = scratch.matrix(slices * (inputs + 1), width);
-  device.for_each_share([&](int share) {
-    input_gradient_share(op, part_of(rows, share, shares), memory.from_row(share * width));
-  });
-  const int blocks = ceil_div(inputs, kRowBlock);
-  device.for_each_task(slices * blocks, [&](int task) {
-    const int slice = task / blocks;
-    weight_gradient_slice(op, part_of(rows, slice, slices), task % blocks * kRowBlock,
-                          sums.from_row(slice * (inputs + 1)));
-  });
-  device.for_each_task(inputs + (op.dbias != nullptr ? 1 : 0), [&](int r) {
-    add_rows({sums[r], width, (inputs + 1) * width}, slices, r < inputs ? op.dw[r] : op.dbias);
+  with_fastest_format(op.forward.precision, [&]<class Format>(Format) {
+    auto scratch = device.scratch();
+    Backward<Format>(op, scratch, device.threads()).run(device);
   });
 }
 

@@ -1,6 +1,7 @@
 // A dense layer. Both ways it is a tile op: see cpu.cpp and cuda.cu.
 #pragma once
 
+#include "kernels/common/precision.h"
 #include "kernels/elementwise/elementwise.h"
 
 namespace hyperclr {
@@ -13,6 +14,8 @@ struct Affine {
   const float* bias;  // optional
   Activation activation;
   Out y;
+  // The least precision of the factors of all three products. Only a CPU that has bf16 rounds them.
+  Precision precision = Precision::fp32;
 };
 
 // With g = dy ⊙ slopes:  dx = g wᵀ,  dw += xᵀ g,  dbias += the sum of g's rows.

@@ -47,7 +47,10 @@ struct RunningMeanBackward {
 };
 
 // p_n = Σ_{t ≤ n} α_nt x_t,  α_nt = f·s_nt,  s_nt = σ(a_n + b_t)
+// A CPU has a way of its own, in cpu.cpp.
 struct Readout {
+  static constexpr float kRange = 170;  // an a or b beyond ± this may count as that
+
   Rows rows;  // tokens
   Packing packing;
   In a;
@@ -55,6 +58,8 @@ struct Readout {
   const float* f;
   In x;
   Out p;
+  // As wide as the longest window. A back end may keep α here; null if no backward pass follows.
+  Out alphas;
 
   template <class At>
   HD auto s(At at, int32_t n, int32_t t) const {

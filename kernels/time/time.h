@@ -1,6 +1,8 @@
 // Eq. 11-13: elapsed time as a bucket number, or as the paper has it.
 #pragma once
 
+#include <cstring>
+
 #include "kernels/batch/batch.h"
 #include "kernels/common/math.h"
 
@@ -11,10 +13,16 @@ inline constexpr int32_t kTimeBuckets = 36;
 
 // 0: unknown. 1: a tie. 2: under a second. 3 + k: from 2^k seconds, up to the last bucket.
 HD int32_t time_bucket(int64_t earlier, int64_t later) {
-  if (earlier == kUnknownTime || later == kUnknownTime) return 0;
-  if (later <= earlier) return 1;
-  const int64_t seconds = (later - earlier) / 1'000'000;
-  return seconds == 0 ? 2 : lesser(2 + bit_length(seconds), kTimeBuckets - 1);
+  // Two doubles' bits differ by ⌊log₂⌋ of their ratio, and a fraction. With no division or branch,
+  // a loop over times vectorises.
+  constexpr int64_t kSecond = 0x412e848000000000;  // the bits of 1e6
+  const auto wait = static_cast<double>(
+      static_cast<int64_t>(static_cast<uint64_t>(later) - static_cast<uint64_t>(earlier)));
+  int64_t bits = 0;
+  memcpy(&bits, &wait, sizeof bits);
+  const auto doublings = static_cast<int32_t>((greater<int64_t>(bits, 0) - kSecond) >> 52);
+  const int32_t known = later <= earlier ? 1 : lesser(3 + greater(doublings, -1), kTimeBuckets - 1);
+  return lesser(earlier, later) == kUnknownTime ? 0 : known;
 }
 
 // Gives each token its time, and the bucket of the wait since the token before it (unknown for a

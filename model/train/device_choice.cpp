@@ -126,9 +126,14 @@ void compare_devices(Device& trusted, Device& tested, const Settings& settings) 
   expect_same(scorer(trusted).program(), scorer(tested).program());
 }
 
+std::unique_ptr<Device> open_trusted_cpu(int threads) {
+  auto cpu = open_cpu(threads);
+  return cpu->has_bf16() ? open_cpu(threads, cpu_instruction_sets().at(1)) : std::move(cpu);
+}
+
 void check_against_cpu(Device& device, const Settings& settings) {
   if (!device.is_gpu()) return;
-  const auto cpu = open_cpu(1);
+  const auto cpu = open_trusted_cpu(1);
   cpu->join(device.ranks());  // so NCCL's sums are compared with MPI's
   compare_devices(*cpu, device, settings);
 }

@@ -24,6 +24,9 @@ std::vector<float> noisy_weights(const Settings& settings, NetworkSize size);
 // with the network that `settings` describe. Throws, naming the op, if they differ.
 void compare_devices(Device& trusted, Device& tested, const Settings& settings);
 
+// The CPU, on an instruction set that keeps the layers in fp32 at any precision, as a GPU does.
+std::unique_ptr<Device> open_trusted_cpu(int threads);
+
 // Compares a GPU with the CPU. Does nothing for a CPU.
 void check_against_cpu(Device& device, const Settings& settings);
 

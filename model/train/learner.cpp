@@ -77,7 +77,7 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
 }
 
 void Learner::record_step() {
-  Tape tape(step_, activations_, optimizer_.state());
+  Tape tape(step_, activations_, optimizer_.state(), precision_of(settings_));
   const TrainingDraws draws{settings_.loss_targets, static_cast<float>(settings_.loss_decay),
                             static_cast<float>(settings_.time_dropout), negatives_.strata()};
   BatchSource source = log_.source();

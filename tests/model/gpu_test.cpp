@@ -209,15 +209,16 @@ TEST_P(Gpu, PassesTheComparisonWithTheCpu) { expect_no_false_alarm(*device); }
 
 TEST_P(Gpu, PassesTheComparisonWithTheCpuInBf16) {
   for (const std::string more : {"", "dim=136 layers=1", "dim=16 loss.scale=1000 lr=1000"}) {
-    EXPECT_NO_THROW(compare_devices(*open_cpu(2), *device, settings_with("precision=bf16 " + more)))
+    EXPECT_NO_THROW(
+        compare_devices(*open_trusted_cpu(2), *device, settings_with("precision=bf16 " + more)))
         << more;
   }
 }
 
 TEST_P(Gpu, PassesTheComparisonWithTheCpuOnThePapersPreset) {
   for (const char* assignments : {"dim=32 precision=fp32", "dim=32 precision=bf16"}) {
-    EXPECT_NO_THROW(
-        compare_devices(*open_cpu(2), *device, settings_with(assignments, "hyperclr-paper")));
+    EXPECT_NO_THROW(compare_devices(*open_trusted_cpu(2), *device,
+                                    settings_with(assignments, "hyperclr-paper")));
   }
 }
 

@@ -189,6 +189,8 @@ Cases loss_cases() {
       {"cross_entropy/one_candidate", cross_entropy, {3, 1, 16}},
       {"cross_entropy/whole_tiles", cross_entropy, {64, 192, 16}},
       {"cross_entropy/many_queries", cross_entropy, {4 * kQueryTile + 9, 21, 24}},
+      // So many that a CPU takes them in two groups.
+      {"cross_entropy/two_groups", cross_entropy, {32 * kQueryTile + 9, 5, 8}},
       {"cross_entropy/many_candidates", cross_entropy, {3, 1700, 16}},
       // So many that a GPU's blocks each take more than one tile of them.
       {"cross_entropy/whole_catalogue", cross_entropy, {2, 40'001, 8}},
@@ -199,6 +201,7 @@ Cases loss_cases() {
       {"cross_entropy/large_logits", cross_entropy, {11, 131, 24, kHidden, 8}},
       {"cross_entropy_bf16/one_query", cross_entropy_bf16, {1, 5, 16}},
       {"cross_entropy_bf16/many_queries", cross_entropy_bf16, {4 * kQueryTile + 41, 21, 24}},
+      {"cross_entropy_bf16/two_groups", cross_entropy_bf16, {32 * kQueryTile + 41, 5, 8}},
       {"cross_entropy_bf16/many_candidates", cross_entropy_bf16, {3, 1701, 64}},
       {"cross_entropy_bf16/hidden", cross_entropy_bf16, {67, 150, 128, kBoth, 0.5}},
       {"cross_entropy_bf16/dim_136", cross_entropy_bf16, {7, 67, 136, kOffsets, 0.5}},

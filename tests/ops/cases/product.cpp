@@ -13,13 +13,20 @@ struct LayerShape {
   int out;
   Activation::Function function = Activation::kNone;
   bool biased = true;
+  Precision precision = Precision::fp32;
 };
 
 void affine(Trial& t, const LayerShape& shape) {
-  const auto [n, in, out, function, biased] = shape;
+  const auto [n, in, out, function, biased, precision] = shape;
   Tensor x = t.input(n, in), w = t.input(in, out, 2 / std::sqrt(in)),
          bias = t.input(1, out, biased ? 1 : 0);
-  const Tensor y = t.output(n, out), dy = t.input(n, out);
+  Tensor dy = t.input(n, out);
+  if (precision == Precision::bf16) {
+    // Factors that bf16 holds exactly give the same products whether or not a device rounds them.
+    for (Tensor* factor : {&x, &w, &dy})
+      t.overwrite(*factor, map(*factor, reference::nearest_bf16));
+  }
+  const Tensor y = t.output(n, out);
   const Tensor dx = t.sink(n, in), dw = t.total(in, out), dbias = t.total(1, out);
   for (const Tensor& tensor : {x, y, dy, dx}) t.give_up_spare_rows(tensor);
   const auto formula = [&] {
@@ -28,10 +35,12 @@ void affine(Trial& t, const LayerShape& shape) {
     return shape.function == Activation::kTanh ? reference::tanh(sums) : reference::gelu(sums);
   };
   const Out slopes = function == Activation::kNone ? Out{} : t.output(n, out);
-  const Affine op{t.rows(n), x, w, biased ? bias.data() : nullptr, {function, slopes}, y};
+  const Affine op{t.rows(n),          x, w,        biased ? bias.data() : nullptr,
+                  {function, slopes}, y, precision};
   t.run(op);
   t.run(AffineBackward{op, dy, dx, dw, biased ? dbias.data() : nullptr});
   t.expect(y, formula());
+  if (precision == Precision::bf16 && slopes) t.tolerance = 0x1p-7;  // g is not such a factor
   t.expect_gradients(formula, dy, {{x, dx}, {w, dw}});
   if (biased) t.expect_gradients(formula, dy, {{bias, dbias}});
 }
@@ -39,6 +48,7 @@ void affine(Trial& t, const LayerShape& shape) {
 }  // namespace
 
 Cases product_cases() {
+  constexpr Precision kBf16 = Precision::bf16;
   return {
       {"product/one_row", affine, {1, 16, 16}},
       {"product/widening", affine, {13, 24, 72, Activation::kGelu}},
@@ -47,9 +57,16 @@ Cases product_cases() {
       // So many that a GPU cuts the weights' gradient into slices.
       {"product/many_rows", affine, {2111, 16, 24, Activation::kTanh}},
       {"product/many_rows_no_bias", affine, {2111, 8, 8, Activation::kNone, false}},
+      // So many that several CPU threads take them in more than one round.
+      {"product/two_rounds", affine, {6203, 4, 8}},
       // So wide that a GPU calls cuBLAS.
       {"product/dim_512", affine, {5, 512, 264, Activation::kGelu}},
       {"product/dim_512_no_bias", affine, {3, 136, 512, Activation::kNone, false}},
+      {"product_bf16/one_row", affine, {1, 16, 16, Activation::kNone, true, kBf16}},
+      {"product_bf16/widening", affine, {13, 24, 72, Activation::kGelu, true, kBf16}},
+      {"product_bf16/narrowing", affine, {101, 136, 24, Activation::kNone, true, kBf16}},
+      {"product_bf16/many_rows", affine, {1303, 12, 20, Activation::kNone, true, kBf16}},
+      {"product_bf16/dim_512", affine, {5, 512, 264, Activation::kNone, false, kBf16}},
   };
 }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "tests/ops/inputs.h"
 #include "tests/ops/table.h"
 #include "tests/reference/layers.h"
@@ -33,7 +35,11 @@ void readout(Trial& t, const WindowShape& shape) {
   const Tensor da = t.sink(n, dim), db = t.sink(n, dim), dx = t.sink(n, dim);
   const Tensor df_rows = t.output(n, dim), df = t.total(1, dim);
   const auto formula = [&] { return reference::readout(a, b, f, x, packed.positions); };
-  const Readout op{rows, packed.packing, a, b, f.data(), x, p};
+  const int longest = std::ranges::max(shape.lengths);
+  const Readout op{rows, packed.packing, a, b, f.data(), x, p, t.blank<float>(n, longest)};
+  const Tensor alone = t.output(n, dim);
+  t.run(Readout{rows, packed.packing, a, b, f.data(), x, alone, {nullptr, longest}});
+  t.expect(alone, formula());
   t.run(op);
   t.run(ReadoutBackward{rows, op, dp, da, db, dx, df_rows});
   t.run(ColumnSums{rows, {df_rows, df.data()}});
