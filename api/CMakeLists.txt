@@ -6,8 +6,16 @@ add_library(hyperclr_api STATIC
   evaluate.cpp log.cpp model.cpp options.cpp recommend.cpp text_monitor.cpp train.cpp)
 target_link_libraries(hyperclr_api PUBLIC hyperclr_model hyperclr_cuda PRIVATE fmt::fmt)
 
-# The same objects for other projects. It exports nothing of the libraries below.
-add_library(hyperclr SHARED $<TARGET_OBJECTS:hyperclr_api>)
+# What only the programs need of the library.
+file(GLOB sources CONFIGURE_DEPENDS programs/*.cpp)
+add_library(hyperclr_programs_api STATIC ${sources})
+target_compile_options(hyperclr_programs_api PRIVATE -O1)
+target_link_libraries(hyperclr_programs_api PUBLIC hyperclr_api PRIVATE hyperclr_studies fmt::fmt)
+
+# The public interface for other projects. Of the libraries below, it exports only the file that
+# defines messages.h.
+add_library(hyperclr SHARED
+  $<TARGET_OBJECTS:hyperclr_api> $<FILTER:$<TARGET_OBJECTS:hyperclr_base>,INCLUDE,/text.cpp>)
 add_library(hyperclr::hyperclr ALIAS hyperclr)
 target_compile_features(hyperclr INTERFACE cxx_std_20)
 target_include_directories(hyperclr INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

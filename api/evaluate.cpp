@@ -91,11 +91,10 @@ Exam exam_for(const EarlierRun& run, const ReadOptions& remembered, const Evalua
 Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& monitor) const {
   check(options, parts_->folder);
   const StopScope stoppable(monitor.should_stop);
-  const Run& run = parts_->run;
-  const Recommender& recommender = *parts_->recommender;
-  const EarlierRun earlier{recommender.log(), run.split, run.refitted};
+  const Run& run = parts_->run();
+  const EarlierRun earlier{run.log, run.split, run.refitted};
   Exam exam = exam_for(earlier, run.reading, options, monitor.note);
-  const int32_t most = options.users > 0 ? options.users : recommender.model().settings.score_users;
+  const int32_t most = options.users > 0 ? options.users : run.model.settings.score_users;
   UserSample sample = sample_users(exam.log, exam.targets, most);
   exam.targets = std::move(sample.targets);
   if (!sample.is_whole()) {
@@ -103,7 +102,7 @@ Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& mon
   }
 
   const auto device = open_device(options.hardware.device, options.hardware.threads, monitor.note);
-  const Assessment result = assess(*device, recommender.model(), earlier, exam, options.cutoffs);
+  const Assessment result = assess(*device, run.model, earlier, exam, options.cutoffs);
   if (!options.ranks_file.empty()) {
     write_file(options.ranks_file, [&](std::ostream& out) { write_ranks(exam, result, out); });
   }

@@ -6,6 +6,7 @@
 #include "api/parts.h"
 #include "kernels/cpu/thread_pool.h"
 #include "model/base/text.h"
+#include "model/data/read/lists.h"
 #include "model/run/layout.h"
 #include "model/run/writer.h"
 #include "model/train/device_choice.h"
@@ -23,29 +24,37 @@ double Report::at(std::string_view path) const {
   }
 }
 
-TrainedModel::Parts::Parts(const fs::path& from, const LoadOptions& options, const Note& note)
-    : hardware(options.hardware) {
-  check(hardware);
-  run = load_run(from);
-  folder = fs::canonical(from);  // a link may move on
-  Run used;
-  used.log = std::move(run.log);
-  used.model = std::move(run.model);
-  used.titles = std::move(run.titles);
-  const auto open = [this, settings = used.model.settings] {
+TrainedModel::Parts::Parts(fs::path from, LoadOptions given, const Note& note, const Parts* before)
+    : path(std::move(from)), options(std::move(given)) {
+  check(options.hardware);
+  const auto read_list = [&](const fs::path& file) {
+    auto ids = read_id_list(file, before == nullptr || before->empty_files.contains(file));
+    if (std::error_code no_size; ids.empty() && fs::file_size(file, no_size) == 0)
+      empty_files.insert(file);
+    return ids;
+  };
+  AllowedItems allowed = options.stock;
+  if (options.candidates_file) allowed.candidates = read_list(*options.candidates_file);
+  if (options.exclude_file) allowed.exclude = read_list(*options.exclude_file);
+
+  Run loaded = load_run(path);
+  folder = fs::canonical(path);  // a link may move on
+  const auto open = [this, settings = loaded.model.settings] {
+    const Hardware& hardware = options.hardware;
     auto device = open_device(hardware.device, hardware.threads, [](std::string_view) {});
     check_against_cpu(*device, settings);
     if (device->is_gpu()) on_gpu = true;
     return device;
   };
   const cpu::OneThread alone;
-  recommender = std::make_unique<Recommender>(std::move(used), open, options.stock, note);
+  recommender = std::make_unique<Recommender>(std::move(loaded), open, allowed, note);
+  if (allowed.candidates) unknown_candidates = recommender->unknown_among(*allowed.candidates);
 }
 
 RunFiles TrainedModel::Parts::reports() const {
   if (kept_reports) return *kept_reports;
   const Json config = layout::read_config(folder);
-  if (config.is_null() || config.value("checksum", "") != run.id) {
+  if (config.is_null() || config.value("checksum", "") != run().id) {
     layout::fail(folder, "the run has gone or been replaced since it was loaded; load it again");
   }
   RunFiles files;
@@ -63,17 +72,18 @@ TrainedModel load(const fs::path& folder, const LoadOptions& options, const Moni
   return TrainedModel(std::make_shared<TrainedModel::Parts>(folder, options, monitor.note));
 }
 
+TrainedModel TrainedModel::reloaded(const Monitor& monitor) const {
+  return TrainedModel(
+      std::make_shared<Parts>(parts_->path, parts_->options, monitor.note, parts_.get()));
+}
+
 void TrainedModel::save(const fs::path& folder, bool overwrite) const {
   RunFiles reports = parts_->reports();
   const RunWriter writer(folder);
   if (!overwrite && (writer.holds_run() || writer.holds_checkpoint())) {
     layout::fail(folder, "it holds a run; add --overwrite, or choose another folder");
   }
-  Run whole = parts_->run;
-  whole.log = parts_->recommender->log();
-  whole.model = parts_->recommender->model();
-  whole.titles = titles();
-  writer.save(whole, std::move(reports));
+  writer.save(parts_->run(), std::move(reports));
 }
 
 Report TrainedModel::metrics() const {
@@ -85,16 +95,20 @@ Report TrainedModel::metrics() const {
 }
 
 const std::vector<std::string>& TrainedModel::user_ids() const {
-  return parts_->recommender->log().user_ids;
+  return parts_->run().log.user_ids;
 }
 
 const std::vector<std::string>& TrainedModel::item_ids() const {
-  return parts_->recommender->log().item_ids;
+  return parts_->run().log.item_ids;
 }
 
-const std::vector<std::string>& TrainedModel::titles() const {
-  return parts_->recommender->titles();
+const std::vector<std::string>& TrainedModel::titles() const { return parts_->run().titles; }
+
+const std::vector<std::string>& TrainedModel::unknown_candidates() const {
+  return parts_->unknown_candidates;
 }
+
+const fs::path& TrainedModel::folder() const { return parts_->folder; }
 
 Embeddings TrainedModel::item_embeddings() const {
   const Model::Table& vectors = parts_->recommender->vectors();
@@ -102,10 +116,10 @@ Embeddings TrainedModel::item_embeddings() const {
   return {std::span(vectors.values).first(item_ids().size() * width), width};
 }
 
-IdTypes TrainedModel::id_types() const { return id_types_of(parts_->run.reading); }
+IdTypes TrainedModel::id_types() const { return id_types_of(parts_->run().reading); }
 
 std::string TrainedModel::settings_json() const {
-  return hyperclr::settings_json(parts_->recommender->model().settings).dump();
+  return hyperclr::settings_json(parts_->run().model.settings).dump();
 }
 
 }  // namespace hyperclr

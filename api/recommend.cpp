@@ -12,21 +12,33 @@
 namespace hyperclr {
 namespace {
 
-// Counts the histories that the model could not wholly use.
+std::string some_of(const auto& ids) {
+  constexpr int kMostNamed = 10;
+  std::string names;
+  for (int named = 0; const std::string& id : ids) {
+    if (named++ == kMostNamed) return names + ", ...";
+    names.append(names.empty() ? "" : ", ").append(excerpt(id));
+  }
+  return names;
+}
+
+// Counts what the model could not use of one call's requests.
 class Shortfalls {
  public:
   void add(const Answer& answer) {
-    ++answers_;
-    unknown_.insert(answer.unknown_items.begin(), answer.unknown_items.end());
+    if (answers_++ == 0) unknown_candidates_ = answer.unknown_candidates;
+    unknown_items_.insert(answer.unknown_items.begin(), answer.unknown_items.end());
     popular_ += answer.source == Source::popular ? 1 : 0;
     new_users_ += answer.new_user ? 1 : 0;
   }
 
   void tell(const Note& note) const {
-    if (!unknown_.empty()) {
-      note(fmt::format("Skipped {}: {}", counted(std::ssize(unknown_), "unknown item"),
-                       some_unknown_items()));
-    }
+    const auto tell_skipped = [&](const auto& ids, const char* noun) {
+      if (ids.empty()) return;
+      note(fmt::format("Skipped {}: {}", counted(std::ssize(ids), noun), some_of(ids)));
+    };
+    tell_skipped(unknown_items_, "unknown item");
+    tell_skipped(unknown_candidates_, "unknown candidate");
     if (new_users_ > 0) {
       note(
           fmt::format("The model needs each user's own embedding, and took the average one for {}.",
@@ -40,20 +52,11 @@ class Shortfalls {
   }
 
  private:
-  std::string some_unknown_items() const {
-    constexpr int kMostNamed = 10;
-    std::string names;
-    for (int named = 0; const std::string& id : unknown_) {
-      if (named++ == kMostNamed) return names + ", ...";
-      names.append(names.empty() ? "" : ", ").append(excerpt(id));
-    }
-    return names;
-  }
-
   int64_t answers_ = 0;
   int64_t popular_ = 0;
   int64_t new_users_ = 0;
-  std::set<std::string> unknown_;
+  std::set<std::string> unknown_items_;
+  std::vector<std::string> unknown_candidates_;
 };
 
 // Calls `work`, which scores so many histories.
@@ -67,12 +70,14 @@ void score(const TrainedModel::Parts& parts, size_t histories, const std::functi
   work();
 }
 
-void answer_each(const TrainedModel::Parts& parts, const Log& log, const ListOptions& list,
-                 const TrainedModel::Take& take, const Monitor& monitor) {
+// `ask` has the recommender give so many answers to its argument.
+void answer_each(const TrainedModel::Parts& parts, size_t count, const TrainedModel::Take& take,
+                 const Monitor& monitor,
+                 const std::function<void(const TrainedModel::Take&)>& ask) {
   const StopScope stoppable(monitor.should_stop);
   Shortfalls shortfalls;
-  score(parts, log.user_ids.size(), [&] {
-    parts.recommender->recommend_each(log, list, [&](const std::string& user, const Answer& next) {
+  score(parts, count, [&] {
+    ask([&](const std::string& user, const Answer& next) {
       stop_if_asked();
       shortfalls.add(next);
       take(user, next);
@@ -81,23 +86,11 @@ void answer_each(const TrainedModel::Parts& parts, const Log& log, const ListOpt
   shortfalls.tell(monitor.note);
 }
 
-// The run's own log, with these users alone, and only the items that they touched.
-Log log_of(const Recommender& recommender, std::span<const std::string> users) {
-  const Log& all = recommender.log();
-  Log log;
-  log.user_ids.assign(users.begin(), users.end());
-  std::unordered_map<int32_t, int32_t> numbers;
-  for (const std::string& user : users) {
-    const int32_t number = recommender.user_number(user);
-    for (auto at = all.histories.offsets[number]; at < all.histories.offsets[number + 1]; ++at) {
-      const auto [entry, is_new] = numbers.try_emplace(all.histories.items[at], numbers.size());
-      if (is_new) log.item_ids.push_back(all.item_ids[entry->first]);
-      log.histories.items.push_back(entry->second);
-      if (!all.histories.times.empty()) log.histories.times.push_back(all.histories.times[at]);
-    }
-    log.histories.offsets.push_back(std::ssize(log.histories.items));
-  }
-  return log;
+void answer_log(const TrainedModel::Parts& parts, const Log& log, const ListOptions& list,
+                const TrainedModel::Take& take, const Monitor& monitor) {
+  answer_each(parts, log.user_ids.size(), take, monitor, [&](const TrainedModel::Take& give) {
+    parts.recommender->recommend_each(log, list, give);
+  });
 }
 
 }  // namespace
@@ -105,6 +98,10 @@ Log log_of(const Recommender& recommender, std::span<const std::string> users) {
 Answer TrainedModel::recommend(const RecommendRequest& request, const Monitor& monitor) const {
   Answer answer;
   score(*parts_, 1, [&] { answer = parts_->recommender->recommend(request); });
+  if (request.user && answer.unknown_user) {
+    monitor.note(fmt::format("The run has no user {}, so the list follows from the history alone.",
+                             excerpt(*request.user)));
+  }
   Shortfalls shortfalls;
   shortfalls.add(answer);
   shortfalls.tell(monitor.note);
@@ -117,20 +114,21 @@ Answer TrainedModel::similar(const std::string& item, const ListOptions& list) c
 
 void TrainedModel::recommend_all(const ListOptions& list, const Take& take,
                                  const Monitor& monitor) const {
-  answer_each(*parts_, parts_->recommender->log(), list, take, monitor);
+  answer_log(*parts_, parts_->run().log, list, take, monitor);
 }
 
 void TrainedModel::recommend_users(std::span<const std::string> users, const ListOptions& list,
                                    const Take& take, const Monitor& monitor) const {
-  answer_each(*parts_, log_of(*parts_->recommender, users), list, take, monitor);
+  answer_each(*parts_, users.size(), take, monitor,
+              [&](const Take& give) { parts_->recommender->recommend_users(users, list, give); });
 }
 
 void TrainedModel::recommend_histories(const LogSource& log, const LogOptions& reading,
                                        const ListOptions& list, const Take& take,
                                        const Monitor& monitor) const {
   const StopScope stoppable(monitor.should_stop);
-  const ReadOptions options = over_remembered(reading, for_histories(parts_->run.reading));
-  answer_each(*parts_, read_log(log, options, monitor.note), list, take, monitor);
+  const ReadOptions options = over_remembered(reading, for_histories(parts_->run().reading));
+  answer_log(*parts_, read_log(log, options, monitor.note), list, take, monitor);
 }
 
 }  // namespace hyperclr

@@ -10,7 +10,7 @@ file(GLOB shared CONFIGURE_DEPENDS cli/*.cpp)
 
 add_library(hyperclr_command STATIC ${shared})
 target_compile_definitions(hyperclr_command PRIVATE HYPERCLR_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hyperclr_command PUBLIC hyperclr_api CLI11::CLI11 fmt::fmt)
+target_link_libraries(hyperclr_command PUBLIC hyperclr_programs_api CLI11::CLI11 fmt::fmt)
 
 foreach(source IN LISTS programs)
   cmake_path(GET source STEM program)
@@ -18,4 +18,3 @@ foreach(source IN LISTS programs)
   target_link_libraries(${program} PRIVATE hyperclr_command)
 endforeach()
 target_link_libraries(hyperclr_serve PRIVATE hyperclr_service)
-target_link_libraries(hyperclr_study PRIVATE hyperclr_studies hyperclr_model hyperclr_cuda)

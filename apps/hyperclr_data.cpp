@@ -5,16 +5,10 @@
 #include <functional>
 #include <iostream>
 
-#include "api/options.h"
+#include "api/programs/data.h"
 #include "apps/cli/command.h"
 #include "apps/cli/log_options.h"
-#include "apps/cli/split_command.h"
-#include "include/hyperclr/errors.h"
-#include "model/base/text.h"
-#include "model/data/read/read.h"
-#include "model/data/read/stats.h"
-#include "model/data/read/synth.h"
-#include "model/data/read/write.h"
+#include "include/hyperclr/hyperclr.h"
 
 namespace hyperclr {
 namespace {
@@ -23,7 +17,7 @@ namespace {
 struct PrintCommand {
   const char* name;
   const char* purpose;
-  void (*print)(const Log&, std::ostream&);
+  void (*print)(const LogSource&, const LogOptions&, std::ostream&, const Note&);
   const char* example;
   LogSource log;
   LogOptions options;
@@ -36,12 +30,38 @@ struct PrintCommand {
     return command;
   }
 
-  void run() const { print(read_log(log, over_remembered(options), print_note), std::cout); }
+  void run() const { print(log, options, std::cout, print_note); }
+};
+
+struct SplitCommand {
+  LogSource log;
+  TrainOptions options;  // how the trainer would read and split the log
+
+  CLI::App* add_to(CLI::App& app) {
+    auto* command = app.add_subcommand("split", "Write the trainer's split as three CSV files");
+    add_logs(*command, "LOG", log, "Log files, or - for standard input")->required();
+    add_path(*command, "--out", options.out, "The folder for train.csv, valid.csv and test.csv")
+        ->type_name("DIR")
+        ->required();
+    command->add_flag("--overwrite", options.overwrite, "Replace files of those names");
+    add_split_rule(*command, options.split);
+    add_log_options(*command, options.reading);
+    command->footer(
+        "Example:\n  hyperclr_data split events.csv --out parts --split time:2024-03-12");
+    return command;
+  }
+
+  void run() const {
+    write_split(log, options, print_note);
+    print_note(fmt::format(
+        "To train on it, give hyperclr_train {0}train.csv --valid {0}valid.csv --test {0}test.csv "
+        "--ties file",
+        (options.out / "").string()));
+  }
 };
 
 struct SynthCommand {
-  SynthOptions options;
-  std::string out;
+  GeneratedLog options;
 
   CLI::App* add_to(CLI::App& app) {
     auto* command = app.add_subcommand("synth", "Generate a log whose order a model can learn");
@@ -50,25 +70,20 @@ struct SynthCommand {
     command->add_option("--events", options.events, "The number of events")->required();
     command->add_option("--seed", options.seed, "Another seed gives another log")
         ->capture_default_str();
-    command->add_option("--out", out, "The CSV file to write")->type_name("FILE")->required();
+    add_path(*command, "--out", options.out, "The CSV file to write")->required();
+    command->add_flag("--overwrite", options.overwrite, "Replace a file of that name");
     command->footer(
         "Example:\n  hyperclr_data synth --users 2000 --items 500 --events 40000 --out demo.csv");
     return command;
   }
 
-  void run() const {
-    const Log log = synthesize(options);
-    save_csv(log, out);
-    print_note(fmt::format("Wrote {} events of {} users and {} items to {}.",
-                           log.histories.items.size(), log.user_ids.size(), log.item_ids.size(),
-                           escaped(out)));
-  }
+  void run() const { write_generated(options, print_note); }
 };
 
 struct DataCommand {
-  PrintCommand stats{"stats", "Show what a log holds and how it is understood", write_stats,
+  PrintCommand stats{"stats", "Show what a log holds and how it is understood", print_stats,
                      "hyperclr_data stats events.csv --where event=purchase"};
-  PrintCommand sequences{"sequences", "Print each user's items, oldest first", write_sequences,
+  PrintCommand sequences{"sequences", "Print each user's items, oldest first", print_sequences,
                          "hyperclr_data sequences events.csv --min-count 5"};
   SplitCommand split;
   SynthCommand synth;

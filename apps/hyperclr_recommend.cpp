@@ -4,13 +4,13 @@
 
 #include <utility>
 
-#include "api/options.h"
+#include "api/programs/answer_text.h"
+#include "api/programs/help.h"
 #include "apps/cli/command.h"
 #include "apps/cli/device_options.h"
+#include "apps/cli/list_options.h"
 #include "apps/cli/log_options.h"
-#include "apps/cli/stock_options.h"
 #include "include/hyperclr/errors.h"
-#include "model/recommend/answer_text.h"
 
 namespace hyperclr {
 namespace {
@@ -23,10 +23,9 @@ struct RecommendCommand {
   LogSource histories;
   bool all = false;
   std::optional<std::string> similar;
-  StockOptions stock;
   bool json = false;
   LogOptions reading;
-  Hardware hardware{.device = DeviceKind::cpu};
+  LoadOptions loading;
 
   void add_to(CLI::App& app) {
     app.add_option("RUN", folder, "A folder that hyperclr_train wrote")->required();
@@ -50,13 +49,13 @@ struct RecommendCommand {
     app.add_option("-k", request.list.k, "The length of each list")
         ->check(CLI::Range(1, INT32_MAX))
         ->capture_default_str();
-    stock.add_to(app);
+    add_list_files(app, loading);
     add_choice(app, "--seen", request.list.seen,
                {{"keep", SeenItems::keep}, {"drop", SeenItems::drop}},
                "The history's own items; by default, as the run's filter_seen says")
         ->excludes(item);
     app.add_flag("--json", json, "Print a JSON object a line, instead of CSV");
-    add_hardware_options(app, hardware);
+    add_hardware_options(app, loading.hardware);
     add_log_options(app, reading);
     app.footer(
         "The options for reading logs apply to --histories, and default to the run's own.\n\n"
@@ -65,11 +64,11 @@ struct RecommendCommand {
   }
 
   void run() const {
-    if (histories.empty() && over_remembered(reading) != ReadOptions{}) {
+    if (histories.empty() && changes_reading(reading)) {
       throw UsageError("options for reading and filters apply only to --histories; leave them out");
     }
     const Monitor monitor{.note = print_note};
-    const TrainedModel model = load(folder, {hardware, stock.read()}, monitor);
+    const TrainedModel model = load(folder, loading, monitor);
     const ItemNames names{model.item_ids(), model.titles()};
     bool needs_header = !json;
     const auto print = [&](const Answer& answer, const std::string* user) {
@@ -79,15 +78,18 @@ struct RecommendCommand {
     const auto print_each = [&](const std::string& user, const Answer& next) {
       print(next, &user);
     };
+    const auto print_only = [&](Answer answer) {
+      answer.unknown_candidates = model.unknown_candidates();
+      print(answer, request.user ? &*request.user : nullptr);
+    };
 
     if (all) {
       model.recommend_all(request.list, print_each, monitor);
     } else if (!histories.empty()) {
       model.recommend_histories(histories, reading, request.list, print_each, monitor);
-    } else if (similar) {
-      print(model.similar(*similar, request.list), nullptr);
     } else {
-      print(model.recommend(request, monitor), request.user ? &*request.user : nullptr);
+      print_only(similar ? model.similar(*similar, request.list)
+                         : model.recommend(request, monitor));
     }
   }
 };

@@ -5,11 +5,11 @@
 
 #include <csignal>
 
+#include "api/programs/processes.h"
 #include "apps/cli/command.h"
-#include "apps/cli/stock_options.h"
+#include "apps/cli/list_options.h"
 #include "apps/http/service.h"
-#include "include/hyperclr/errors.h"
-#include "model/base/text.h"
+#include "include/hyperclr/hyperclr.h"
 
 namespace hyperclr {
 namespace {
@@ -36,10 +36,10 @@ struct ServeCommand {
   std::string folder;
   std::string host = "127.0.0.1";
   uint16_t port = 8080;
-  int threads = permitted_cores();
+  int threads = 0;
   std::string token_file;
   const CLI::Option* token_option = nullptr;
-  StockOptions stock;
+  LoadOptions loading;
 
   void add_to(CLI::App& app) {
     app.add_option("RUN", folder, "A folder that hyperclr_train wrote, or a link to one")
@@ -47,10 +47,10 @@ struct ServeCommand {
     app.add_option("--host", host, "The address to listen on")->capture_default_str();
     app.add_option("--port", port, "0 takes a free one")->capture_default_str();
     app.add_option("--threads", threads, "All permitted cores by default")
-        ->check(CLI::Range(1, 1024));
+        ->check(CLI::Range(1, Hardware::kMostThreads));
     token_option = app.add_option("--token-file", token_file, "Requests must bear this token")
                        ->type_name("FILE");
-    stock.add_to(app);
+    add_list_files(app, loading);
     app.footer(
         "SIGHUP reloads the run and the lists. SIGTERM stops after the requests in flight.\n\n"
         "Example:\n  hyperclr_serve runs/shop &\n"
@@ -58,27 +58,28 @@ struct ServeCommand {
   }
 
   // A pipe would be empty at the first reload, and its items would quietly come back.
-  Stock read_stock() const {
-    for (const auto& path : {stock.candidates, stock.exclude}) {
+  void check_list_files() const {
+    for (const auto& path : {loading.candidates_file, loading.exclude_file}) {
       if (path && (*path == "-" || std::filesystem::is_other(*path))) {
-        throw UsageError(
-            fmt::format("{} cannot be read again at a reload; name a plain file", excerpt(*path)));
+        throw UsageError(fmt::format("{} cannot be read again at a reload; name a plain file",
+                                     excerpt(path->string())));
       }
     }
-    return stock.read();
   }
 
   void run() const {
     const sigset_t signals = hold_signals();
     raise_file_limit();
     const Access access{*token_option ? read_token(token_file) : "", is_loopback(host)};
-    Service service(folder, [this] { return read_stock(); }, access, print_note);
-    const HttpServer server(host, port, threads, service);
+    check_list_files();
+    Service service(folder, loading, access, print_note);
+    const int workers = threads > 0 ? threads : default_threads();
+    const HttpServer server(host, port, workers, service);
     if (!access.loopback && access.token.empty()) {
       print_note("Anyone who can reach this address may ask; --token-file restricts that.");
     }
     print_note(fmt::format("Listening on {} ({}, up to {} connections)", server.url(),
-                           counted(threads, "thread"), server.most_connections()));
+                           counted(workers, "thread"), server.most_connections()));
 
     for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) {
       try {

@@ -2,20 +2,15 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "api/options.h"
-#include "api/train.h"
+#include <chrono>
+
+#include "api/programs/processes.h"
 #include "apps/cli/command.h"
 #include "apps/cli/interrupt.h"
 #include "apps/cli/log_options.h"
 #include "apps/cli/progress.h"
 #include "apps/cli/train_options.h"
-#include "engine/ranks/launch.h"
-#include "include/hyperclr/errors.h"
-#include "model/base/stopwatch.h"
-#include "model/base/text.h"
-#include "model/run/broadcast.h"
-#include "model/train/device_choice.h"
-#include "model/train/profile.h"
+#include "include/hyperclr/hyperclr.h"
 
 namespace hyperclr {
 namespace {
@@ -38,7 +33,7 @@ struct TrainCommand {
   TrainOptions options;
   int32_t steps = 0;
   bool profile = false;
-  Ranks ranks;  // it ends MPI only after a failure has been reported
+  std::optional<TrainingGroup> group;  // it ends MPI only after a failure has been reported
 
   void add_to(CLI::App& app) {
     add_path(app, "--out", options.out, "The run folder to write")->type_name("RUN");
@@ -65,39 +60,27 @@ struct TrainCommand {
         ->excludes("--resume", "--init-from");
   }
 
-  void time_steps() {
-    Request request;
-    amend(request, options);
-    check(request.settings);
-    const Stopwatch watch;
-    Dataset data;
-    if (ranks.leads()) data = read_dataset(log, request.reading, request.splitting, print_note);
-    broadcast(ranks, data);
-    const double read_seconds = watch.seconds();
-    const auto device =
-        open_device(options.hardware.device, options.hardware.threads, print_note, ranks);
-    const Settings settings = settle(request.settings, *device, data.log, data.split);
-    StepProfile times = profile_steps(*device, data.log, data.split, settings,
-                                      steps > 0 ? steps : 40, profile, print_note);
-    times.read_seconds = read_seconds;
-    if (ranks.leads()) fmt::print("{}", describe(times));
+  void time_steps(TrainingGroup& processes) const {
+    fmt::print("{}",
+               processes.time_steps(log, options, steps > 0 ? steps : 40, profile, print_note));
     if (!options.out.empty()) print_note("Only steps were timed, so nothing was written to --out");
   }
 
-  void train() {
-    const Stopwatch watch;
+  void train(TrainingGroup& processes) const {
+    const auto start = std::chrono::steady_clock::now();
     const std::string folder = escaped(options.out.string());
-    const TrainResult result = train_to_folder(log, options, terminal_monitor(), ranks);
+    const TrainResult result = processes.train_to_folder(log, options, terminal_monitor());
     if (result.had_finished) return print_note(folder + " has already finished");
     if (result.metrics) print_scores(*result.metrics);
     if (!result.failure.empty()) throw NotFinite(result.failure);
-    print_note(fmt::format("Saved {} after {:.0f} s", folder, watch.seconds()));
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    print_note(fmt::format("Saved {} after {:.0f} s", folder, taken.count()));
   }
 
   void run() {
-    ranks = start_ranks();
+    TrainingGroup& processes = group.emplace();
     try {
-      ranks.together([&] { steps > 0 || profile ? time_steps() : train(); });
+      steps > 0 || profile ? time_steps(processes) : train(processes);
     } catch (const Stopped& stop) {
       print_note(fmt::format("hyperclr_train: {}; add --resume to continue", stop.what()));
       exit_by_interrupt();

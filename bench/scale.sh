@@ -28,7 +28,7 @@ cd "$folder"
 # NAME USERS ITEMS EVENTS
 generate() {
   [[ -e $1.csv ]] && return
-  "$programs/hyperclr_data" synth --users "$2" --items "$3" --events "$4" --out partial
+  "$programs/hyperclr_data" synth --users "$2" --items "$3" --events "$4" --out partial --overwrite
   mv partial "$1.csv"
 }
 

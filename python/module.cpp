@@ -47,8 +47,10 @@ struct Lists {
   std::vector<uint8_t> popular;
   std::vector<int32_t> items;
   std::vector<float> scores;
+  Texts unknown_candidates;
 
   void add(const Answer& answer) {
+    if (lengths.empty()) unknown_candidates = answer.unknown_candidates;
     lengths.push_back(std::ssize(answer.items));
     popular.push_back(answer.source == Source::popular ? 1 : 0);
     for (const auto [item, score] : answer.items) {
@@ -203,6 +205,7 @@ void define(nb::module_& module) {
 
   nb::class_<Lists>(module, "Lists")
       .def("users", [](const Lists& lists, bool as_text) { return ids_of(lists.users, as_text); })
+      .def_ro("unknown_candidates", &Lists::unknown_candidates)
       .def("lengths", [](const Lists& lists) { return array_of(lists.lengths); })
       .def("popular", [](const Lists& lists) { return array_of(lists.popular); })
       .def("items", [](const Lists& lists) { return array_of(lists.items); })

@@ -6,13 +6,13 @@
 
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
 #include <iostream>
 #include <new>
 
-#include "engine/ranks/launch.h"
+#include "api/programs/processes.h"
+#include "apps/cli/spelling.h"
 #include "include/hyperclr/errors.h"
-#include "model/base/text.h"
+#include "include/hyperclr/messages.h"
 
 namespace hyperclr {
 namespace {
@@ -22,8 +22,6 @@ constexpr int kWrongCall = 2;
 constexpr std::string_view kLostOutput =
     "cannot write to standard output; check where it leads, and the space there";
 
-__attribute__((constructor(101))) void claim_cores() { undo_default_binding(); }
-
 bool output_is_lost() {
   std::cout.flush();
   return std::fflush(stdout) != 0 || std::ferror(stdout) != 0 || !std::cout;
@@ -32,16 +30,17 @@ bool output_is_lost() {
 }  // namespace
 
 int run_command(CLI::App& app, int argc, char** argv, const std::function<void()>& body,
-                bool has_ranks) {
-  const Launch launch = launch_of_process();
-  if (launch.rank > 0 && !has_ranks) return 0;
+                bool uses_all_processes) {
+  claim_cores();
+  spell_options_with(spell_as_flag);
+  if (!is_first_process() && !uses_all_processes) return 0;
   const auto report = [&](int status, std::string_view message) {
     std::cerr << app.get_name() << ": " << escaped(message) << '\n';
     return status;
   };
   // A launcher ends the job when any rank fails, which could be before the first has said why.
   const auto fail = [&](int status, std::string_view message) {
-    return launch.rank == 0 ? report(status, message) : 0;
+    return is_first_process() ? report(status, message) : 0;
   };
 #ifdef M_MMAP_THRESHOLD
   // By default glibc raises this as large blocks are freed, and then keeps their memory.
@@ -51,15 +50,15 @@ int run_command(CLI::App& app, int argc, char** argv, const std::function<void()
   try {
     app.set_version_flag("--version", "HyperCLR " HYPERCLR_VERSION);
     app.parse(argc, argv);
-    if (launch.size > 1 && !has_ranks) {
+    if (process_count() > 1 && !uses_all_processes) {
       print_note(fmt::format(
           "{} runs in only the first of the {} processes; with HYPERCLR_ALONE=1, it runs in each",
-          app.get_name(), launch.size));
+          app.get_name(), process_count()));
     }
     body();
   } catch (const CLI::Success& help) {
-    if (launch.rank == 0) app.exit(help);
-  } catch (const Stranded& error) {
+    if (is_first_process()) app.exit(help);
+  } catch (const FailedAlone& error) {
     return report(kFailure, error.what());
   } catch (const CLI::ParseError& error) {
     return fail(kWrongCall, fmt::format("{}; see --help", error.what()));
@@ -74,7 +73,7 @@ int run_command(CLI::App& app, int argc, char** argv, const std::function<void()
 }
 
 void print_note(std::string_view note) {
-  if (launch_of_process().rank == 0) std::cerr << escaped(note) << '\n';
+  if (is_first_process()) std::cerr << escaped(note) << '\n';
 }
 
 }  // namespace hyperclr

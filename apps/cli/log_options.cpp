@@ -5,17 +5,15 @@
 #include <limits>
 #include <string>
 
-#include "apps/cli/choice.h"
-#include "model/data/read/options.h"
+#include "api/programs/help.h"
 
 namespace hyperclr {
 namespace {
 
-template <class Enum>
 CLI::Option* add_word(CLI::App& app, const std::string& name, std::optional<std::string>& word,
-                      const std::map<std::string, Enum>& choices, const std::string& help) {
+                      const std::vector<std::string>& choices, const std::string& help) {
   const auto choose = [&word](const std::string& chosen) { word = chosen; };
-  return app.add_option_function<std::string>(name, choose, help)->check(one_of(choices));
+  return app.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(choices));
 }
 
 CLI::Option* add_switch(CLI::App& app, const std::string& name, std::optional<bool>& target,
@@ -25,25 +23,20 @@ CLI::Option* add_switch(CLI::App& app, const std::string& name, std::optional<bo
 
 void add_layout_options(CLI::App& app, LogOptions& options) {
   const std::string group = "Reading the log";
-  add_word(app, "--format", options.format, format_names(),
+  add_word(app, "--format", options.format, format_words(),
            "For a file that does not describe itself: lines of 'user item item ...', pairs of "
            "'user item', or a public layout")
       ->group(group);
-  const auto take_columns = [&options](const std::string& text) {
-    const Columns columns = parse_columns(text);
-    options.user_column = columns.user;
-    options.item_column = columns.item;
-    options.time_column = columns.time;
-  };
+  const auto take_columns = [&options](const std::string& text) { set_columns(options, text); };
   app.add_option_function<std::string>(
          "--columns", take_columns,
          "Columns by name, or by number from 1; time=none keeps the order of the file")
       ->type_name("user=COLUMN,item=COLUMN,time=COLUMN")
       ->group(group);
-  add_word(app, "--ties", options.ties, ties_names(),
+  add_word(app, "--ties", options.ties, ties_words(),
            "The order of events that share a time; auto shuffles a fixed item order")
       ->group(group);
-  add_word(app, "--date-order", options.date_order, date_order_names(),
+  add_word(app, "--date-order", options.date_order, date_order_words(),
            "How to read 01/02/03, where the other dates do not show it")
       ->group(group);
   add_switch(app, "--skip-bad-rows", options.skip_bad_rows,
@@ -65,11 +58,7 @@ CLI::Option* add_repeatable(CLI::App& app, const std::string& name, Add add,
 void add_filter_options(CLI::App& app, LogOptions& filters) {
   const std::string group = "Filters, in this order";
   add_repeatable(
-      app, "--where",
-      [&filters](const std::string& text) {
-        const Where where = parse_where(text);
-        filters.where.emplace_back(where.column, where.values);
-      },
+      app, "--where", [&filters](const std::string& text) { add_condition(filters, text); },
       "Keep the rows whose column holds one of the values; may be repeated")
       ->type_name("COLUMN=V,V")
       ->group(group);

@@ -3,9 +3,9 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "api/programs/help.h"
 #include "apps/cli/device_options.h"
 #include "apps/cli/log_options.h"
-#include "model/networks/models.h"
 
 namespace hyperclr {
 namespace {
@@ -49,10 +49,7 @@ void add_train_options(CLI::App& app, LogSource& log, TrainOptions& options, con
   add_split_options(app, options);
   add_log_options(app, options.reading);
   app.footer([&options, examples] {
-    const auto named = std::ranges::find(models(), options.model, &ModelKind::name);
-    const Settings preset = named == models().end() ? Settings{} : named->preset;
-    return fmt::format("Models:\n{}\nSettings of {}:\n{}\nExamples:\n{}", describe_models(),
-                       preset.model, describe_settings(preset), examples);
+    return fmt::format("{}\nExamples:\n{}", describe_models_and_settings(options.model), examples);
   });
 }
 

@@ -1,12 +1,14 @@
 #include "apps/http/access.h"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <cerrno>
+#include <fstream>
 #include <sstream>
 
-#include "model/base/files.h"
-#include "model/base/text.h"
+#include "apps/http/requests.h"
+#include "include/hyperclr/messages.h"
 
 namespace hyperclr {
 namespace {
@@ -22,9 +24,9 @@ bool matches_in_constant_time(std::string_view guess, std::string_view secret) {
 
 std::string_view bearer_token(std::string_view authorization) {
   constexpr std::string_view kScheme = "bearer ";
-  const bool bearer =
-      std::ranges::equal(authorization.substr(0, kScheme.size()), kScheme, {}, to_lower);
-  return bearer ? trimmed(authorization.substr(kScheme.size())) : "";
+  if (!boost::istarts_with(authorization, kScheme)) return {};
+  const size_t start = authorization.find_first_not_of(" \t", kScheme.size());
+  return start == std::string_view::npos ? "" : authorization.substr(start);
 }
 
 // Of "name:port" or "[address]:port".
@@ -57,15 +59,20 @@ void Access::check(const HttpRequest& request) const {
 
 std::string read_token(const std::filesystem::path& path) {
   constexpr size_t kMostBytes = 4096;
-  std::string text = read_file(path, kMostBytes);
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  std::istringstream words(text);
+  const auto fault = [&](const std::string& cause) {
+    return std::runtime_error(fmt::format("{}: {}", escaped(path.string()), cause));
+  };
+  std::string text(kMostBytes + 1, '\0');
+  std::ifstream file(path);
+  if (file.read(text.data(), std::ssize(text)))
+    throw fault(fmt::format("it is over {} bytes long", kMostBytes));
+  if (!file.eof()) throw fault("cannot read it: " + std::generic_category().message(errno));
+  text.resize(file.gcount());
+  std::istringstream words{std::string(without_byte_order_mark(text))};
   std::string token;
   std::string more;
   if (!(words >> token) || words >> more || !is_printable(token)) {
-    throw std::runtime_error(fmt::format(
-        "{}: a token file must hold one word of UTF-8; make one with: openssl rand -hex 32",
-        escaped(path.string())));
+    throw fault("a token file must hold one word of UTF-8; make one with: openssl rand -hex 32");
   }
   return token;
 }

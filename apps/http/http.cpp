@@ -12,7 +12,7 @@
 
 #include "apps/http/connection.h"
 #include "include/hyperclr/errors.h"
-#include "model/base/text.h"
+#include "include/hyperclr/messages.h"
 
 namespace hyperclr {
 namespace {

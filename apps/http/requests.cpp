@@ -5,9 +5,7 @@
 
 #include <set>
 
-#include "include/hyperclr/errors.h"
-#include "model/base/text.h"
-#include "model/data/read/time_column.h"
+#include "include/hyperclr/hyperclr.h"
 
 namespace hyperclr {
 namespace {
@@ -20,7 +18,7 @@ using Value = simdjson::dom::element;
 
 // Lives until this thread parses again.
 simdjson::dom::object parse_object(std::string_view body) {
-  if (body.starts_with(kByteOrderMark)) body.remove_prefix(kByteOrderMark.size());
+  body = without_byte_order_mark(body);
   thread_local simdjson::dom::parser parser;
   if (parser.max_depth() != kMaxNesting + 1 && parser.allocate(0, kMaxNesting + 1)) {
     throw std::bad_alloc();
@@ -75,9 +73,9 @@ std::vector<std::string> ids_of(std::string_view field, Value value, size_t most
 }
 
 int64_t time_of(Value value) {
-  if (std::string_view text; !value.get(text)) return parse_time(text);
-  if (int64_t whole = 0; !value.get(whole)) return parse_time(std::to_string(whole));
-  if (double number = 0; !value.get(number)) return parse_time(fmt::format("{:f}", number));
+  if (std::string_view text; !value.get(text)) return microseconds_of(text);
+  if (int64_t whole = 0; !value.get(whole)) return microseconds_of(std::to_string(whole));
+  if (double number = 0; !value.get(number)) return microseconds_of(fmt::format("{:f}", number));
   reject("times", "an array of numbers or dates");
 }
 

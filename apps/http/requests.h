@@ -1,7 +1,9 @@
 // The JSON bodies of requests. Each parser throws a UsageError that names the field at fault.
 #pragma once
 
-#include "model/recommend/recommender.h"
+#include <string_view>
+
+#include "include/hyperclr/lists.h"
 
 namespace hyperclr {
 
@@ -13,6 +15,11 @@ struct SimilarRequest {
   std::string item;
   ListOptions list;
 };
+
+// Windows tools write one before UTF-8 text.
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
 
 RecommendRequest parse_recommend(std::string_view body);
 SimilarRequest parse_similar(std::string_view body);

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 
+#include "api/programs/answer_text.h"
 #include "apps/http/openapi.h"
 #include "apps/http/requests.h"
-#include "include/hyperclr/errors.h"
-#include "model/base/stopwatch.h"
-#include "model/base/text.h"
-#include "model/recommend/answer_text.h"
+#include "include/hyperclr/hyperclr.h"
 
 namespace hyperclr {
 namespace {
@@ -33,42 +32,38 @@ HttpResponse failure(HttpStatus status, std::string_view message) {
 
 }  // namespace
 
-Service::Service(std::filesystem::path folder, ReadStock read_stock, Access access, Note note)
-    : folder_(std::move(folder)),
-      read_stock_(std::move(read_stock)),
-      access_(std::move(access)),
-      note_(std::move(note)) {
-  load();
+Service::Service(const std::filesystem::path& folder, LoadOptions options, Access access, Note note)
+    : access_(std::move(access)), monitor_{.note = std::move(note)} {
+  options.hardware = {.device = DeviceKind::cpu, .threads = 1};  // requests run side by side
+  serve(load(folder, options, monitor_));
 }
 
 void Service::reload() {
   try {
-    load();
+    serve(current().reloaded(monitor_));
   } catch (...) {
     statistics_.count_failed_reload();
     throw;
   }
 }
 
-void Service::load() {
-  // A link is followed once, so that one that moves meanwhile cannot mix two runs.
-  const auto folder = std::filesystem::weakly_canonical(folder_);
-  auto fresh = std::make_shared<const Recommender>(
-      load_run(folder), [] { return open_cpu(1); }, read_stock_(), note_);
-  fresh->warm_up();
-  const Log& log = fresh->log();
+void Service::serve(TrainedModel model) {
+  // This throws if the scores are not finite, and leaves a scorer ready for the first request.
+  model.recommend({.user = model.user_ids().front(), .history = {model.item_ids().front()}});
+  const std::string news =
+      fmt::format("Loaded {}: {} users, {} items", escaped(model.folder().string()),
+                  model.user_ids().size(), model.item_ids().size());
+  statistics_.count_load(model);
   {
     const std::scoped_lock lock(mutex_);
-    recommender_.swap(fresh);
+    std::swap(model_, model);
   }
-  statistics_.count_load(log);
-  note_(fmt::format("Loaded {}: {} users, {} items", escaped(folder.string()), log.user_ids.size(),
-                    log.item_ids.size()));
+  monitor_.note(news);
 }
 
-std::shared_ptr<const Recommender> Service::current() const {
+TrainedModel Service::current() const {
   const std::scoped_lock lock(mutex_);
-  return recommender_;
+  return model_;
 }
 
 // A probe carries no token, and learns nothing.
@@ -77,7 +72,7 @@ void Service::admit(const HttpRequest& head) {
 }
 
 HttpResponse Service::answer(const HttpRequest& request) {
-  const Stopwatch stopwatch;
+  const auto start = std::chrono::steady_clock::now();
   HttpResponse response;
   try {
     response = route(request);
@@ -88,7 +83,8 @@ HttpResponse Service::answer(const HttpRequest& request) {
   } catch (const std::exception& error) {
     response = failure(HttpStatus::internal_error, error.what());
   }
-  statistics_.count_response(endpoint_of(request.path), response.status, stopwatch.seconds());
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  statistics_.count_response(endpoint_of(request.path), response.status, taken.count());
   return response;
 }
 
@@ -112,16 +108,16 @@ HttpResponse Service::route(const HttpRequest& request) {
     return response;
   }
 
-  const auto recommender = current();
+  const TrainedModel model = current();
+  const ItemNames names{model.item_ids(), model.titles()};
   if (path == kRecommend) {
-    const Answer list = recommender->recommend(parse_recommend(request.body));
+    const Answer list = model.recommend(parse_recommend(request.body));
     statistics_.count_answer(list);
-    return {.body = answer_json({recommender->log().item_ids, recommender->titles()}, list)};
+    return {.body = answer_json(names, list)};
   }
   if (path == kSimilar) {
     const auto [item, list] = parse_similar(request.body);
-    return {.body = answer_json({recommender->log().item_ids, recommender->titles()},
-                                recommender->similar(item, list))};
+    return {.body = answer_json(names, model.similar(item, list))};
   }
   if (path == kMetrics) {
     return {.body = statistics_.text(), .content_type = "text/plain; version=0.0.4; charset=utf-8"};

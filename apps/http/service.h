@@ -8,12 +8,10 @@ namespace hyperclr {
 
 class Service final : public HttpHandler {
  public:
-  using ReadStock = std::function<Stock()>;
+  // Loads the run, and the files of candidates and exclusions.
+  Service(const std::filesystem::path& folder, LoadOptions options, Access access, Note note);
 
-  // Loads the run and the stock.
-  Service(std::filesystem::path folder, ReadStock read_stock, Access access, Note note);
-
-  // Loads both again, while requests go on. If that throws, the old ones stay in use.
+  // Loads them again, while requests go on. If that throws, the old ones stay in use.
   void reload();
 
   void admit(const HttpRequest& head) override;
@@ -22,17 +20,15 @@ class Service final : public HttpHandler {
   void connections_changed(size_t open) override { statistics_.set_connections(open); }
 
  private:
-  void load();
-  std::shared_ptr<const Recommender> current() const;
+  void serve(TrainedModel model);
+  TrainedModel current() const;
   HttpResponse route(const HttpRequest& request);
 
-  std::filesystem::path folder_;
-  ReadStock read_stock_;
   Access access_;
-  Note note_;
+  Monitor monitor_;
   Statistics statistics_;
   mutable std::mutex mutex_;
-  std::shared_ptr<const Recommender> recommender_;
+  TrainedModel model_{nullptr};
 };
 
 }  // namespace hyperclr

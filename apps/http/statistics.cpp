@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ctime>
 
-#include "model/recommend/answer_text.h"
+#include "api/programs/answer_text.h"
 
 namespace hyperclr {
 
@@ -23,12 +23,12 @@ void Statistics::count_answer(const Answer& answer) {
   unknown_items_ += answer.unknown_items.size();
 }
 
-void Statistics::count_load(const Log& log) {
+void Statistics::count_load(const TrainedModel& model) {
   const std::scoped_lock lock(mutex_);
   ++loads_;
   loaded_at_ = std::time(nullptr);
-  users_ = log.user_ids.size();
-  items_ = log.item_ids.size();
+  users_ = model.user_ids().size();
+  items_ = model.item_ids().size();
 }
 
 void Statistics::count_failed_reload() {

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "apps/http/http.h"
-#include "model/recommend/recommender.h"
+#include "include/hyperclr/model.h"
 
 namespace hyperclr {
 
@@ -15,7 +15,7 @@ class Statistics {
   // `endpoint` is one of a few constants, so that no client can add a series.
   void count_response(std::string_view endpoint, HttpStatus status, double seconds);
   void count_answer(const Answer& answer);
-  void count_load(const Log& log);
+  void count_load(const TrainedModel& model);
   void count_failed_reload();
   void set_connections(size_t open);
 

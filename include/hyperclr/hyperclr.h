@@ -3,5 +3,6 @@
 
 #include "errors.h"
 #include "log.h"
+#include "messages.h"
 #include "model.h"
 #include "train.h"

@@ -9,7 +9,7 @@
 namespace hyperclr {
 
 // Which items a list may hold. It changes no score.
-struct Stock {
+struct AllowedItems {
   std::optional<std::vector<std::string>> candidates;  // without these, every item
   std::vector<std::string> exclude;
 };
@@ -20,13 +20,14 @@ enum class SeenItems { as_trained, keep, drop };
 struct ListOptions {
   int32_t k = 10;
   SeenItems seen = SeenItems::as_trained;
-  Stock stock;  // narrows the one that the model was loaded with
+  AllowedItems stock;  // narrows what the model was loaded with
 };
 
 struct RecommendRequest {
-  std::optional<std::string> user;   // whose stored events come before the history
+  std::optional<std::string> user;   // whose stored events the history joins
   std::vector<std::string> history;  // oldest first
-  std::vector<int64_t> times;        // of the history, in microseconds; or none
+  // Of the history, in microseconds. Without them, it follows the user's stored events.
+  std::vector<int64_t> times;
   ListOptions list;
 };
 
@@ -43,7 +44,9 @@ struct Answer {
   std::vector<Recommendation> items;  // best first
   Source source = Source::model;
   std::vector<std::string> unknown_items;  // those of the history that were skipped, once each
-  bool new_user = false;  // the model has no embedding for the user, and took the average one
+  bool new_user = false;      // the model has no embedding for the user, and took the average one
+  bool unknown_user = false;  // the run has no such user, so the history alone counted
+  std::vector<std::string> unknown_candidates;  // those of the list's options, once each
 };
 
 }  // namespace hyperclr

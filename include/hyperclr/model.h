@@ -19,7 +19,10 @@ struct Report {
 
 struct LoadOptions {
   Hardware hardware{.device = DeviceKind::cpu};  // for recommending
-  Stock stock;                                   // for every list
+  AllowedItems stock;                            // for every list
+  // Files of ids, each in place of that list of `stock`. docs/data.md has their layout.
+  std::optional<std::filesystem::path> candidates_file;
+  std::optional<std::filesystem::path> exclude_file;
 };
 
 // docs/evaluation.md has the protocol.
@@ -51,7 +54,8 @@ class TrainedModel {
 
   explicit TrainedModel(std::shared_ptr<const Parts> parts) : parts_(std::move(parts)) {}
 
-  // With no known event, the answer is the popular items. Throws UnknownId for an unknown user.
+  // With no known event, the answer is the popular items. Throws UnknownId for an unknown user
+  // without a history.
   Answer recommend(const RecommendRequest& request, const Monitor& monitor = {}) const;
   // The other items, by the cosine of their embeddings with this one's.
   Answer similar(const std::string& item, const ListOptions& list = {}) const;
@@ -74,6 +78,14 @@ class TrainedModel {
   Embeddings item_embeddings() const;
   IdTypes id_types() const;
   std::string settings_json() const;
+  // Those of the LoadOptions, once each.
+  const std::vector<std::string>& unknown_candidates() const;
+
+  // The run's folder, with every link followed.
+  const std::filesystem::path& folder() const;
+  // Loads what the same path and options now lead to. Throws if a file of ids has become blank,
+  // as one is while it is being written: a header alone says that a list is empty.
+  TrainedModel reloaded(const Monitor& monitor = {}) const;
 
   // These two need a loaded run's reports, and so its folder.
   Report metrics() const;

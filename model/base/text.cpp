@@ -4,11 +4,16 @@
 #include <unicode/utf8.h>
 
 #include <algorithm>
+#include <atomic>
+
+#include "model/base/phrase.h"
 
 namespace hyperclr {
 namespace {
 
 constexpr size_t kExcerptBytes = 60;
+
+std::atomic<OptionSpelling> option_spelling = nullptr;
 
 struct Character {
   std::string_view bytes;
@@ -75,6 +80,22 @@ std::string as_argument(std::string_view text) {
   std::string quoted = "'";
   for (const char c : escaped(text)) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
   return quoted + "'";
+}
+
+void spell_options_with(OptionSpelling spelling) { option_spelling = spelling; }
+
+std::string with_options_spelt(std::string_view text) {
+  const OptionSpelling spell = option_spelling;
+  std::string spelt;
+  while (spell != nullptr && std::ranges::count(text, '`') >= 2) {
+    const size_t start = text.find('`') + 1;
+    const std::string_view quoted = text.substr(start, text.find('`', start) - start);
+    const std::string_view option = quoted.substr(0, quoted.find('='));
+    spelt += text.substr(0, start - 1);
+    spelt += spell(option, quoted.substr(std::min(option.size() + 1, quoted.size())));
+    text.remove_prefix(start + quoted.size() + 1);
+  }
+  return spelt += text;
 }
 
 std::string counted(int64_t count, std::string_view noun) {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "include/hyperclr/messages.h"
+
 namespace hyperclr {
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
@@ -27,19 +29,7 @@ constexpr std::string_view trimmed(std::string_view text) {
 // Replaces `words` by the pieces of the text between tabs and `blank`s, trimmed.
 void split_words(std::string_view text, std::vector<std::string_view>& words, char blank = ' ');
 
-// Whether the text is valid UTF-8 and holds no control character.
-bool is_printable(std::string_view text);
-
-// Safe for a terminal: control characters and invalid bytes become \xNN.
-std::string escaped(std::string_view text);
-
-// Text from a file, for a message: shortened, escaped and in quotes.
-std::string excerpt(std::string_view text);
-
 // Text from a file, for an option that a message suggests: a shell would take it as one word.
 std::string as_argument(std::string_view text);
-
-// "1 row" or "2 rows".
-std::string counted(int64_t count, std::string_view noun);
 
 }  // namespace hyperclr

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-namespace hyperclr {
+#include "model/data/read/id_table.h"
 
-inline constexpr int32_t kAbsent = -1;
+namespace hyperclr {
 
 // For each of `ids`, its place in `known`, or kAbsent.
 std::vector<int32_t> places_in(std::span<const std::string> known,

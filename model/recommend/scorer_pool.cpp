@@ -4,10 +4,9 @@
 
 namespace hyperclr {
 
-ScorerPool::ScorerPool(Model model, OpenDevice open)
-    : on_host_(std::move(model)), open_(std::move(open)) {
+ScorerPool::ScorerPool(const Model& model, OpenDevice open) : open_(std::move(open)) {
   Worker& first = idle_.emplace_back(open_());
-  model_ = std::make_shared<DeviceModel>(*first.device, on_host_);
+  model_ = std::make_shared<DeviceModel>(*first.device, model);
 }
 
 void ScorerPool::score(const Histories& histories, std::span<const Query> queries, bool filter_seen,

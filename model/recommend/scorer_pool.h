@@ -14,10 +14,9 @@ class ScorerPool {
  public:
   using OpenDevice = std::function<std::unique_ptr<Device>()>;
 
-  // The first device that is opened holds the tables, which all the others read.
-  ScorerPool(Model model, OpenDevice open);
-
-  const Model& model() const { return on_host_; }
+  // The first device that is opened holds the tables, which all the others read. The model must
+  // outlive the pool.
+  ScorerPool(const Model& model, OpenDevice open);
 
   // Records a scorer only if no idle one has room for these histories.
   void score(const Histories& histories, std::span<const Query> queries, bool filter_seen,
@@ -29,7 +28,6 @@ class ScorerPool {
     std::array<std::optional<Scorer>, 2> by_filter;
   };
 
-  Model on_host_;
   OpenDevice open_;
   std::mutex mutex_;
   std::list<Worker> idle_;

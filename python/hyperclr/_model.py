@@ -56,9 +56,11 @@ class Model:
         exclude: Ids = None,
         seen: Seen = "auto",
     ) -> Recommendations:
-        """The next items for a user of the log, for a history (oldest first), or for both in turn.
+        """The next items for a user of the log, for a history (oldest first), or for both.
 
-        An unknown user raises KeyError. With no known event, the answer is the popular items.
+        `times` place the history among the user's stored events; without them, it follows those.
+        An unknown user without a history raises KeyError. With no known event, the answer is the
+        popular items.
         """
         if user is None and history is None:
             raise TypeError("give a user or a history; recommend_many() answers every user")

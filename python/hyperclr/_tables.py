@@ -106,6 +106,11 @@ class Recommendations(_Table):
         """Whether the row's history had no known item, and so got the popular ones."""
         return np.repeat(self._lists.popular().astype(bool), self._lists.lengths())
 
+    @property
+    def unknown_candidates(self) -> list[str]:
+        """The `candidates` that the model does not know, once each, as text."""
+        return self._lists.unknown_candidates
+
     def __len__(self) -> int:
         return len(self.score)
 

@@ -12,7 +12,7 @@ namespace {
 Service& service() {
   static Service only = [] {
     forge(sample_run("hyperclr"), scratch());
-    return Service(scratch(), [] { return Stock{}; }, {}, check_message);
+    return Service(scratch(), {}, {}, check_message);
   }();
   return only;
 }

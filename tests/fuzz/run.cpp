@@ -1,6 +1,6 @@
 // Run folders. The first line names a model, and each other line is an edit: see sample_run.h.
+#include "api/programs/answer_text.h"
 #include "model/evaluate/assessment.h"
-#include "model/recommend/answer_text.h"
 #include "model/recommend/recommender.h"
 #include "model/run/layout.h"
 #include "tests/fuzz/sample_run.h"

@@ -29,7 +29,8 @@ class ProgramFixture : public FolderFixture {
   }
   // Writes demo.csv.
   int synth(const std::string& sizes) {
-    return run_in_folder(HYPERCLR_PROGRAMS "/hyperclr_data", "synth --out demo.csv " + sizes);
+    return run_in_folder(HYPERCLR_PROGRAMS "/hyperclr_data",
+                         "synth --overwrite --out demo.csv " + sizes);
   }
 
   // Trains for a moment on the `lines` file "log", which is written first if there is none.

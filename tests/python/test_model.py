@@ -78,6 +78,22 @@ def test_unknown_items_are_logged(model: hyperclr.Model, caplog: Any) -> None:
     assert not model.recommend(1).popular.any()
 
 
+def test_an_older_event_takes_its_place_by_time(model: hyperclr.Model, log: Path) -> None:
+    events = pd.read_csv(log).query("user_id == 1").sort_values("timestamp")
+    item, time = model.item_ids[0], events.timestamp.min() - 60
+    whole = model.recommend(history=[item, *events.item_id], times=[time, *events.timestamp])
+    assert model.recommend(1, history=[item], times=[time]).score.tolist() == whole.score.tolist()
+
+
+def test_unknown_users_and_candidates(model: hyperclr.Model, caplog: Any) -> None:
+    lists = model.recommend("nobody", history=[1, 2], candidates=[3, "nothing"])
+    assert lists.score.tolist() == model.recommend(history=[1, 2], candidates=[3]).score.tolist()
+    assert lists.unknown_candidates == ["nothing"]
+    assert "Skipped 1 unknown candidate: 'nothing'" in caplog.messages
+    assert model.similar(1, candidates=["nothing"]).unknown_candidates == ["nothing"]
+    assert model.recommend_many([1, 2], candidates=["nothing"]).unknown_candidates == ["nothing"]
+
+
 def test_titles(log: Path, tmp_path: Path) -> None:
     titles = tmp_path / "titles.csv"
     titles.write_text("".join(f"{item},Item {item}\n" for item in range(1, 51)))

@@ -140,7 +140,7 @@ TEST_F(Command, TitlesAreShownAndStayText) {
 
 TEST_F(Command, NamesWhatIsWrong) {
   train_letters();
-  expect_failure(recommend("run --user nobody --history a"), 1, "no user 'nobody'");
+  expect_failure(recommend("run --user nobody"), 1, "no user 'nobody'");
   expect_failure(recommend("run --similar nothing"), 1, "no item 'nothing'");
   expect_failure(recommend("run --all --exclude absent"), 1, "absent");
   expect_failure(recommend("run --all --candidates ''"), 1, "cannot");

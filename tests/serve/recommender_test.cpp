@@ -61,7 +61,7 @@ class Recommending : public TrainedFixture {
 TEST_F(Recommending, AHistoryGetsTheSameBitsInAnyBatchAndOnAnyThread) {
   train_demo();
   const Recommender alone = open();
-  const Log& log = alone.log();
+  const Log& log = alone.run().log;
   std::vector<List> together;
   open(3).recommend_each(log, {},
                          [&](auto&, const Answer& next) { together.push_back(next.items); });
@@ -80,7 +80,7 @@ TEST_F(Recommending, AHistoryGetsTheSameBitsInAnyBatchAndOnAnyThread) {
 TEST_F(Recommending, AHistoryExtendsTheStoredOneAndItsTimesCount) {
   train_demo();
   const Recommender recommender = open();
-  const Log& log = recommender.log();
+  const Log& log = recommender.run().log;
   RecommendRequest whole = history_of(log, 0);
   const int64_t later = whole.times.back() + 5'000'000;
   whole.history.push_back(log.item_ids[7]);
@@ -90,6 +90,35 @@ TEST_F(Recommending, AHistoryExtendsTheStoredOneAndItsTimesCount) {
   EXPECT_EQ(recommender.recommend(more).items, expected);
   more.times.clear();
   EXPECT_NE(recommender.recommend(more).items, expected);
+}
+
+TEST_F(Recommending, AnOlderEventTakesItsPlaceByTime) {
+  train_demo();
+  const Recommender recommender = open();
+  const Log& log = recommender.run().log;
+  const RecommendRequest stored = history_of(log, 0);
+  for (const int64_t place : {int64_t{0}, std::ssize(stored.times) - 1}) {
+    const int64_t time = stored.times[place] - 1;
+    RecommendRequest whole = stored;
+    whole.history.insert(whole.history.begin() + place, log.item_ids[7]);
+    whole.times.insert(whole.times.begin() + place, time);
+    const RecommendRequest late{
+        .user = log.user_ids[0], .history = {log.item_ids[7]}, .times = {time}};
+    EXPECT_EQ(recommender.recommend(late).items, recommender.recommend(whole).items) << place;
+  }
+}
+
+TEST(HistoryStore, GrowsByEventsAndByUsers) {
+  Log log{.user_ids = {"ann"}};
+  log.histories.append({.items = {0, 1}, .times = {10, 30}}, 0, 2);
+  log.histories.end_user();
+  HistoryStore store(log);
+  EXPECT_EQ(store.find("bob"), kAbsent);
+  store.add("ann", {.items = {2, 3}, .times = {30, 40}});
+  store.add("ann", {.items = {4}, .times = {20}});
+  store.add("bob", {.items = {5}, .times = {5}});
+  EXPECT_THAT(store.events_of(store.find("ann")).items, ElementsAre(0, 4, 1, 2, 3));
+  EXPECT_THAT(store.events_of(store.find("bob")).items, ElementsAre(5));
 }
 
 TEST_F(Recommending, AModelThatLearntWithoutTimesIgnoresThem) {
@@ -102,7 +131,7 @@ TEST_F(Recommending, AModelThatLearntWithoutTimesIgnoresThem) {
 TEST_F(Recommending, TheSeenFilterCoversAHistoryOfAnyLength) {
   train_demo();
   const Recommender recommender = open();
-  const Ids& ids = recommender.log().item_ids;
+  const Ids& ids = recommender.run().log.item_ids;
   for (const size_t length : {20, 40'000, 20}) {
     RecommendRequest request{.history = Ids(length, ids[1]), .list = {.k = 1000}};
     request.history[0] = ids[0];
@@ -115,7 +144,7 @@ TEST_F(Recommending, TheSeenFilterCoversAHistoryOfAnyLength) {
 TEST_F(Recommending, SimilarItemsAreScoredByCosine) {
   train_demo();
   const Recommender recommender = open();
-  const Ids& ids = recommender.log().item_ids;
+  const Ids& ids = recommender.run().log.item_ids;
   const auto table = load_run(folder / "run").model.tables.at("items");
   const auto dot = [&](int32_t a, int32_t b) {
     const float* row = &table.values[a * table.width];

@@ -39,6 +39,56 @@ TEST_F(Server, TakesIdsAndTimesInTheirUsualSpellings) {
   }
 }
 
+TEST_F(Server, AnUnknownUserGetsTheListOfTheirHistory) {
+  train_letters();
+  start();
+  const Json guest = posted(R"({"user": "zoe", "history": ["a", "b"]})");
+  EXPECT_EQ(guest["items"], posted(R"({"history": ["a", "b"]})")["items"]);
+  EXPECT_EQ(guest["unknown_user"], true);
+  EXPECT_EQ(answer("--user zoe --history a b")["items"], guest["items"]);
+  EXPECT_THAT(err, HasSubstr("no user 'zoe'"));
+  EXPECT_FALSE(posted(R"({"user": "ann", "history": ["a"]})").contains("unknown_user"));
+}
+
+TEST_F(Server, NamesUnknownCandidates) {
+  train_letters();
+  start();
+  const Json unknown = Ids{"z", "7"};
+  EXPECT_EQ(posted(R"({"candidates": ["z", "a", 7, "z"]})")["unknown_candidates"], unknown);
+  EXPECT_EQ(posted(R"({"item": "b", "candidates": ["z", 7]})", "/similar")["unknown_candidates"],
+            unknown);
+  EXPECT_EQ(posted("{}")["unknown_candidates"], Json::array());
+  write("z\na\n7\n", "in");
+  EXPECT_EQ(answer("--user dan --candidates in")["unknown_candidates"], unknown);
+}
+
+TEST_F(Server, KeepsAListWhoseFileHasBecomeBlank) {
+  train_letters();
+  write("a\nb\nc\n", "in");
+  write("b\n", "gone");
+  start("run --candidates in --exclude gone");
+  const auto rewrite = [&](const char* file, const char* text, const std::string& note) {
+    write(text, file);
+    kill(process, SIGHUP);
+    await_note(note);
+    return items_of(posted("{}"));
+  };
+  for (const char* blank : {"", "\n", " \r\n", "\xEF\xBB\xBF"}) {
+    EXPECT_THAT(rewrite("gone", blank, "gone: it has become blank"), ElementsAre("c", "a"));
+  }
+  EXPECT_THAT(rewrite("gone", "item_id\n", "Loaded"), ElementsAre("c", "b", "a"));
+  EXPECT_THAT(rewrite("in", "", "in: it has become blank"), ElementsAre("c", "b", "a"));
+  EXPECT_THAT(rewrite("in", "item_id\n", "Loaded"), ElementsAre());
+}
+
+TEST_F(Server, ReloadsBesideAListThatWasAlwaysEmpty) {
+  train_letters();
+  write("", "gone");
+  start("run --exclude gone");
+  kill(process, SIGHUP);
+  EXPECT_THAT(await_note("Loaded"), HasSubstr("8 items"));
+}
+
 TEST_F(Server, NamesWhatIsWrongWithARequest) {
   train_letters();
   start();

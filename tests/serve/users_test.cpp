@@ -4,6 +4,7 @@
 
 #include "apps/http/service.h"
 #include "model/networks/network.h"
+#include "model/run/folder.h"
 #include "model/run/warm_start.h"
 #include "tests/serve/trained_fixture.h"
 
@@ -62,7 +63,7 @@ TEST_F(UserEmbeddings, AreFoundByIdAndNewUsersAreToldOf) {
   expect_failure(recommend("run --history " + item), 2, "needs each user's own embedding");
   expect_failure(recommend("run --user new"), 1, "needs each user's own embedding");
 
-  Service service(folder / "run", [] { return Stock{}; }, {}, [](std::string_view) {});
+  Service service(folder / "run", {}, {}, [](std::string_view) {});
   const auto post = [&](const Json& body) {
     return service.answer({.method = "POST", .path = "/recommend", .body = body.dump()});
   };
@@ -70,6 +71,10 @@ TEST_F(UserEmbeddings, AreFoundByIdAndNewUsersAreToldOf) {
             all[known]["items"]);
   EXPECT_EQ(post({{"history", {item}}}).status, HttpStatus::bad_request);
   EXPECT_EQ(post({{"user", "new"}}).status, HttpStatus::not_found);
+  const Json guest =
+      Json::parse(post({{"user", "new"}, {"history", {item}}, {"seen", "keep"}}).body);
+  EXPECT_EQ(guest["items"], others["new"]["items"]);
+  EXPECT_EQ(guest["new_user"], true);
 }
 
 TEST_F(UserEmbeddings, EvaluationFindsThemInALogThatNumbersUsersOtherwise) {

@@ -20,17 +20,30 @@ uint32_t IdTable::slot_hash(std::string_view id) {
   return static_cast<uint32_t>(XXH3_64bits_withSeed(id.data(), id.size(), seed));
 }
 
+IdTable::IdTable(std::span<const std::string> ids) {
+  ids_.reserve(ids.size());
+  for (const std::string& id : ids) {
+    if (const int32_t place = size(); number(id) != place) ids_.push_back(id);
+  }
+}
+
+// The id's slot, or else the free one that it would take.
+size_t IdTable::slot_of(std::string_view id, uint32_t hash) const {
+  const size_t mask = slots_.size() - 1;
+  for (size_t at = hash & mask;; at = (at + 1) & mask) {
+    const Slot& slot = slots_[at];
+    if (slot.number == kAbsent || (slot.hash == hash && ids_[slot.number] == id)) return at;
+  }
+}
+
 int32_t IdTable::number(std::string_view id, uint32_t hash) {
   if (2 * ids_.size() >= slots_.size()) grow();
-  for (size_t at = hash;; ++at) {
-    Slot& slot = slots_[at & (slots_.size() - 1)];
-    if (slot.number < 0) {
-      slot = {hash, size()};
-      ids_.emplace_back(id);
-      return slot.number;
-    }
-    if (slot.hash == hash && ids_[slot.number] == id) return slot.number;
+  Slot& slot = slots_[slot_of(id, hash)];
+  if (slot.number == kAbsent) {
+    slot = {hash, size()};
+    ids_.emplace_back(id);
   }
+  return slot.number;
 }
 
 std::vector<std::string> IdTable::release() { return std::exchange(*this, {}).ids_; }

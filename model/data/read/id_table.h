@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace hyperclr {
+
+inline constexpr int32_t kAbsent = -1;
 
 // The same on every machine and in every version: item numbers and shuffled ties depend on it.
 uint64_t hash_id(std::string_view id);
@@ -14,6 +17,12 @@ uint64_t hash_id(std::string_view id);
 // Open addressing, because std::unordered_map would hold a node and a second copy of each id.
 class IdTable {
  public:
+  IdTable() = default;
+  // Each id's number is its place, or the first of its places.
+  explicit IdTable(std::span<const std::string> ids);
+
+  // The id's number, or kAbsent.
+  int32_t find(std::string_view id) const { return slots_[slot_of(id, slot_hash(id))].number; }
   // The id's number, and a new one if it had none.
   int32_t number(std::string_view id) { return number(id, slot_hash(id)); }
 
@@ -28,10 +37,11 @@ class IdTable {
 
   struct Slot {
     uint32_t hash = 0;
-    int32_t number = -1;  // -1 while free
+    int32_t number = kAbsent;  // while free
   };
 
   static uint32_t slot_hash(std::string_view id);
+  size_t slot_of(std::string_view id, uint32_t hash) const;
   int32_t number(std::string_view id, uint32_t hash);
   const Slot& first_slot(uint32_t hash) const { return slots_[hash & (slots_.size() - 1)]; }
   void grow();

@@ -177,7 +177,7 @@ std::vector<std::string> read_titles(const std::filesystem::path& path,
   return titles;
 }
 
-std::vector<std::string> read_id_list(const std::filesystem::path& path) {
+std::vector<std::string> read_id_list(const std::filesystem::path& path, bool may_be_blank) {
   RawFile raw(path);
   TextFile file(raw);
   std::vector<std::string> ids;
@@ -194,6 +194,9 @@ std::vector<std::string> read_id_list(const std::filesystem::path& path) {
     } catch (const BadRow& fault) {
       file.fail(file.line(), fault.what());
     }
+  }
+  if (ids.empty() && !may_be_blank) {
+    file.fail("it has become blank; to empty a list, leave the header line item_id");
   }
   return ids;
 }

@@ -16,7 +16,8 @@ std::vector<std::string> read_titles(const std::filesystem::path& path,
                                      std::span<const std::string> item_ids, const Note& note);
 
 // Reads an id from each line that is not blank. An id may stand in quotes, as in CSV. Of a table
-// whose header names the item, it reads that column.
-std::vector<std::string> read_id_list(const std::filesystem::path& path);
+// whose header names the item, it reads that column. Unless it `may_be_blank`, a file must hold an
+// id or a header.
+std::vector<std::string> read_id_list(const std::filesystem::path& path, bool may_be_blank = true);
 
 }  // namespace hyperclr

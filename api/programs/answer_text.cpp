@@ -1,4 +1,4 @@
-#include "model/recommend/answer_text.h"
+#include "api/programs/answer_text.h"
 
 #include <fmt/compile.h>
 #include <nlohmann/json.hpp>
@@ -38,6 +38,14 @@ std::string answer_json(ItemNames names, const Answer& answer, const std::string
   const auto [ids, titles] = names;
   std::string json = "{";
   const auto part = [&] { json += json.back() == '[' ? "" : ","; };
+  const auto add_ids = [&](const char* name, const std::vector<std::string>& unknown) {
+    json += fmt::format(R"(,"{}":[)", name);
+    for (const std::string& id : unknown) {
+      part();
+      json += json_string(id);
+    }
+    json += ']';
+  };
   if (user != nullptr) json += fmt::format(R"("user":{},)", json_string(*user));
   json += R"("items":[)";
   for (const auto [item, score] : answer.items) {
@@ -46,12 +54,12 @@ std::string answer_json(ItemNames names, const Answer& answer, const std::string
     if (!titles.empty()) json.append(R"(,"title":)").append(json_string(titles[item]));
     json += '}';
   }
-  json += fmt::format(R"(],"source":"{}","unknown_items":[)", name_of(answer.source));
-  for (const std::string& id : answer.unknown_items) {
-    part();
-    json += json_string(id);
-  }
-  return json += answer.new_user ? "],\"new_user\":true}\n" : "]}\n";
+  json += fmt::format(R"(],"source":"{}")", name_of(answer.source));
+  add_ids("unknown_items", answer.unknown_items);
+  add_ids("unknown_candidates", answer.unknown_candidates);
+  if (answer.unknown_user) json += R"(,"unknown_user":true)";
+  if (answer.new_user) json += R"(,"new_user":true)";
+  return json += "}\n";
 }
 
 }  // namespace hyperclr

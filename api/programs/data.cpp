@@ -1,0 +1,69 @@
+#include "api/programs/data.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <list>
+
+#include "api/options.h"
+#include "model/base/files.h"
+#include "model/base/text.h"
+#include "model/data/given_split.h"
+#include "model/data/read/read.h"
+#include "model/data/read/stats.h"
+#include "model/data/read/synth.h"
+#include "model/data/read/write.h"
+
+namespace hyperclr {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kParts{std::pair{Role::training, "train.csv"},
+                            std::pair{Role::valid, "valid.csv"}, std::pair{Role::test, "test.csv"}};
+
+void check_is_free(const fs::path& file) {
+  if (!fs::is_regular_file(file)) return;
+  throw std::runtime_error(
+      fmt::format("{} exists; add --overwrite, or choose another --out", escaped(file.string())));
+}
+
+}  // namespace
+
+void print_stats(const LogSource& log, const LogOptions& options, std::ostream& out,
+                 const Note& note) {
+  write_stats(read_log(log, over_remembered(options), note), out);
+}
+
+void print_sequences(const LogSource& log, const LogOptions& options, std::ostream& out,
+                     const Note& note) {
+  write_sequences(read_log(log, over_remembered(options), note), out);
+}
+
+void write_split(const LogSource& log, const TrainOptions& options, const Note& note) {
+  Request request;
+  amend_inputs(request, options);
+  for (const auto& [role, name] : kParts) {
+    if (!options.overwrite) check_is_free(options.out / name);
+  }
+  const Dataset data = read_dataset(log, request.reading, request.splitting, note);
+
+  const OutputFolder made(options.out);
+  std::list<StagedFile> files;
+  for (const auto& part : kParts) {
+    files.emplace_back(options.out / part.second,
+                       [&](std::ostream& file) { write_csv(part_of(data, part.first), file); });
+  }
+  for (StagedFile& file : files) file.commit();
+}
+
+void write_generated(const GeneratedLog& wanted, const Note& note) {
+  if (!wanted.overwrite) check_is_free(wanted.out);
+  const Log log = synthesize(
+      {.users = wanted.users, .items = wanted.items, .events = wanted.events, .seed = wanted.seed});
+  save_csv(log, wanted.out);
+  note(fmt::format("Wrote {} events of {} users and {} items to {}.", log.histories.size(),
+                   log.user_ids.size(), log.item_ids.size(), escaped(wanted.out.string())));
+}
+
+}  // namespace hyperclr
