@@ -19,7 +19,7 @@ bin=$build/bin
 
 if (($# == 0)); then
   set -- "$build/demo.csv"
-  "$bin/hyperclr_data" synth --users 2000 --items 1000 --events 30000 --out "$1"
+  "$bin/hyperclr_data" synth --users 2000 --items 1000 --events 30000 --out "$1" --overwrite
 fi
 
 # Each call gets a folder of its own, so no earlier model is lost.
