@@ -6,10 +6,10 @@
 #include "bench/op_work.h"
 #include "bench/peak.h"
 #include "kernels/common/op_name.h"
+#include "model/data/log_shape.h"
 #include "model/data/read/synth.h"
 #include "model/evaluate/evaluation.h"
-#include "model/rank/blend/signals.h"
-#include "model/settings/automatic.h"
+#include "model/rank/signals.h"
 #include "model/train/step_timing.h"
 #include "tests/model/watched_device.h"
 
@@ -68,7 +68,7 @@ class Workload {
     batches_.advance();
     learner_.step();
   }
-  void rank() { quality(watched_, model_, log_.histories, std::span(split_.valid).first(1024)); }
+  void rank() { quality({watched_, model_}, log_.histories, std::span(split_.valid).first(1024)); }
 
  private:
   const Log& log_;
@@ -136,8 +136,8 @@ class Bench {
     for (const std::string& assignment : assignments) apply_assignment(settings, assignment);
     current_ = assignments;
     workload_.reset();
-    workload_ = std::make_unique<Workload>(*device_, log_, split_,
-                                           choose_settings(settings, log_.histories, split_));
+    workload_ = std::make_unique<Workload>(
+        *device_, log_, split_, choose_settings(settings, shape_of(log_.histories, split_)));
     return *workload_;
   }
 

@@ -25,6 +25,9 @@ Initializer normal(float deviation = 0.02F);
 Initializer constant(float value);
 Initializer identity();
 
+// What the rows of a matrix stand for.
+enum class Axis { none, items, users };
+
 class Parameters {
  public:
   // Every parameter starts at a multiple of this, and so does the end of the array.
@@ -34,9 +37,11 @@ class Parameters {
     std::string name;
     Parameter parameter;
     Initializer initializer;
+    Axis axis;
   };
 
-  Parameter add(std::string name, int32_t rows, int32_t width, Initializer initializer);
+  Parameter add(std::string name, int32_t rows, int32_t width, Initializer initializer,
+                Axis axis = Axis::none);
 
   const std::vector<Entry>& entries() const { return entries_; }
   size_t size() const { return size_; }

@@ -10,7 +10,7 @@ add_subdirectory(data/read)
 find_package(Eigen3 REQUIRED NO_MODULE)
 # A program also links hyperclr_cuda, for open_cuda().
 file(GLOB sources CONFIGURE_DEPENDS
-  data/*.cpp evaluate/*.cpp networks/*.cpp rank/*.cpp rank/blend/*.cpp recommend/*.cpp report/*.cpp
+  data/*.cpp evaluate/*.cpp networks/*.cpp rank/*.cpp recommend/*.cpp report/*.cpp
   run/*.cpp settings/*.cpp train/*.cpp)
 add_library(hyperclr_model STATIC ${sources})
 target_compile_definitions(hyperclr_model PRIVATE EIGEN_DONT_PARALLELIZE

@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "api/options.h"
-#include "model/networks/models.h"
+#include "model/settings/presets.h"
 
 namespace hyperclr {
 namespace {

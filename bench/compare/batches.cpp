@@ -5,7 +5,7 @@
 
 #include "kernels/ranking/ranking.h"
 #include "kernels/time/time.h"
-#include "model/rank/blend/signals.h"
+#include "model/rank/signals.h"
 
 namespace hyperclr {
 namespace {
@@ -173,7 +173,7 @@ void write_ranking_batch(ArrayFile file, const Workload& workload,
       const auto decayed = [&](float decay) { return std::pow(decay, static_cast<float>(age)); };
       recent_items.push_back(history.item(age));
       recent_windows.push_back(w);
-      prior_weights.push_back((1 - FinalScores::kPriorDecay) * decayed(FinalScores::kPriorDecay));
+      prior_weights.push_back((1 - Ranker::kPriorDecay) * decayed(Ranker::kPriorDecay));
       link_rows.push_back(history.item(age) + (age == 0 ? 0 : workload.items));
       link_weights.push_back(decayed(LogitBlend::kAgeDecay));
       if (moment) together.push_back(history.is_with_newest(age, *moment) ? 1 : 0);

@@ -12,10 +12,10 @@
 #include "apps/cli/log_options.h"
 #include "bench/compare/workload.h"
 #include "bench/peak.h"
+#include "model/data/log_shape.h"
 #include "model/data/read/synth.h"
 #include "model/evaluate/evaluation.h"
-#include "model/rank/blend/signals.h"
-#include "model/settings/automatic.h"
+#include "model/rank/signals.h"
 #include "model/train/device_choice.h"
 #include "model/train/step_timing.h"
 
@@ -111,7 +111,7 @@ class Contender {
       model_->blend = example_blend(workload_.training, *model_);
     }
     return mean_seconds(count,
-                        [&] { quality(device_, *model_, workload_.log, workload_.queries); });
+                        [&] { quality({device_, *model_}, workload_.log, workload_.queries); });
   }
 
   Device& device_;
@@ -154,7 +154,7 @@ struct Worker {
     for (const std::string& assignment : assignments) apply_assignment(settings, assignment);
     settings.negatives = Settings::kAll;  // as the peers have no sampled steps
     check(settings);
-    settings = choose_settings(settings, log.histories, split);
+    settings = choose_settings(settings, shape_of(log.histories, split));
     settings.prior_weight.choose(0.2);
 
     const int64_t users = std::ssize(split.valid);

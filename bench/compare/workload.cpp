@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "bench/compare/batches.h"
-#include "model/rank/blend/signals.h"
 #include "model/rank/scorer.h"
+#include "model/rank/signals.h"
 #include "model/train/device_choice.h"
 #include "model/train/learner.h"
 
@@ -38,7 +38,7 @@ void write_settings(ArrayFile file, const Workload& workload) {
 
 void add_parameters(ArrayFile& file, const Workload& workload, std::span<const float> values) {
   const auto network = make_network(workload.settings, {workload.items});
-  for (const auto& [name, parameter, initializer] : network->parameters().entries()) {
+  for (const auto& [name, parameter, initializer, axis] : network->parameters().entries()) {
     file.add(name, values.subspan(parameter.offset, parameter.size()), parameter.width);
   }
 }
@@ -175,7 +175,7 @@ void export_inputs(Workload workload, const fs::path& folder, bool for_gpu) {
 
 void export_reference(Workload workload, const fs::path& folder) {
   Settings& settings = workload.settings;
-  settings.precision = "fp32";
+  settings.precision = Precision::fp32;
   settings.dropout = 0.;
   settings.attention_dropout = 0;
   sort_by_length(workload);
@@ -191,7 +191,7 @@ void export_reference(Workload workload, const fs::path& folder) {
   add_training_graphs(graph_file, graphs);
   add_sparse(graph_file, "prior", graphs.prior);
   std::vector<int32_t> ranks;
-  Scorer scorer(*device, model, workload.log, workload.queries, Scorer::Targets::held_out);
+  Scorer scorer({*device, model}, workload.log, workload.queries, Scorer::Targets::held_out);
   for (const Rank rank : scorer.rank_targets()) ranks.push_back(rank.full);
   ArrayFile(folder / "expected.rank").add("ranks", ranks);
 }

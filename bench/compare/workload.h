@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "model/data/split.h"
-#include "model/rank/blend/signals.h"
+#include "model/rank/signals.h"
 #include "model/settings/settings.h"
 
 namespace hyperclr {

@@ -2,27 +2,27 @@
 
 namespace hyperclr {
 
-Catalogue::Catalogue(Device& device, const std::vector<float>& table, int32_t dim,
-                     Precision precision)
-    : packed_{static_cast<int32_t>(table.size() / dim), dim, precision},
-      memory_(device, packed_.size()) {
+PackedItems::PackedItems(Device& device, int32_t count, In table, Precision precision)
+    : packed_{count, table.width, precision}, memory_(device, packed_.size()) {
   packed_.data = memory_.data();
-  const Mirror<float> rows(device, table);
-  device.run(PackCandidates{{rows.data(), dim}, packed_});
+  device.run(PackCandidates{table, packed_});
   device.wait();
 }
 
-Tensor score_items(const Tensor& queries, const Catalogue& items, const Batch& batch,
-                   const ScoringRules& rules) {
+Tensor item_logits(const Tensor& queries, const PackedItems& items) {
   Tape& tape = *queries.tape;
   tape.begin("score items");
-  const int32_t count = items.packed().count;
-  const Tensor scores = tape.tensor(queries.rows, score_width(count));
-  tape.run(ScoreCandidates{queries.rows, queries.value, items.packed(), scores.value});
-  tape.run(FinalScores{scores.rows, batch.windows, rules.log_items, count, rules.filter_seen,
-                       rules.prior, rules.prior_weight, scores.value, rules.blend,
-                       rules.log_times});
-  return scores;
+  const Tensor logits = tape.tensor(queries.rows, score_width(items.packed().count));
+  tape.run(ScoreCandidates{queries.rows, queries.value, items.packed(), logits.value});
+  return logits;
+}
+
+// It joins the logits' stage, since their padding is undefined until it has run.
+Tensor final_scores(const Tensor& logits, const Batch& batch, const BatchSource& log,
+                    const Ranker& ranker, ItemFilter filter) {
+  logits.tape->run(
+      FinalScores{logits.rows, batch.windows, log.items, log.times, ranker, filter, logits.value});
+  return logits;
 }
 
 const Rank* rank_targets(const Tensor& scores, const Batch& batch, const int32_t* log_items,

@@ -7,9 +7,9 @@
 namespace hyperclr {
 
 // The items to score, packed once for every program that runs on this kind of device.
-class Catalogue {
+class PackedItems {
  public:
-  Catalogue(Device& device, const std::vector<float>& table, int32_t dim, Precision precision);
+  PackedItems(Device& device, int32_t count, In table, Precision precision);
 
   const PackedCandidates& packed() const { return packed_; }
 
@@ -21,18 +21,12 @@ class Catalogue {
 // A row of scores is padded to whole cache lines.
 inline int32_t score_width(int32_t items) { return round_up(items, 16); }
 
-struct ScoringRules {
-  const int32_t* log_items;
-  bool filter_seen;
-  ItemGraph prior;
-  float prior_weight;
-  LogitBlend blend;
-  const int64_t* log_times;  // null if the log has none
-};
+// A row for each query. Columns past the items only pad it.
+Tensor item_logits(const Tensor& queries, const PackedItems& items);
 
-// A row of final scores for each window. Columns past the items only pad it, and are impossible.
-Tensor score_items(const Tensor& queries, const Catalogue& items, const Batch& batch,
-                   const ScoringRules& rules);
+// Makes them the final scores of the batch's windows, in place.
+Tensor final_scores(const Tensor& logits, const Batch& batch, const BatchSource& log,
+                    const Ranker& ranker, ItemFilter filter);
 
 // The rank of the event that follows each window.
 const Rank* rank_targets(const Tensor& scores, const Batch& batch, const int32_t* log_items,

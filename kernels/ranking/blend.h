@@ -1,6 +1,6 @@
 // Corrects a network's logits with what the training events say outright: how popular an item is,
 // what came before and after the history's items, and what the history repeats. The weights of
-// those signals are already folded into these tables; model/rank/blend/signals.h lists them.
+// those signals are already folded into these tables; model/rank/signals.h lists them.
 #pragma once
 
 #include "kernels/graph_attention/sampling.h"
@@ -51,6 +51,7 @@ struct LogitBlend {
   static constexpr int32_t kLinkedAges = 32;
   static constexpr float kAgeDecay = 0.8F;
   enum ItemRow { kSlope, kSlopeByLength, kBias, kBiasByLength, kItemRows };
+  enum Link { kNewest, kOlder, kTogether, kLinkKinds };
 
   In by_item = {};                  // kItemRows rows as wide as the scores; null for no blend
   const float* newest = nullptr;    // for each edge of the prior
@@ -95,30 +96,28 @@ struct LogitBlend {
     }
   };
 
-  template <class Team>
-  HD void weigh_items(Team team, Recent history, float top, float* s) const {
-    const float length = history.log_length();
-    team.each(by_item.width, [&](auto at) {
-      const auto slope = at.load(by_item[kSlope]) + length * at.load(by_item[kSlopeByLength]);
-      const auto bias = at.load(by_item[kBias]) + length * at.load(by_item[kBiasByLength]);
-      at.store(s, (at.load(s) - top) * slope + bias);
-    });
-    team.sync();
+  // The three terms of the sum. Scoring adds them up, and tuning lists their signals.
+
+  // `number(row)` is the candidate's entry in that ItemRow.
+  template <class V, class Number>
+  HD static V item_term(V logit, float log_length, Number number) {
+    return logit * (number(kSlope) + log_length * number(kSlopeByLength)) +
+           (number(kBias) + log_length * number(kBiasByLength));
   }
 
-  template <class Team>
-  HD void add_links(Team team, Recent history, const ItemGraph& links, float* s) const {
+  // Calls visit(item, kind, weight) for each row of links that counts.
+  template <class Visit>
+  HD static void for_each_link(Recent history, bool timed, float moment, Visit visit) {
     float weight = 1;
     for (int32_t age = 0; age < history.linked_ages(); ++age, weight *= kAgeDecay) {
-      links.add_row(team, history.item(age), age == 0 ? newest : older, weight, s);
-      if (together != nullptr && history.is_with_newest(age, moment)) {
-        links.add_row(team, history.item(age), together, 1, s);
-      }
+      visit(history.item(age), age == 0 ? kNewest : kOlder, weight);
+      if (timed && history.is_with_newest(age, moment)) visit(history.item(age), kTogether, 1.F);
     }
   }
 
-  template <class Team>
-  HD void add_repeats(Team team, Recent history, float* s) const {
+  // Calls visit(item, k, signal k) for each distinct item.
+  template <class Team, class Visit>
+  HD static void for_each_repeat(Team team, Recent history, Visit visit) {
     const float length = history.log_length();
     const int32_t distinct =
         team.add_up(history.length, [&](int32_t age) { return int32_t{history.is_latest(age)}; });
@@ -127,9 +126,31 @@ struct LogitBlend {
       if (!history.is_latest(age)) return;
       const Repeat repeat = history.repeat(age);
       for (int k = 0; k < Repeat::kSignals; ++k) {
-        s[history.item(age)] += repeats[k] * repeat.signal(k, length, variety);
+        visit(history.item(age), k, repeat.signal(k, length, variety));
       }
     });
+  }
+
+  // `top` is the greatest logit. Repeats are skipped where a filter will rule them out.
+  template <class Team>
+  HD void apply(Team team, Recent history, const ItemGraph& links, bool with_repeats, float top,
+                float* s) const {
+    const float length = history.log_length();
+    team.each(by_item.width, [&](auto at) {
+      const auto number = [&](ItemRow row) { return at.load(by_item[row]); };
+      at.store(s, item_term(at.load(s) - top, length, number));
+    });
+    team.sync();
+    for_each_link(history, together != nullptr, moment, [&](int32_t item, Link kind, float weight) {
+      links.add_row(team, item,
+                    kind == kNewest  ? newest
+                    : kind == kOlder ? older
+                                     : together,
+                    weight, s);
+    });
+    if (!with_repeats) return;
+    for_each_repeat(team, history,
+                    [&](int32_t item, int k, float x) { s[item] += repeats[k] * x; });
     team.sync();
   }
 };

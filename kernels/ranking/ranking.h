@@ -43,64 +43,21 @@ struct ScoreCandidatesBackward {
   Sink dcandidates;
 };
 
-// In place:
+// Turns logits into scores that sum to 1 + prior_weight at most:
 //   score = softmax(blend(logits)) + prior_weight Σ_age 0.4 × 0.6^age × prior[item of that age]
-// With the filter on, the items of the whole history are left out of the softmax and score
-// kImpossible, as the columns from `items` to the row's width always do.
-struct FinalScores {
-  static constexpr bool kLongRows = true;
+struct Ranker {
   static constexpr float kPriorDecay = 0.6F;
 
-  Rows rows;
-  const Window* windows;
-  const int32_t* log_items;
-  int32_t items;
-  bool filter_seen;
-  ItemGraph prior;
-  float prior_weight;
-  Out scores;
+  ItemGraph prior = {};  // its edges are the blend's links too
+  float prior_weight = 0;
   LogitBlend blend = {};
-  const int64_t* log_times = nullptr;  // optional
 
-  template <class Team>
-  HD void row(Team team, int32_t r) const {
-    const Window window = windows[r];
-    float* s = scores[r];
-    const LogitBlend::Recent history(log_items, log_times, window.first, window.end);
+  HD void look_ahead(LogitBlend::Recent history) const {
     for (int32_t age = 0; (blend || prior_weight > 0) && age < history.linked_ages(); ++age) {
       prior.look_ahead(history.item(age), prior.neighbours);
       if (blend) prior.look_ahead(history.item(age), age == 0 ? blend.newest : blend.older);
       if (prior_weight > 0) prior.look_ahead(history.item(age), prior.values);
     }
-    const auto greatest = [&] {
-      rule_out(team, window, s);
-      return team.max(scores.width, [&](auto at) { return at.load(s); });
-    };
-    if (blend) {
-      blend.weigh_items(team, history, greatest(), s);
-      blend.add_links(team, history, prior, s);
-      if (!filter_seen) blend.add_repeats(team, history, s);
-    }
-    const float top = greatest();
-    const float total = team.sum(scores.width, [&](auto at) {
-      at.prefetch(scores[lesser(r + 1, rows.capacity - 1)]);
-      const auto weight = exp(at.load(s) - top);
-      at.store(s, weight);
-      return weight;
-    });
-    const float scale = total == 0 ? 0 : 1 / total;
-    team.each(scores.width, [&](auto at) { at.store(s, scale * at.load(s)); });
-    team.sync();
-    if (prior_weight > 0) add_prior(team, history, s);
-    rule_out(team, window, s);
-  }
-
-  template <class Team>
-  HD void rule_out(Team team, const Window& window, float* s) const {
-    team.spread(scores.width - items, [&](int32_t i) { s[items + i] = kImpossible; });
-    team.spread(filter_seen ? window.skipped() + window.length() : 0,
-                [&](int32_t i) { s[log_items[window.first + i]] = kImpossible; });
-    team.sync();
   }
 
   // Events past the linked ages would weigh under 4e-8.
@@ -110,6 +67,67 @@ struct FinalScores {
     for (int32_t age = 0; age < history.linked_ages(); ++age, weight *= kPriorDecay) {
       prior.add_row(team, history.item(age), prior.values, weight, s);
     }
+  }
+};
+
+// What scores kImpossible: the columns that pad a row, and if asked, the whole history's items.
+struct ItemFilter {
+  int32_t items;
+  bool seen;
+
+  template <class Team>
+  HD void apply(Team team, const Window& window, const int32_t* log_items, float* s,
+                int32_t width) const {
+    team.spread(width - items, [&](int32_t i) { s[items + i] = kImpossible; });
+    team.spread(seen ? window.skipped() + window.length() : 0,
+                [&](int32_t i) { s[log_items[window.first + i]] = kImpossible; });
+    team.sync();
+  }
+};
+
+// Takes each row of logits through the ranker and the filter, in place, while it is in the cache.
+// Filtered items take no part in the softmax.
+struct FinalScores {
+  static constexpr bool kLongRows = true;
+
+  Rows rows;
+  const Window* windows;
+  const int32_t* log_items;
+  const int64_t* log_times;  // optional
+  Ranker ranker;
+  ItemFilter filter;
+  Out scores;
+
+  template <class Team>
+  HD void row(Team team, int32_t r) const {
+    const Window window = windows[r];
+    const LogitBlend::Recent history(log_items, log_times, window.first, window.end);
+    float* s = scores[r];
+    const auto greatest_allowed = [&] {
+      filter.apply(team, window, log_items, s, scores.width);
+      return team.max(scores.width, [&](auto at) { return at.load(s); });
+    };
+    ranker.look_ahead(history);
+    if (ranker.blend) {
+      ranker.blend.apply(team, history, ranker.prior, !filter.seen, greatest_allowed(), s);
+    }
+    softmax(team, r, greatest_allowed());
+    if (ranker.prior_weight > 0) ranker.add_prior(team, history, s);
+    filter.apply(team, window, log_items, s, scores.width);
+  }
+
+  template <class Team>
+  HD void softmax(Team team, int32_t r, float top) const {
+    float* s = scores[r];
+    const float total = team.sum(scores.width, [&](auto at) {
+      at.prefetch(scores[lesser(r + 1, rows.capacity - 1)]);
+      const auto weight = exp(at.load(s) - top);
+      at.store(s, weight);
+      return weight;
+    });
+    const float scale = total == 0 ? 0 : 1 / total;
+    team.each(scores.width, [&](auto at) { at.store(s, scale * at.load(s)); });
+    team.sync();
   }
 };
 

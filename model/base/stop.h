@@ -7,6 +7,9 @@
 
 namespace hyperclr {
 
+// Is called between the parts of a long call, and may throw to end it.
+using Poll = std::function<void()>;
+
 // While it lives, stop_if_asked() on this thread consults `should_stop`.
 class StopScope {
  public:
@@ -29,8 +32,7 @@ class StopScope {
 };
 
 // Throws Stopped if the caller of the library wants that. It is cheap enough for every
-// hundredth row. A helper thread
-// passes the scope of the thread that started it.
+// hundredth row. A helper thread passes the scope of the thread that started it.
 void stop_if_asked(StopScope* scope = StopScope::current());
 
 }  // namespace hyperclr

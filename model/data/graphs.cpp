@@ -8,7 +8,7 @@
 #include "model/base/parallel.h"
 #include "model/data/baseline_graphs.h"
 #include "model/data/closeness.h"
-#include "model/networks/models.h"
+#include "model/settings/presets.h"
 
 namespace hyperclr {
 namespace {
@@ -76,7 +76,7 @@ Graphs item_rows(Closeness& closeness, const std::vector<int32_t>& degrees, int6
                  int64_t end, const Settings& settings, ModelKind::Needs needs) {
   constexpr double kBackwardShare = 0.5;
   const size_t most = settings.graph_max_neighbours;
-  const bool by_mean = settings.graph_weights == "mean_distance";
+  const bool by_mean = settings.graph_weights == Settings::EdgeWeights::mean_distance;
   Graphs graphs;
   std::vector<Entry> edges;
   std::vector<Entry> followers;
@@ -100,7 +100,7 @@ Graphs item_rows(Closeness& closeness, const std::vector<int32_t>& degrees, int6
     append_strongest(graphs.prior, followers, most);
     append_strongest(graphs.ifdg, edges, most);
   }
-  const bool weighted = settings.graph_weights != "none";
+  const bool weighted = settings.graph_weights != Settings::EdgeWeights::none;
   for (float& weight : graphs.ifdg.values) weight = weighted ? std::log(weight) : 0;
   return graphs;
 }
@@ -177,7 +177,7 @@ void add_baseline_graphs(Graphs& graphs, const Histories& training, int32_t item
 
 Graphs build(const Histories& training, int32_t items, const Settings& settings,
              ModelKind::Needs needs, int threads) {
-  Graphs graphs;
+  Graphs graphs{.items = items};
   if (needs.ifdg || needs.prior) add_item_graphs(graphs, training, items, settings, needs, threads);
   graphs.prior.offsets.resize(items + 1);
   if (needs.incidence) {

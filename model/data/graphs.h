@@ -11,6 +11,7 @@ namespace hyperclr {
 // the number of users who touched i. Each row of the last two keeps its strongest entries.
 // graph.weights=mean_distance puts 1 / the mean distance of i and j in the place of F_ij + F_ji.
 struct Graphs {
+  int32_t items = 0;
   Sparse items_of_user;  // Hᵀ
   Sparse users_of_item;  // H
   Sparse ifdg;           // log w_ij,  w_ij = 2 (F_ij + F_ji) / (D_i + D_j),  j ≠ i

@@ -5,6 +5,7 @@
 
 #include "engine/buffer.h"
 #include "engine/ops/batch.h"
+#include "engine/ops/graph.h"
 #include "model/data/graphs.h"
 #include "model/data/windows.h"
 
@@ -55,7 +56,13 @@ class DeviceGraphs {
     }
   }
 
-  Incidence incidence() const { return {items_of_user_.segments(), users_of_item_.segments()}; }
+  // The hyperedges of the users in training hold their targets, so they are hidden.
+  HypergraphRounds hypergraph(const Settings& settings, Indices in_training = {}) const {
+    return {.incidence = {items_of_user_.segments(), users_of_item_.segments()},
+            .hidden = settings.hypergraph_hide_batch ? in_training : Indices{},
+            .count = settings.hypergraph_layers,
+            .use_library = settings.hypergraph_kernel == Settings::HypergraphKernel::cusparse};
+  }
   ItemGraph ifdg() const { return ifdg_.graph(); }
 
   SparseMatrix items_of_user() const { return items_of_user_.matrix(); }

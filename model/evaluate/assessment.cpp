@@ -187,8 +187,8 @@ Assessment assess(Device& device, const Model& model, const EarlierRun& run, con
   const KnownPart known = known_part(exam, run.log.item_ids);
   Popularity popularity(training_counts(run), known.log, model.settings.filter_seen);
   const std::vector<int32_t> run_users = places_in(run.log.user_ids, exam.log.user_ids);
-  Coverage by_model(model.items());
-  Coverage by_popularity(model.items());
+  Coverage by_model(model.items);
+  Coverage by_popularity(model.items);
 
   Assessment result;
   std::vector<Query> queries;  // those that the network answers
@@ -223,7 +223,7 @@ Assessment assess(Device& device, const Model& model, const EarlierRun& run, con
   result.model.ranks = result.popularity.ranks;
   if (!queries.empty()) {
     const std::vector<Rank> ranks =
-        rank_queries(device, model, known.log, queries, [] { stop_if_asked(); }, note_list);
+        rank_queries({device, model}, known.log, queries, [] { stop_if_asked(); }, note_list);
     for (size_t q = 0; q < ranks.size(); ++q) result.model.ranks[target_of_query[q]] = ranks[q];
   }
   result.model.coverage = by_model.at(cutoffs);

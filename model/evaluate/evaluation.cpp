@@ -10,17 +10,16 @@
 namespace hyperclr {
 namespace {
 
-std::vector<Rank> checked_ranks(Device& device, const Model& model, const Histories& log,
+std::vector<Rank> checked_ranks(const DeviceModel& model, const Histories& log,
                                 std::span<const Query> queries, const Scorer::DrawNegatives& draw,
                                 const Scorer::Visit& visit, const Poll& between_batches) {
   // Each process scores a share of the queries, unless a visitor has to see them all.
-  Ranks& processes = visit ? alone() : device.ranks();
+  Ranks& processes = visit ? alone() : model.device.ranks();
   std::vector<Rank> ranks;
   processes.apart(between_batches, [&](const Poll& poll) {
     const std::span<const Query> own = processes.share_of(queries);
     if (own.empty()) return;
-    ranks =
-        Scorer(device, model, log, own, Scorer::Targets::held_out).rank_targets(draw, visit, poll);
+    ranks = Scorer(model, log, own, Scorer::Targets::held_out).rank_targets(draw, visit, poll);
   });
   ranks = processes.gather(ranks);
   for (size_t q = 0; q < ranks.size(); ++q) {
@@ -90,11 +89,10 @@ void NegativeSampler::draw_for(int32_t user, size_t slots) {
   for (const int32_t item : drawn) excluded_[item] = false;
 }
 
-std::vector<Rank> rank_queries(Device& device, const Model& model, const Log& log,
+std::vector<Rank> rank_queries(const DeviceModel& model, const Log& log,
                                std::span<const Query> queries, const Poll& between_batches,
                                const Scorer::Visit& visit) {
-  return checked_ranks(device, model, log.histories, queries, NegativeSampler(log), visit,
-                       between_batches);
+  return checked_ranks(model, log.histories, queries, NegativeSampler(log), visit, between_batches);
 }
 
 Evaluation summarize(const Histories& log, std::span<const Query> queries,
@@ -108,13 +106,12 @@ Evaluation summarize(const Histories& log, std::span<const Query> queries,
   return result;
 }
 
-Evaluation evaluate(Device& device, const Model& model, const Log& log,
-                    std::span<const Query> queries, const Poll& between_batches) {
-  return summarize(log.histories, queries,
-                   rank_queries(device, model, log, queries, between_batches));
+Evaluation evaluate(const DeviceModel& model, const Log& log, std::span<const Query> queries,
+                    const Poll& between_batches) {
+  return summarize(log.histories, queries, rank_queries(model, log, queries, between_batches));
 }
 
-std::vector<Sample> sample_lists(Device& device, const Model& model, const Log& log,
+std::vector<Sample> sample_lists(const DeviceModel& model, const Log& log,
                                  std::span<const Query> queries) {
   const size_t count = std::min<size_t>(queries.size(), 4);
   std::vector<Query> chosen;
@@ -128,15 +125,15 @@ std::vector<Sample> sample_lists(Device& device, const Model& model, const Log& 
     select_best(scores, 10, best);
     for (const Recommendation& entry : best) samples[s].list.push_back(entry.item);
   };
-  const std::vector<Rank> ranks = rank_queries(device, model, log, chosen, {}, note_list);
+  const std::vector<Rank> ranks = rank_queries(model, log, chosen, {}, note_list);
   for (size_t s = 0; s < count; ++s) samples[s].rank = ranks[s];
   return samples;
 }
 
-double quality(Device& device, const Model& model, const Histories& log,
-               std::span<const Query> queries, const Poll& between_batches) {
+double quality(const DeviceModel& model, const Histories& log, std::span<const Query> queries,
+               const Poll& between_batches) {
   Metrics metrics;
-  for (const Rank rank : checked_ranks(device, model, log, queries, {}, {}, between_batches)) {
+  for (const Rank rank : checked_ranks(model, log, queries, {}, {}, between_batches)) {
     metrics.add(rank.full);
   }
   return metrics.ndcg(10);

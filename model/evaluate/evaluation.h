@@ -42,11 +42,8 @@ struct Evaluation {
   int64_t users = 0;  // who have a target
 };
 
-// Called between batches. It may throw to cancel.
-using Poll = std::function<void()>;
-
 // The rank of each query's target. `visit`, if given, also gets each query's scores.
-std::vector<Rank> rank_queries(Device& device, const Model& model, const Log& log,
+std::vector<Rank> rank_queries(const DeviceModel& model, const Log& log,
                                std::span<const Query> queries, const Poll& between_batches = {},
                                const Scorer::Visit& visit = {});
 
@@ -54,8 +51,8 @@ std::vector<Rank> rank_queries(Device& device, const Model& model, const Log& lo
 Evaluation summarize(const Histories& log, std::span<const Query> queries,
                      std::span<const Rank> ranks);
 
-Evaluation evaluate(Device& device, const Model& model, const Log& log,
-                    std::span<const Query> queries, const Poll& between_batches = {});
+Evaluation evaluate(const DeviceModel& model, const Log& log, std::span<const Query> queries,
+                    const Poll& between_batches = {});
 
 // What a model lists for a query.
 struct Sample {
@@ -65,12 +62,12 @@ struct Sample {
 };
 
 // For a few of the queries, evenly spaced.
-std::vector<Sample> sample_lists(Device& device, const Model& model, const Log& log,
+std::vector<Sample> sample_lists(const DeviceModel& model, const Log& log,
                                  std::span<const Query> queries);
 
 // Full NDCG@10 alone: the figure by which everything is chosen.
-double quality(Device& device, const Model& model, const Histories& log,
-               std::span<const Query> queries, const Poll& between_batches = {});
+double quality(const DeviceModel& model, const Histories& log, std::span<const Query> queries,
+               const Poll& between_batches = {});
 
 // Draws distinct items that a user never touched, uniformly. The draw follows from the user's id,
 // not from a run's seed, so every model meets the same negatives.

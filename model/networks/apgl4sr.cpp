@@ -1,8 +1,8 @@
 // APGL4SR (Yin et al., CIKM 2023), as docs/baselines.md reads it.
 #include "engine/ops/loss.h"
 #include "engine/ops/sparse.h"
+#include "model/networks/factories.h"
 #include "model/networks/layers.h"
-#include "model/networks/network.h"
 
 namespace hyperclr {
 namespace {
@@ -11,20 +11,21 @@ class Apgl4Sr final : public Network {
  public:
   Apgl4Sr(const Settings& settings, NetworkSize size)
       : settings_(settings),
-        items_(parameters_.add("items", size.items, settings.dim, normal())),
-        left_(parameters_.add("items.left", size.items, settings.gcn_rank, normal())),
-        right_(parameters_.add("items.right", size.items, settings.gcn_rank, normal())),
-        users_(parameters_.add("users", size.users, settings.dim, normal())),
+        items_(parameters_, size.items, settings.dim),
+        left_(parameters_.add("items.left", size.items, settings.gcn_rank, normal(), Axis::items)),
+        right_(
+            parameters_.add("items.right", size.items, settings.gcn_rank, normal(), Axis::items)),
+        users_(parameters_.add("users", size.users, settings.dim, normal(), Axis::users)),
         extractor_(add_linear(parameters_, "extractor", settings.dim, settings.dim)),
         importance_(parameters_.add("extractor.score", 1, settings.dim, normal())),
         transformer_(parameters_, settings) {}
 
-  void loss(const Batch& batch, const DeviceGraphs& graphs) const override {
+  void loss(ItemSource& source, const DeviceGraphs& graphs) const override {
+    const Batch& batch = source.batch();
     const Tables tables = item_tables(*batch.tape, graphs);
     const Tensor keys = user_keys(batch, tables);
     const SparseMatrix a = graphs.transitions();
-    predict_next(states(batch, keys, a, Outputs::all_tokens), tables.at(kCandidates), batch,
-                 settings_);
+    source.predict_next(states(batch, keys, a, Outputs::all_tokens), tables.at(kCandidates));
     contrast_augmented(batch, settings_, settings_.contrast_weight, [&](const Batch& view) {
       return states(view, keys, a, Outputs::last_tokens);
     });
@@ -32,7 +33,7 @@ class Apgl4Sr final : public Network {
   }
 
   Tables item_tables(Tape& tape, const DeviceGraphs&) const override {
-    return {{kUsers, tape[users_]}, {kCandidates, tape[items_]}};
+    return {{kUsers, tape[users_]}, {kCandidates, items_(tape)}};
   }
 
   Tensor encode(const Batch& batch, const Tables& tables) const override {
@@ -51,7 +52,7 @@ class Apgl4Sr final : public Network {
   Tensor states(const Batch& batch, const Tensor& keys, const SparseMatrix& a,
                 Outputs outputs) const {
     const Tensor links = subgraph(a, keys, importance_, batch, settings_.max_len);
-    return transformer_(gather((*batch.tape)[items_], batch.items), batch, outputs, links);
+    return transformer_(gather(items_(*batch.tape), batch.items), batch, outputs, links);
   }
 
   // The adaptive global learner: InfoNCE between the batch's items after LightGCN on the graph A,
@@ -62,7 +63,7 @@ class Apgl4Sr final : public Network {
     const Tensor left = tape[left_];
     const Tensor u = spread(sum(left.rows, {left}, static_cast<float>(settings_.gcn_refinement)));
     const Tensor v = spread(tape[right_]);
-    Tensor plain = tape[items_];
+    Tensor plain = items_(tape);
     Tensor refined = plain;
     std::vector<Tensor> plain_rows{gather(plain, batch.items)};
     std::vector<Tensor> refined_rows = plain_rows;
@@ -81,7 +82,7 @@ class Apgl4Sr final : public Network {
   }
 
   Settings settings_;
-  Parameter items_;
+  ItemEncoder items_;
   Parameter left_;
   Parameter right_;
   Parameter users_;

@@ -35,14 +35,13 @@ class Caser final : public PersonalNetwork {
     return pool(recent(matches, places, batch), places, Pool::kMax);
   }
 
-  Tensor states(const Batch& batch, const Tensor& users) const override {
+  Tensor states(const Tensor& tokens, const Tensor& users, const Batch& batch) const override {
     const auto rate = static_cast<float>(settings_.dropout);
-    const Tensor x = gather((*batch.tape)[items_], batch.items);
-    Tensor features = horizontal(x, 1, batch);
+    Tensor features = horizontal(tokens, 1, batch);
     for (int32_t height = 2; height <= settings_.lookback; ++height) {
-      features = concat(features, horizontal(x, height, batch));
+      features = concat(features, horizontal(tokens, height, batch));
     }
-    features = concat(features, mix_blocks(recent(x, settings_.lookback, batch), vertical_));
+    features = concat(features, mix_blocks(recent(tokens, settings_.lookback, batch), vertical_));
     const Tensor z = linear(dropout(features, batch.draws, rate), hidden_, Activation::kRelu);
     return concat(z, dropout(per_token(gather(users, batch.users), batch), batch.draws, rate));
   }

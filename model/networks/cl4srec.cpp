@@ -8,11 +8,12 @@ class Cl4SRec final : public SasRec {
  public:
   using SasRec::SasRec;
 
-  void loss(const Batch& batch, const DeviceGraphs& graphs) const override {
-    SasRec::loss(batch, graphs);
-    contrast_augmented(batch, settings_, settings_.contrast_weight, [&](const Batch& view) {
-      return states(view, Transformer::Outputs::last_tokens);
-    });
+  void loss(ItemSource& source, const DeviceGraphs& graphs) const override {
+    SasRec::loss(source, graphs);
+    contrast_augmented(source.batch(), settings_, settings_.contrast_weight,
+                       [&](const Batch& view) {
+                         return states(items_(source), view, Transformer::Outputs::last_tokens);
+                       });
   }
 };
 

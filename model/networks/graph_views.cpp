@@ -13,11 +13,12 @@ Tensor twice(const Tensor& x) { return concat(x, x); }
 
 GraphViews::GraphViews(Parameters& parameters, const Settings& settings)
     : shape_{settings.gat_layers, settings.gat_depth, settings.gat_fanout},
-      elu_(settings.gat_activation == "elu"),
-      last_only_(settings.gat_output == "last") {
+      elu_(settings.gat_activation == Settings::GatActivation::elu),
+      last_only_(settings.gat_output == Settings::GatOutput::last) {
   // Glorot's scale. Five layers at the usual 0.02 leave views too small to learn from.
   const Initializer random = normal(1 / std::sqrt(static_cast<float>(settings.dim)));
-  const Initializer start = settings.gat_start == "identity" ? identity() : random;
+  const Initializer start =
+      settings.gat_start == Settings::GatStart::identity ? identity() : random;
   for (int32_t layer = 0; layer < shape_.layers; ++layer) {
     const std::string name = "gat" + std::to_string(layer);
     layers_.push_back(add_projection(parameters, name, settings.dim, settings.dim, start));

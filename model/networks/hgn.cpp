@@ -16,10 +16,10 @@ class Hgn final : public PersonalNetwork {
 
  private:
   // The long-term interest, the short-term one, and the item-item product all meet one candidate.
-  Tensor states(const Batch& batch, const Tensor& users) const override {
+  Tensor states(const Tensor& tokens, const Tensor& users, const Batch& batch) const override {
     const auto rate = static_cast<float>(settings_.dropout);
     const int32_t lookback = settings_.lookback;
-    const Tensor x = dropout(gather((*batch.tape)[items_], batch.items), batch.draws, rate);
+    const Tensor x = dropout(tokens, batch.draws, rate);
     const Tensor u = dropout(per_token(gather(users, batch.users), batch), batch.draws, rate);
     const Tensor gated = multiply(x, linear(concat(x, u), feature_gate_, Activation::kSigmoid));
     return sum(x.rows, {u, gated_mean(recent(gated, lookback, batch), u, w_item_, w_user_, batch),

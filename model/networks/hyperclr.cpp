@@ -1,10 +1,9 @@
 // The model of the paper, as docs/model.md reads it. The numbers are those of its equations.
 // The presets `hyperclr` and `hyperclr-paper` differ only in their settings.
 #include "engine/ops/loss.h"
-#include "engine/ops/ranks.h"
+#include "model/networks/factories.h"
 #include "model/networks/graph_views.h"
 #include "model/networks/layers.h"
-#include "model/networks/network.h"
 
 namespace hyperclr {
 namespace {
@@ -37,11 +36,11 @@ class InterestGate {
   Parameter w_user_;
 };
 
-class HyperClr final : public SampledNetwork {
+class HyperClr final : public Network {
  public:
   HyperClr(const Settings& settings, int32_t items)
       : settings_(settings),
-        embeddings_(parameters_.add("items", items, settings.dim, normal())),
+        items_(parameters_, items, settings.dim),
         waits_(add_waits()),
         fusion_(add_fusion()),
         transformer_(parameters_, settings),
@@ -51,67 +50,23 @@ class HyperClr final : public SampledNetwork {
                     settings.gate_per_position ? settings.max_len.value : 1);
   }
 
-  void loss(const Batch& batch, const DeviceGraphs& graphs) const override {
-    Tape& tape = *batch.tape;
-    const Tables tables = hypergraph_tables(tape, graphs, batch.all_users);
-    const Tensor views = views_of(batch, graphs.ifdg());
+  void loss(ItemSource& source, const DeviceGraphs&) const override {
+    const Batch& batch = source.batch();
+    const Tensor items = items_(source);
+    const Tables tables = tables_of(items, source.convolved(items));  // Eq. 9-10
+    const Tensor views = source.views(views_, items);                 // Eq. 5-7
     const Tensor queries = as_queries(transform(tables, views, batch, Outputs::all_tokens));
-    const Tensor candidates = as_candidates(tables.at("items"));
-    const Precision precision = precision_of(settings_);
-    if (settings_.loss == "binary") {
-      binary_next_item_loss(queries, candidates, batch, precision);  // Eq. 23
-    } else {
-      next_item_loss(queries, candidates, batch, hide_seen(), precision);
-    }
+    source.predict_next(queries, as_candidates(tables.at("items")));  // Eq. 23
     if (settings_.contrast_weight > 0) contrast(views, batch);
   }
 
-  // The same on a catalogue of its own: the negatives, the batch's items, and one hop from those.
-  Reads sampled_loss(const Batch& batch, const DeviceGraphs& graphs,
-                     std::span<const Out> stale) const override {
-    Tape& tape = *batch.tape;
-    const Negatives negatives = draw_negatives(batch);
-    const Hop hop = draw_hop(tape, graphs.ifdg(), batch.items, kViews, settings_.sampled_fanout);
-    const LocalBatch local = localize(batch, negatives, embeddings_.rows, hop);
-    Reads reads{read_rows(tape, tape[embeddings_].value, local.items)};
-    const Tensor raw = reads.embeddings.rows;
-    std::vector<Tensor> terms{raw};
-    if (has_stale_gradient()) {
-      reads.stale = read_rows(tape, stale.back(), local.candidates);
-      terms.push_back(reads.stale.rows);
-    }
-
-    const Tables tables = tables_of(raw, sum(local.candidates.rows, terms));
-    const Tensor views = views_.within_hop(raw, local.hop, hop, stale, batch.items.rows);
-    const Tensor queries = as_queries(transform(tables, views, local.batch, Outputs::all_tokens));
-    sampled_next_item_loss(queries, as_candidates(tables.at("items")), negatives, local.batch,
-                           hide_seen(), precision_of(settings_));
-    if (settings_.contrast_weight > 0) contrast(views, batch);
-    return reads;
-  }
-
-  // The views' tables, and then the hypergraph's, which has a gradient.
-  int32_t stale_table_count() const override {
-    return views_.stale_table_count() + static_cast<int32_t>(has_stale_gradient());
-  }
-  bool has_stale_gradient() const override { return settings_.hypergraph_layers > 0; }
-
-  void refresh(Tape& tape, const DeviceGraphs& graphs, Indices hidden_users,
-               std::span<const Out> stale) const override {
-    views_.refresh(tape[embeddings_], graphs.ifdg(), stale.first(views_.stale_table_count()));
-    if (!has_stale_gradient()) return;
-    store_rounds(tape[embeddings_], rounds(graphs, hidden_users), false, stale.back());
-  }
-
-  void refresh_backward(const Tensor& gradient, const DeviceGraphs& graphs, Indices hidden_users,
-                        Out to) const override {
-    store_rounds(gradient, rounds(graphs, hidden_users), true, to);
-  }
+  std::optional<ItemLayers> item_layers() const override { return ItemLayers{items_, views_}; }
 
   Tables item_tables(Tape& tape, const DeviceGraphs& graphs) const override {
     // The views come first, so that the rest can reuse their working memory.
-    const Tensor views = views_(tape[embeddings_], graphs.ifdg(), all_rows(tape, embeddings_.rows));
-    Tables tables = hypergraph_tables(tape, graphs, {});
+    const Tensor items = items_(tape);
+    const Tensor views = views_(items, graphs.ifdg(), all_rows(tape, items.rows.capacity));
+    Tables tables = tables_of(items, hypergraph_convolution(items, graphs.hypergraph(settings_)));
     tables["views"] = views;
     tables[kCandidates] = as_candidates(tables.at("items"));
     return tables;
@@ -125,10 +80,9 @@ class HyperClr final : public SampledNetwork {
  private:
   using Outputs = Transformer::Outputs;
 
-  bool bucketed() const { return settings_.time == "buckets"; }
-  bool residual() const { return settings_.fusion == "residual"; }
-  bool cosines() const { return settings_.loss_logits == "cosine"; }
-  bool hide_seen() const { return settings_.loss_hide_seen && settings_.filter_seen; }
+  bool bucketed() const { return settings_.time == Settings::Waits::buckets; }
+  bool residual() const { return settings_.fusion == Settings::Fusion::residual; }
+  bool cosines() const { return settings_.loss_logits == Settings::Similarity::cosine; }
 
   // Intervals reach only the gate.
   std::optional<Parameter> add_waits() {
@@ -142,29 +96,11 @@ class HyperClr final : public SampledNetwork {
                       : add_projection(parameters_, "fusion", (kViews + 1) * d, d);
   }
 
-  // Eq. 9-10. The hyperedges of the users in training hold their targets.
-  HypergraphRounds rounds(const DeviceGraphs& graphs, Indices in_training) const {
-    return {graphs.incidence(), settings_.hypergraph_hide_batch ? in_training : Indices{},
-            settings_.hypergraph_layers, settings_.hypergraph_kernel == "cusparse"};
-  }
-
-  Tables hypergraph_tables(Tape& tape, const DeviceGraphs& graphs, Indices hidden_users) const {
-    const Tensor raw = tape[embeddings_];
-    return tables_of(raw, hypergraph_convolution(raw, rounds(graphs, hidden_users)));
-  }
-
   // "items" are the inputs and the candidates. "related", if there, is for the gate.
   Tables tables_of(const Tensor& raw, const Tensor& convolved) const {
-    if (settings_.hypergraph_feeds == "all") return {{"items", convolved}};
+    if (settings_.hypergraph_feeds == Settings::HypergraphFeeds::all) return {{"items", convolved}};
     const float share = 1 / static_cast<float>(settings_.hypergraph_layers + 1);
     return {{"items", raw}, {"related", sum(convolved.rows, {convolved}, share)}};
-  }
-
-  // If the depth cuts the layers short, an item's views depend on all the batch's other items.
-  Tensor views_of(const Batch& batch, const ItemGraph& graph) const {
-    const Tensor raw = (*batch.tape)[embeddings_];
-    if (settings_.gat_depth >= settings_.gat_layers) return views_(raw, graph, batch.items);
-    return share_of(views_(raw, graph, batch.all_items), batch.items.rows);
   }
 
   // Eq. 8. A cosine does not tell a window's sum from its mean.
@@ -204,7 +140,7 @@ class HyperClr final : public SampledNetwork {
   Tensor as_candidates(const Tensor& items) const { return cosines() ? normalize(items) : items; }
 
   Settings settings_;
-  Parameter embeddings_;
+  ItemEncoder items_;
   std::optional<Parameter> waits_;
   Linear fusion_;
   Transformer transformer_;

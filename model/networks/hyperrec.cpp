@@ -3,8 +3,8 @@
 
 #include "engine/ops/graph.h"
 #include "engine/ops/periods.h"
+#include "model/networks/factories.h"
 #include "model/networks/layers.h"
-#include "model/networks/network.h"
 
 namespace hyperclr {
 namespace {
@@ -33,7 +33,7 @@ class HyperRec final : public Network {
  public:
   HyperRec(const Settings& settings, NetworkSize size)
       : settings_(settings),
-        items_(parameters_.add("items", size.items, settings.dim, normal())),
+        items_(parameters_, size.items, settings.dim),
         residual_(parameters_, "residual", settings.dim),
         intent_(add_square(parameters_, "intent", settings.dim)),
         fusion_(parameters_, "fusion", settings.dim),
@@ -44,15 +44,20 @@ class HyperRec final : public Network {
     }
   }
 
-  void loss(const Batch& batch, const DeviceGraphs& graphs) const override {
+  void loss(ItemSource& source, const DeviceGraphs& graphs) const override {
+    const Batch& batch = source.batch();
     // The hyperedges of the batch's own users hold their targets, so they are hidden.
     const Tables tables = tables_without(batch.all_users, *batch.tape, graphs);
-    predict_next(states(batch, tables, Transformer::Outputs::all_tokens), tables.at(kCandidates),
-                 batch, settings_);
+    source.predict_next(states(batch, tables, Transformer::Outputs::all_tokens),
+                        tables.at(kCandidates));
   }
 
   Tables item_tables(Tape& tape, const DeviceGraphs& graphs) const override {
     return tables_without({}, tape, graphs);
+  }
+
+  Axis axis_of(const std::string& table) const override {
+    return table == kStarts ? Axis::none : Axis::items;
   }
 
   Tensor encode(const Batch& batch, const Tables& tables) const override {
@@ -62,14 +67,15 @@ class HyperRec final : public Network {
  private:
   // Each period's dynamic embeddings start from a gated mix of the last period's and the static.
   Tables tables_without(Indices hidden_users, Tape& tape, const DeviceGraphs& graphs) const {
-    const Tensor fixed = tape[items_];
+    const Tensor fixed = items_(tape);
     const Tensor fixed_key = residual_.key(fixed);
     Tables tables{{kStarts, tape.constant({Periods::kClocks}, graphs.period_starts())}};
     Tensor x = fixed;
     for (int32_t period = 0; period < settings_.hypergraph_periods; ++period) {
       if (period > 0) x = soft_choice({x, fixed}, {residual_.key(x), fixed_key}, residual_.z);
       for (const Linear& layer : layers_) {
-        x = hypergraph_convolution(x, {graphs.period(period), hidden_users, 1, false});
+        x = hypergraph_convolution(
+            x, {.incidence = graphs.period(period), .hidden = hidden_users, .count = 1});
         x = linear(x, layer, Activation::kRelu);
       }
       tables[period_table(period)] = x;
@@ -85,7 +91,7 @@ class HyperRec final : public Network {
     for (int32_t period = 0; period < std::ssize(by_period); ++period) {
       by_period[period] = gather(tables.at(period_table(period)), dated.items[period]);
     }
-    const Tensor fixed = gather((*batch.tape)[items_], batch.items);
+    const Tensor fixed = gather(items_(*batch.tape), batch.items);
     const Tensor dynamic = sum(fixed.rows, by_period);
     const Tensor intent =
         linear(running_mean(dynamic, dated.stretches), intent_, Activation::kRelu);
@@ -96,7 +102,7 @@ class HyperRec final : public Network {
   }
 
   Settings settings_;
-  Parameter items_;
+  ItemEncoder items_;
   Gating residual_;
   Linear intent_;
   Gating fusion_;

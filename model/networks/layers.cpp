@@ -80,12 +80,6 @@ Tensor Transformer::operator()(const Tensor& tokens, const Batch& batch, Outputs
   return h;
 }
 
-void predict_next(const Tensor& states, const Tensor& candidates, const Batch& batch,
-                  const Settings& settings) {
-  next_item_loss(states, candidates, batch, settings.filter_seen && settings.loss_hide_seen,
-                 precision_of(settings));
-}
-
 void contrast_augmented(const Batch& batch, const Settings& settings, double weight,
                         const std::function<Tensor(const Batch&)>& encode) {
   if (weight == 0) return;

@@ -42,10 +42,6 @@ class Transformer {
   std::vector<Block> blocks_;
 };
 
-// The softmax loss of each token's state against all candidates.
-void predict_next(const Tensor& states, const Tensor& candidates, const Batch& batch,
-                  const Settings& settings);
-
 // CL4SRec's loss: each of two random views of a window must pick the other from those of the batch.
 // `encode` gives a row for each window.
 void contrast_augmented(const Batch& batch, const Settings& settings, double weight,

@@ -2,7 +2,7 @@
 #include "engine/ops/dense.h"
 #include "engine/ops/loss.h"
 #include "engine/ops/sparse.h"
-#include "model/networks/network.h"
+#include "model/networks/factories.h"
 
 namespace hyperclr {
 namespace {
@@ -11,13 +11,14 @@ class LightGcn final : public Network {
  public:
   LightGcn(const Settings& settings, NetworkSize size)
       : settings_(settings),
-        items_(parameters_.add("items", size.items, settings.dim, normal(0.1F))),
-        users_(parameters_.add("users", size.users, settings.dim, normal(0.1F))) {}
+        items_(parameters_, size.items, settings.dim, normal(0.1F)),
+        users_(parameters_.add("users", size.users, settings.dim, normal(0.1F), Axis::users)) {}
 
-  void loss(const Batch& batch, const DeviceGraphs& graphs) const override {
+  void loss(ItemSource& source, const DeviceGraphs& graphs) const override {
+    const Batch& batch = source.batch();
     const Tables tables = item_tables(*batch.tape, graphs);
     window_loss(encode(batch, tables), tables.at(kCandidates), batch, settings_.max_len,
-                precision_of(settings_));
+                settings_.precision);
   }
 
   // The sum of layers 0 .. gcn.layers, which a cosine does not tell from their mean.
@@ -25,7 +26,7 @@ class LightGcn final : public Network {
     const SparseMatrix r = graphs.items_of_user();
     const SparseMatrix r_transposed = graphs.users_of_item();
     std::vector<Tensor> users{tape[users_]};
-    std::vector<Tensor> items{tape[items_]};
+    std::vector<Tensor> items{items_(tape)};
     for (int32_t layer = 0; layer < settings_.gcn_layers; ++layer) {
       users.push_back(sparse_product(r, r_transposed, items[layer]));
       items.push_back(sparse_product(r_transposed, r, users[layer]));
@@ -41,7 +42,7 @@ class LightGcn final : public Network {
 
  private:
   Settings settings_;
-  Parameter items_;
+  ItemEncoder items_;
   Parameter users_;
 };
 

@@ -3,11 +3,24 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "model/data/on_device.h"
-#include "model/networks/models.h"
+#include "model/networks/item_encoder.h"
+#include "model/settings/presets.h"
 
 namespace hyperclr {
+
+struct NetworkSize {
+  int32_t items = 0;
+  int32_t users = 0;
+};
+
+// The layers that lead from embeddings to the rows of an ItemSource.
+struct ItemLayers {
+  const ItemEncoder& encoder;
+  const GraphViews& views;
+};
 
 class Network {
  public:
@@ -24,13 +37,17 @@ class Network {
 
   virtual ~Network() = default;
 
-  // One that is named "items" or "items.X" has a row for each item, and "users" likewise.
   const Parameters& parameters() const { return parameters_; }
 
-  virtual void loss(const Batch& batch, const DeviceGraphs& graphs) const = 0;
+  virtual void loss(ItemSource& source, const DeviceGraphs& graphs) const = 0;
+  // With these, a sampled step lists the items that it needs. Without, its source has them all.
+  virtual std::optional<ItemLayers> item_layers() const { return std::nullopt; }
 
   // All that inference takes from the graphs, so that serving needs none.
   virtual Tables item_tables(Tape& tape, const DeviceGraphs& graphs) const = 0;
+  virtual Axis axis_of(const std::string& table) const {
+    return table == kUsers ? Axis::users : Axis::items;
+  }
 
   // One row for each window.
   virtual Tensor encode(const Batch& histories, const Tables& tables) const = 0;
@@ -39,29 +56,7 @@ class Network {
   Parameters parameters_;
 };
 
-// One that can also take steps whose cost follows the batch alone; see docs/scaling.md. What would
-// take the whole graph comes from stale tables, each of the shape of the embeddings.
-class SampledNetwork : public Network {
- public:
-  // The rows that a step read, and so the rows that have a gradient.
-  struct Reads {
-    NamedRows embeddings;
-    NamedRows stale;  // of the one stale table that has a gradient, if there is one
-  };
-
-  // The first parameter.
-  Parameter embeddings() const { return parameters_.entries().front().parameter; }
-  virtual int32_t stale_table_count() const = 0;
-  virtual bool has_stale_gradient() const = 0;
-
-  virtual void refresh(Tape& tape, const DeviceGraphs& graphs, Indices hidden_users,
-                       std::span<const Out> stale) const = 0;
-  // Its backward pass, from the stale table's gradient to the embeddings'.
-  virtual void refresh_backward(const Tensor& gradient, const DeviceGraphs& graphs,
-                                Indices hidden_users, Out to) const = 0;
-
-  virtual Reads sampled_loss(const Batch& batch, const DeviceGraphs& graphs,
-                             std::span<const Out> stale) const = 0;
-};
+// Every automatic setting but prior.weight has been chosen.
+std::unique_ptr<Network> make_network(const Settings& settings, NetworkSize size);
 
 }  // namespace hyperclr

@@ -4,7 +4,7 @@
 #include "engine/ops/dense.h"
 #include "engine/ops/graph.h"
 #include "engine/ops/sparse.h"
-#include "model/networks/network.h"
+#include "model/networks/factories.h"
 
 namespace hyperclr {
 namespace {
@@ -14,7 +14,7 @@ class Popular final : public Network {
  public:
   explicit Popular(int32_t dim) : query_(parameters_.add("query", 1, dim, identity())) {}
 
-  void loss(const Batch&, const DeviceGraphs&) const override {
+  void loss(ItemSource&, const DeviceGraphs&) const override {
     throw std::logic_error("the model popular has no loss");
   }
 

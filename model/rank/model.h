@@ -29,17 +29,16 @@ struct Model {
   };
 
   Settings settings;
+  int32_t items = 0;
+  int32_t users = 0;
   std::vector<float> weights;           // laid out by the network's Parameters
   std::map<std::string, Table> tables;  // the network's tables
   std::shared_ptr<const Sparse> prior;  // a row for each item, empty if the model has no prior
   std::shared_ptr<const Sparse> transitions = std::make_shared<Sparse>();  // APGL4SR's graph
   BlendTables blend;
-  int32_t users = 0;
   // Only with users' embeddings: each user's row of their table. Those with no training event
   // share its last row, which is the mean of the others'.
   std::vector<int32_t> user_rows;
-
-  int32_t items() const { return prior->rows(); }
 
   // These two take a user's number in the run's log, or kAbsent.
   int32_t row_of(int32_t user) const {

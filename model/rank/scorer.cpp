@@ -8,56 +8,11 @@ namespace {
 
 BatchLimits limits_for(const Device& device, const Model& model, size_t queries) {
   constexpr int32_t kTokensPerWindow = 12;
-  const int32_t windows = Scorer::batch_size(device, model.items(), queries);
+  const int32_t windows = Scorer::batch_size(device, model.items, queries);
   return {std::max<int32_t>(model.settings.max_len, kTokensPerWindow * windows), windows};
 }
 
-std::vector<float> as_wide_as_scores(const std::vector<float>& rows, int32_t items) {
-  std::vector<float> padded;
-  padded.reserve(rows.size() / items * score_width(items));
-  for (auto row = rows.begin(); row != rows.end(); row += items) {
-    padded.insert(padded.end(), row, row + items);
-    padded.resize(padded.size() + score_width(items) - items);
-  }
-  return padded;
-}
-
 }  // namespace
-
-DeviceModel::DeviceModel(Device& device, const Model& model)
-    : on_host(model),
-      weights(device, model.weights),
-      catalogue(device, model.tables.at(Network::kCandidates).values,
-                model.tables.at(Network::kCandidates).width, precision_of(model.settings)),
-      prior_offsets(device, model.prior->offsets),
-      prior_columns(device, model.prior->columns),
-      prior_values(device, model.prior->values),
-      transitions(device, *model.transitions),
-      blend_by_item(device, as_wide_as_scores(model.blend.by_item, model.items())),
-      blend_newest(device, model.blend.newest),
-      blend_older(device, model.blend.older),
-      blend_repeats(device, model.blend.repeats),
-      blend_together(device, model.blend.together) {
-  for (const auto& [name, table] : model.tables) {
-    if (name == Network::kCandidates) continue;
-    tables.emplace(name, Table{table.rows(), table.width, {device, table.values}});
-  }
-}
-
-ItemGraph DeviceModel::prior() const {
-  return {on_host.items(), prior_offsets.data(), prior_columns.data(), prior_values.data()};
-}
-
-LogitBlend DeviceModel::blend() const {
-  if (on_host.blend.by_item.empty()) return {};
-  const bool timed = !on_host.blend.moment.empty();
-  return {{blend_by_item.data(), score_width(on_host.items())},
-          blend_newest.data(),
-          blend_older.data(),
-          blend_repeats.data(),
-          timed ? blend_together.data() : nullptr,
-          timed ? on_host.blend.moment[0] : 0};
-}
 
 // Enough to pay for a pass over the item table, unless their scores would pass 64 MiB. The fewest
 // have scores no larger than a table of dim 64.
@@ -66,40 +21,32 @@ int32_t Scorer::batch_size(const Device& device, int32_t items, size_t queries) 
   return static_cast<int32_t>(std::clamp<size_t>(queries, 1, most));
 }
 
-Scorer::Scorer(Device& device, std::shared_ptr<const DeviceModel> model, LogRoom room,
-               bool filter_seen, Targets targets)
+Scorer::Scorer(Device& device, DeviceModel model, LogRoom room, bool filter_seen, Targets targets)
     : model_(std::move(model)),
       room_(room),
-      limits_(limits_for(device, model_->on_host, room.windows)),
+      limits_(limits_for(device, model_.network->model(), room.windows)),
       log_(device, room, limits_),
       negatives_(device, static_cast<size_t>(limits_.windows) * kNegatives),
       activations_(device.memory()),
       program_(device) {
-  const Model& on_host = model_->on_host;
-  const Settings& settings = on_host.settings;
-  Tape tape(program_, activations_, {nullptr, model_->weights.data()});
-  Network::Tables tables;
-  tables.transitions = model_->transitions.matrix();
-  for (const auto& [name, table] : model_->tables) {
-    tables[name] = tape.constant({table.rows}, {table.values.data(), table.width});
-  }
-  const int32_t* events = log_.source().items;
-  const Batch batch = load_batch(tape, log_.source());
-  const auto network = make_network(settings, {on_host.items(), on_host.users});
-  const Tensor scores =
-      score_items(network->encode(batch, tables), model_->catalogue, batch,
-                  {events, filter_seen, model_->prior(), static_cast<float>(settings.prior_weight),
-                   model_->blend(), log_.source().times});
+  Tape tape(program_, activations_, {nullptr, model_.network->weights()});
+  const BatchSource log = log_.source();
+  const Batch batch = load_batch(tape, log);
+  const Tensor logits = model_.network->logits(batch);
+  const Ranker ranker =
+      model_.ranker ? model_.ranker->with_prior_weight(model_.prior_weight) : Ranker{};
+  const ItemFilter filter{.items = model_.network->model().items, .seen = filter_seen};
+  const Tensor scores = final_scores(logits, batch, log, ranker, filter);
   scores_ = scores.value;
   if (targets == Targets::held_out) {
-    ranks_ = hyperclr::rank_targets(scores, batch, events, {negatives_.data(), kNegatives});
+    ranks_ = hyperclr::rank_targets(scores, batch, log.items, {negatives_.data(), kNegatives});
   }
 }
 
-Scorer::Scorer(Device& device, const Model& model, const Histories& log,
-               std::span<const Query> queries, Targets targets)
-    : Scorer(device, std::make_shared<DeviceModel>(device, model),
-             room_for_only(log, queries.size()), model.settings.filter_seen, targets) {
+Scorer::Scorer(const DeviceModel& model, const Histories& log, std::span<const Query> queries,
+               Targets targets)
+    : Scorer(model.device, model, room_for_only(log, queries.size()),
+             model.network->model().settings.filter_seen, targets) {
   load(log, queries);
 }
 
@@ -111,11 +58,11 @@ bool Scorer::has_room(const Histories& log, std::span<const Query> queries) cons
 
 void Scorer::load(const Histories& log, std::span<const Query> queries) {
   if (!has_room(log, queries)) throw std::length_error("the scorer has no room for these queries");
-  windows_ = query_windows(log, queries, model_->on_host.settings.max_len);
+  windows_ = query_windows(log, queries, model_.network->model().settings.max_len);
   users_.resize(queries.size());
   for (size_t q = 0; q < queries.size(); ++q) {
     users_[q] = queries[q].user;
-    windows_[q].user = model_->on_host.row_of(queries[q].known_as);
+    windows_[q].user = model_.network->model().row_of(queries[q].known_as);
   }
   log_.write(log);
   log_.start_pass(windows_);
@@ -130,7 +77,7 @@ void Scorer::for_each_batch(Body body) {
 }
 
 std::vector<Rank> Scorer::rank_targets(const DrawNegatives& draw, const Visit& visit,
-                                       const std::function<void()>& between_batches) {
+                                       const Poll& between_batches) {
   std::vector<Rank> ranks(windows_.size());
   std::vector<int32_t> negatives(negatives_.size());
   for_each_batch([&](size_t first, size_t count) {
@@ -163,7 +110,7 @@ void Scorer::visit_batch(size_t first, size_t count, const Visit& visit) {
     device.download(downloaded_.data(), scores.data(), scores.size_bytes());
     scores = downloaded_;
   }
-  const int32_t items = model_->on_host.items();
+  const int32_t items = model_.network->model().items;
   for (size_t w = 0; w < count; ++w) visit(first + w, scores.subspan(w * width, items));
 }
 

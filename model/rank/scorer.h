@@ -1,40 +1,10 @@
 // The one path from histories to scores, for evaluation and for recommending.
 #pragma once
 
-#include "engine/ops/ranking.h"
-#include "model/networks/network.h"
-#include "model/rank/model.h"
+#include "model/base/stop.h"
+#include "model/rank/device_model.h"
 
 namespace hyperclr {
-
-// A model in device memory. It is only read, so scorers on any number of CPU threads can share it.
-// The Model must outlive it, and so any scorer.
-struct DeviceModel {
-  struct Table {
-    int32_t rows;
-    int32_t width;
-    Mirror<float> values;
-  };
-
-  DeviceModel(Device& device, const Model& model);
-
-  ItemGraph prior() const;
-  LogitBlend blend() const;
-
-  const Model& on_host;
-  Mirror<float> weights;
-  std::map<std::string, Table> tables;  // all but the candidates
-  Catalogue catalogue;
-  Mirror<int64_t> prior_offsets;
-  Mirror<int32_t> prior_columns;
-  Mirror<float> prior_values;
-  DeviceSparse transitions;
-  Buffer<float> blend_by_item;
-  Mirror<float> blend_newest;
-  Mirror<float> blend_older;
-  Mirror<float> blend_repeats;
-  Mirror<float> blend_together;
-};
 
 // Is recorded once, and then scores any histories that it has room for. A history's scores do not
 // depend on the others in its batch.
@@ -53,10 +23,10 @@ class Scorer {
   // The most queries that are scored at once.
   static int32_t batch_size(const Device& device, int32_t items, size_t queries);
 
-  Scorer(Device& device, std::shared_ptr<const DeviceModel> model, LogRoom room, bool filter_seen,
-         Targets targets);
-  // With these queries loaded, and a copy of the model to itself. `log` must outlive it.
-  Scorer(Device& device, const Model& model, const Histories& log, std::span<const Query> queries,
+  // `device` is the model's, or another that shares its memory.
+  Scorer(Device& device, DeviceModel model, LogRoom room, bool filter_seen, Targets targets);
+  // With these queries loaded. `log` must outlive it.
+  Scorer(const DeviceModel& model, const Histories& log, std::span<const Query> queries,
          Targets targets);
 
   bool has_room(const Histories& log, std::span<const Query> queries) const;
@@ -66,7 +36,7 @@ class Scorer {
   // The rank of each held-out target. Without negatives, the sampled ranks mean nothing.
   // `visit` gets the scores in the same pass, and `between_batches` may throw to cancel it.
   std::vector<Rank> rank_targets(const DrawNegatives& draw = {}, const Visit& visit = {},
-                                 const std::function<void()>& between_batches = {});
+                                 const Poll& between_batches = {});
   void for_each_query(const Visit& visit);
 
   // Ready for the first batch, until either of the above is called.
@@ -77,7 +47,7 @@ class Scorer {
   void for_each_batch(Body body);
   void visit_batch(size_t first, size_t count, const Visit& visit);
 
-  std::shared_ptr<const DeviceModel> model_;
+  DeviceModel model_;
   LogRoom room_;
   BatchLimits limits_;
   DeviceLog log_;

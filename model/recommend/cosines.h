@@ -21,7 +21,7 @@ class Cosines {
  private:
   const Model::Table& vectors_;
   mutable std::once_flag packed_;
-  mutable std::optional<Catalogue> unit_vectors_;
+  mutable std::optional<PackedItems> unit_vectors_;
 };
 
 }  // namespace hyperclr

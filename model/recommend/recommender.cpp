@@ -5,8 +5,8 @@
 #include <unordered_set>
 
 #include "model/base/text.h"
-#include "model/networks/models.h"
 #include "model/recommend/scorer_pool.h"
+#include "model/settings/presets.h"
 
 namespace hyperclr {
 namespace {

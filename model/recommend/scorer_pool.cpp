@@ -6,7 +6,7 @@ namespace hyperclr {
 
 ScorerPool::ScorerPool(const Model& model, OpenDevice open) : open_(std::move(open)) {
   Worker& first = idle_.emplace_back(open_());
-  model_ = std::make_shared<DeviceModel>(*first.device, model);
+  model_.emplace(*first.device, model);
 }
 
 void ScorerPool::score(const Histories& histories, std::span<const Query> queries, bool filter_seen,
@@ -24,7 +24,7 @@ void ScorerPool::score(const Histories& histories, std::span<const Query> querie
   if (!scorer || !scorer->has_room(histories, queries)) {
     LogRoom room = room_for(histories, queries.size());
     room.events = std::bit_ceil(std::max(room.events, kFewestEvents));
-    scorer.emplace(*borrowed.front().device, model_, room, filter_seen, Scorer::Targets::none);
+    scorer.emplace(*borrowed.front().device, *model_, room, filter_seen, Scorer::Targets::none);
   }
   scorer->load(histories, queries);
   scorer->for_each_query(visit);

@@ -31,7 +31,7 @@ class ScorerPool {
   OpenDevice open_;
   std::mutex mutex_;
   std::list<Worker> idle_;
-  std::shared_ptr<const DeviceModel> model_;
+  std::optional<DeviceModel> model_;
 };
 
 }  // namespace hyperclr

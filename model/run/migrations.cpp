@@ -5,7 +5,7 @@
 #include <list>
 
 #include "engine/safetensors.h"
-#include "model/networks/models.h"
+#include "model/settings/presets.h"
 
 namespace hyperclr {
 namespace {

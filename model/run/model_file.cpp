@@ -62,8 +62,8 @@ std::shared_ptr<const Sparse> get_sparse(ArrayReader& file, const std::string& n
 
 void write_model(std::ostream& out, const Model& model) {
   Safetensors file;
-  const auto network = make_network(model.settings, {model.items(), model.users});
-  for (const auto& [name, parameter, initializer] : network->parameters().entries()) {
+  const auto network = make_network(model.settings, {model.items, model.users});
+  for (const auto& [name, parameter, initializer, axis] : network->parameters().entries()) {
     file.add(kWeights + name, std::span(model.weights).subspan(parameter.offset, parameter.size()),
              parameter.width);
   }
@@ -82,7 +82,10 @@ void write_model(std::ostream& out, const Model& model) {
 Model decode_model(std::string bytes, const Settings& settings, NetworkSize size) {
   const size_t most_weights = bytes.size() / sizeof(float);
   ArrayReader file(std::move(bytes));
-  Model model{.settings = settings, .prior = get_sparse(file, "prior"), .users = size.users};
+  Model model{.settings = settings,
+              .items = size.items,
+              .users = size.users,
+              .prior = get_sparse(file, "prior")};
   if (model_of(settings).needs.transitions) model.transitions = get_sparse(file, kTransitions);
   if (model_of(settings).needs.user_embeddings) model.user_rows = file.take<int32_t>(kUserRows);
   const auto network = make_network(settings, size);
@@ -93,7 +96,7 @@ Model decode_model(std::string bytes, const Settings& settings, NetworkSize size
   }
   reserve_in_huge_pages(model.weights, parameters.size());
   model.weights.resize(parameters.size());
-  for (const auto& [name, parameter, initializer] : parameters.entries()) {
+  for (const auto& [name, parameter, initializer, axis] : parameters.entries()) {
     const auto values = file.take<float>(kWeights + name);
     if (values.size() != parameter.size()) {
       throw std::runtime_error("the size of " + name + " does not fit the settings");

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/networks/models.h"
+#include "model/networks/network.h"
 #include "model/rank/model.h"
 
 namespace hyperclr {

@@ -7,8 +7,8 @@
 #include "model/base/files.h"
 #include "model/base/json.h"
 #include "model/base/text.h"
-#include "model/networks/models.h"
 #include "model/run/migrations.h"
+#include "model/settings/presets.h"
 
 namespace hyperclr {
 namespace {

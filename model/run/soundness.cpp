@@ -46,11 +46,10 @@ void check_blend(const BlendTables& blend, size_t items, size_t edges) {
   expect(blend.moment.empty() || blend.together.size() == edges, "blend.together");
 }
 
-// Only the network knows its tables. So it records them for a toy log, and computes nothing. No
-// table of a fixed height is as tall as the toy has users or items.
+// Only the network knows its tables. So it records them for a toy log, and computes nothing.
 void check_tables(const Model& model) {
-  constexpr NetworkSize kToy{.items = 7, .users = 5};
-  const Histories toy{{.items = {0, 1, 2, 3, 4, 5, 6, 0, 1, 2}}, {0, 2, 4, 6, 8, 10}};
+  constexpr NetworkSize kToy{.items = 2, .users = 1};
+  const Histories toy{{.items = {0, 1}}, {0, 2}};
   const auto network = make_network(model.settings, kToy);
   const auto cpu = open_cpu(1);
   const DeviceGraphs graphs(*cpu, build_graphs(toy, kToy.items, model.settings));
@@ -61,10 +60,10 @@ void check_tables(const Model& model) {
 
   expect(model.tables.size() == tables.size(), "tables");
   for (const auto& [name, table] : tables) {
-    const int32_t height = table.rows.capacity;
-    const size_t rows = height == kToy.items   ? model.items()
-                        : height == kToy.users ? model.users + size_t{1}
-                                               : height;
+    const Axis axis = network->axis_of(name);
+    const size_t rows = axis == Axis::items   ? model.items
+                        : axis == Axis::users ? model.users + size_t{1}
+                                              : table.rows.capacity;
     const auto stored = model.tables.find(name);
     expect(stored != model.tables.end() && stored->second.width == table.width() &&
                stored->second.values.size() == rows * table.width(),

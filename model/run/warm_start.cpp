@@ -55,7 +55,7 @@ Request inherited_request(const Run& earlier) {
 
 std::vector<float> inherited_weights(const Run& earlier, const Settings& settings, const Log& log) {
   expect_same_network(earlier.model.settings, settings);
-  const auto old_network = make_network(settings, {earlier.model.items(), earlier.model.users});
+  const auto old_network = make_network(settings, {earlier.model.items, earlier.model.users});
   const auto network =
       make_network(settings, {static_cast<int32_t>(log.item_ids.size()), log.histories.users()});
   const std::vector<int32_t> old_items = places_in(earlier.log.item_ids, log.item_ids);
@@ -63,14 +63,13 @@ std::vector<float> inherited_weights(const Run& earlier, const Settings& setting
 
   std::vector<float> weights = network->parameters().initial_values(settings.seed);
   auto old = old_network->parameters().entries().begin();
-  for (const auto& [name, parameter, initializer] : network->parameters().entries()) {
+  for (const auto& [name, parameter, initializer, axis] : network->parameters().entries()) {
     const float* from = &earlier.model.weights[old++->parameter.offset];
     const size_t width = parameter.width;
-    const std::string owners = name.substr(0, name.find('.'));
     for (int32_t row = 0; row < parameter.rows; ++row) {
       int32_t old_row = row;
-      if (owners == "items") old_row = old_items[row];
-      if (owners == "users") old_row = old_users[row];
+      if (axis == Axis::items) old_row = old_items[row];
+      if (axis == Axis::users) old_row = old_users[row];
       if (old_row == kAbsent) continue;
       std::copy_n(from + old_row * width, width, &weights[parameter.offset + row * width]);
     }

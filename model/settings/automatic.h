@@ -1,13 +1,22 @@
 #pragma once
 
-#include "model/data/split.h"
 #include "model/settings/settings.h"
 
 namespace hyperclr {
 
-// Chooses the automatic settings, from training and validation events alone. It leaves
-// prior.weight, which needs a trained model.
-Settings choose_settings(Settings settings, const Histories& log, const Split& split,
+// What the automatic settings follow from. It describes training and validation events alone.
+struct LogShape {
+  int64_t events = 0;
+  int64_t tokens = 0;        // events that have a next one
+  int32_t items = 0;         // that have an event
+  int64_t long_history = 0;  // nine users in ten have no more tokens
+  int64_t valid_targets = 0;
+  int64_t valid_users = 0;
+  int64_t valid_repeats = 0;  // targets that are also in their history
+};
+
+// Chooses all but prior.weight, which needs a trained model.
+Settings choose_settings(Settings settings, const LogShape& log,
                          Precision fastest = Precision::fp32);
 
 }  // namespace hyperclr

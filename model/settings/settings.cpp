@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <variant>
+#include <functional>
 #include <vector>
 
 #include "include/hyperclr/errors.h"
 #include "kernels/attention/attention.h"
 #include "model/base/text.h"
-#include "model/networks/models.h"
+#include "model/settings/presets.h"
 
 namespace hyperclr {
 namespace {
@@ -25,13 +25,88 @@ struct Allowed {
   std::vector<std::string_view> words = {};  // for a number, a name for its most
 };
 
+template <class T>
+concept Word = std::is_enum_v<T>;
+
+// For each type of field: reading it, what it accepts, and writing it.
+
+template <class Number>
+bool parse(const Json& json, const Allowed& allowed, Number& field) {
+  const bool named = !allowed.words.empty() && json == allowed.words.front();
+  if (!named && !json.is_number()) return false;
+  const auto value = named ? allowed.most : json.get<double>();
+  if (value < allowed.least || value > allowed.most) return false;
+  field = static_cast<Number>(value);
+  return field == value;
+}
+
+bool parse(const Json& json, const Allowed&, bool& field) {
+  const auto is = [&](bool flag, const char* word, const char* other) {
+    return json == flag || json == static_cast<int>(flag) || json == word || json == other;
+  };
+  field = is(true, "true", "on");
+  return field || is(false, "false", "off");
+}
+
+template <Word Choice>
+bool parse(const Json& json, const Allowed& allowed, Choice& field) {
+  const auto word = std::ranges::find_if(allowed.words, [&](auto each) { return json == each; });
+  field = static_cast<Choice>(word - allowed.words.begin());
+  return word != allowed.words.end();
+}
+
+template <class T>
+bool parse(const Json& json, const Allowed& allowed, Auto<T>& field) {
+  field = {};
+  field.chosen = json != "auto";
+  return !field.chosen || parse(json, allowed, field.value);
+}
+
+std::string accepted(const Allowed& allowed, int32_t) {
+  if (!allowed.words.empty())
+    return fmt::format("{}, or a whole number from {}", allowed.words.front(), allowed.least);
+  return fmt::format("a whole number from {} to {}", allowed.least, allowed.most);
+}
+std::string accepted(const Allowed& allowed, double) {
+  return fmt::format("a number from {} to {}", allowed.least, allowed.most);
+}
+std::string accepted(const Allowed&, bool) { return "true or false"; }
+std::string accepted(const Allowed& allowed, Word auto) {
+  return fmt::format("{}", fmt::join(allowed.words, " or "));
+}
+template <class T>
+std::string accepted(const Allowed& allowed, const Auto<T>& field) {
+  return "auto, or " + accepted(allowed, field.value);
+}
+
+template <class T>
+Json json_of(const Allowed& allowed, T field) {
+  return !allowed.words.empty() && field == allowed.most ? Json(allowed.words.front())
+                                                         : Json(field);
+}
+template <Word Choice>
+Json json_of(const Allowed& allowed, Choice field) {
+  return allowed.words[static_cast<size_t>(field)];
+}
+template <class T>
+Json json_of(const Allowed& allowed, Auto<T> field) {
+  return field.chosen ? json_of(allowed, field.value) : Json("auto");
+}
+
 struct Setting {
+  template <class T>
+  Setting(std::string_view name, T Settings::* field, const Allowed& allowed, std::string_view text)
+      : key(name),
+        meaning(text),
+        accepts(accepted(allowed, T{})),
+        read([=](const Json& json, Settings& to) { return parse(json, allowed, to.*field); }),
+        value([=](const Settings& of) { return json_of(allowed, of.*field); }) {}
+
   std::string_view key;
-  std::variant<int32_t Settings::*, double Settings::*, bool Settings::*, std::string Settings::*,
-               Auto<int32_t> Settings::*, Auto<double> Settings::*, Auto<bool> Settings::*>
-      field;
-  Allowed allowed;
   std::string_view meaning;
+  std::string accepts;
+  std::function<bool(const Json&, Settings&)> read;
+  std::function<Json(const Settings&)> value;
 };
 
 const std::vector<Setting>& table() {
@@ -44,7 +119,7 @@ const std::vector<Setting>& table() {
       {"batch_tokens", &S::batch_tokens, {1, 1 << 18}, "The most input events in one step"},
       {"lr", &S::lr, {0, 1e38}, "Adam's learning rate"},
       {"ema", &S::ema, {0, 0.99999}, "The decay of the weight average that is scored and saved"},
-      {"precision", &S::precision, {.words = {"auto", "fp32", "bf16"}}, "Of the catalogue's products"},
+      {"precision", &S::precision, {.words = {"fp32", "bf16"}}, "Of the catalogue's products"},
       {"cuda.graph", &S::cuda_graph, {}, "Whether a GPU replays each step as one CUDA graph"},
       {"dim", &S::dim, {16, 512}, "The width of embeddings: a multiple of 8 and of heads"},
       {"layers", &S::layers, {1, 32}, "Transformer blocks"},
@@ -102,72 +177,6 @@ const std::vector<Setting>& table() {
   return settings;
 }
 
-// For each type of field: reading it, what it accepts, and writing it.
-
-template <class Number>
-bool parse(const Json& json, const Allowed& allowed, Number& field) {
-  const bool named = !allowed.words.empty() && json == allowed.words.front();
-  if (!named && !json.is_number()) return false;
-  const auto value = named ? allowed.most : json.get<double>();
-  if (value < allowed.least || value > allowed.most) return false;
-  field = static_cast<Number>(value);
-  return field == value;
-}
-
-bool parse(const Json& json, const Allowed&, bool& field) {
-  const auto is = [&](bool flag, const char* word, const char* other) {
-    return json == flag || json == static_cast<int>(flag) || json == word || json == other;
-  };
-  field = is(true, "true", "on");
-  return field || is(false, "false", "off");
-}
-
-bool parse(const Json& json, const Allowed& allowed, std::string& field) {
-  if (!json.is_string()) return false;
-  field = json.get<std::string>();
-  return std::ranges::count(allowed.words, field) > 0;
-}
-
-template <class T>
-bool parse(const Json& json, const Allowed& allowed, Auto<T>& field) {
-  field = {};
-  field.chosen = json != "auto";
-  return !field.chosen || parse(json, allowed, field.value);
-}
-
-std::string accepted(const Allowed& allowed, int32_t) {
-  if (!allowed.words.empty())
-    return fmt::format("{}, or a whole number from {}", allowed.words.front(), allowed.least);
-  return fmt::format("a whole number from {} to {}", allowed.least, allowed.most);
-}
-std::string accepted(const Allowed& allowed, double) {
-  return fmt::format("a number from {} to {}", allowed.least, allowed.most);
-}
-std::string accepted(const Allowed&, bool) { return "true or false"; }
-std::string accepted(const Allowed& allowed, const std::string&) {
-  return fmt::format("{}", fmt::join(allowed.words, " or "));
-}
-template <class T>
-std::string accepted(const Allowed& allowed, const Auto<T>& field) {
-  return "auto, or " + accepted(allowed, field.value);
-}
-
-template <class T>
-Json json_of(const T& field) {
-  return field;
-}
-template <class T>
-Json json_of(const Auto<T>& field) {
-  return field.chosen ? Json(field.value) : Json("auto");
-}
-
-Json value_of(const Settings& settings, const Setting& setting) {
-  const Json value =
-      std::visit([&](auto field) { return json_of(settings.*field); }, setting.field);
-  const Allowed& allowed = setting.allowed;
-  return !allowed.words.empty() && value == allowed.most ? Json(allowed.words.front()) : value;
-}
-
 std::string plain(const Json& value) {
   if (value.is_structured()) return value.type_name();
   return value.is_string() ? value.get<std::string>() : value.dump();
@@ -195,17 +204,12 @@ void assign(Settings& settings, std::string_view key, const Json& value) {
   if (setting == table().end()) {
     throw UsageError(fmt::format("there is no setting {}; --help lists them all", excerpt(key)));
   }
-  const Json before = value_of(settings, *setting);
-  std::visit(
-      [&](auto field) {
-        if (value.is_primitive() && parse(as_typed(value), setting->allowed, settings.*field))
-          return;
-        throw UsageError(fmt::format("{} must be {}, not {}", setting->key,
-                                     accepted(setting->allowed, settings.*field),
-                                     excerpt(plain(value))));
-      },
-      setting->field);
-  if (!reads(model_of(settings), setting->key) && value_of(settings, *setting) != before) {
+  const Json before = setting->value(settings);
+  if (!value.is_primitive() || !setting->read(as_typed(value), settings)) {
+    throw UsageError(fmt::format("{} must be {}, not {}", setting->key, setting->accepts,
+                                 excerpt(plain(value))));
+  }
+  if (!reads(model_of(settings), setting->key) && setting->value(settings) != before) {
     throw UsageError(
         fmt::format("the model {0} does not read {1}; leave it out, or see --model {0} --help",
                     settings.model, setting->key));
@@ -252,7 +256,7 @@ void check(const Settings& settings) {
   if (is_sampled(settings) && model.needs.all_negatives) {
     throw UsageError(fmt::format("the model {} needs negatives=all", model.name));
   }
-  if (is_sampled(settings) && settings.loss == "binary") {
+  if (is_sampled(settings) && settings.loss == Settings::Loss::binary) {
     throw UsageError("loss=binary needs negatives=all");
   }
   if (settings.gcn_rank % 8 != 0) {
@@ -262,7 +266,8 @@ void check(const Settings& settings) {
     throw UsageError(fmt::format("dim must be a multiple of 8 and of heads ({}), not {}",
                                  settings.heads, settings.dim));
   }
-  if (settings.loss == "binary" && (settings.loss_targets != 1 || settings.loss_hide_seen)) {
+  if (settings.loss == Settings::Loss::binary &&
+      (settings.loss_targets != 1 || settings.loss_hide_seen)) {
     throw UsageError("loss=binary needs loss.targets=1 and loss.hide_seen=false");
   }
   if (settings.batch_tokens.chosen && settings.max_len.chosen &&
@@ -276,17 +281,25 @@ Json settings_json(const Settings& settings) {
   Json object{{"model", settings.model}};
   for (const Setting& setting : table()) {
     if (reads(model_of(settings), setting.key))
-      object[std::string(setting.key)] = value_of(settings, setting);
+      object[std::string(setting.key)] = setting.value(settings);
   }
   return object;
+}
+
+std::string assignments_of(const Settings& settings, std::initializer_list<std::string_view> keys) {
+  std::vector<std::string> assignments;
+  for (const std::string_view key : keys) {
+    const Json value = std::ranges::find(table(), key, &Setting::key)->value(settings);
+    assignments.push_back(fmt::format("{}={}", key, plain(value)));
+  }
+  return fmt::format("{}", fmt::join(assignments, " "));
 }
 
 std::string describe_settings(const Settings& settings) {
   std::string text;
   for (const Setting& setting : table()) {
     if (!reads(model_of(settings), setting.key)) continue;
-    const auto assignment = fmt::format("{}={}", setting.key, plain(value_of(settings, setting)));
-    text += fmt::format("  {:<27} {}\n", assignment, setting.meaning);
+    text += fmt::format("  {:<27} {}\n", assignments_of(settings, {setting.key}), setting.meaning);
   }
   return text;
 }

@@ -31,6 +31,18 @@ struct Auto {
 struct Settings {
   static constexpr int32_t kAll = INT32_MAX;
 
+  // In the order of their words in settings.cpp.
+  enum class Waits { buckets, intervals };
+  enum class EdgeWeights { ifdg, mean_distance, none };
+  enum class GatStart { identity, random };
+  enum class GatActivation { none, elu };
+  enum class GatOutput { mean, last };
+  enum class HypergraphFeeds { all, gate };
+  enum class HypergraphKernel { own, cusparse };
+  enum class Fusion { residual, concat };
+  enum class Loss { softmax, binary };
+  enum class Similarity { cosine, dot };
+
   std::string model = "hyperclr";
 
   int32_t seed = 1;
@@ -39,7 +51,7 @@ struct Settings {
   Auto<int32_t> batch_tokens;
   double lr = 0.003;
   Auto<double> ema;
-  std::string precision = "auto";
+  Auto<Precision> precision;
   bool cuda_graph = true;
 
   int32_t dim = 128;
@@ -49,27 +61,27 @@ struct Settings {
   Auto<double> dropout;
   double attention_dropout = 0.2;
   bool attention_bias = true;
-  std::string time = "buckets";
+  Waits time = Waits::buckets;
   double time_dropout = 0.2;
 
   int32_t graph_window = 20;
   int32_t graph_max_neighbours = 128;
-  std::string graph_weights = "ifdg";
+  EdgeWeights graph_weights = EdgeWeights::ifdg;
   int32_t gat_layers = 2;
   int32_t gat_depth = 2;
   int32_t gat_fanout = 8;
-  std::string gat_start = "identity";
-  std::string gat_activation = "none";
-  std::string gat_output = "mean";
+  GatStart gat_start = GatStart::identity;
+  GatActivation gat_activation = GatActivation::none;
+  GatOutput gat_output = GatOutput::mean;
   double contrast_weight = 0.1;
   double contrast_temperature = 0.5;
   int32_t hypergraph_layers = 2;
-  std::string hypergraph_feeds = "all";
+  HypergraphFeeds hypergraph_feeds = HypergraphFeeds::all;
   bool hypergraph_hide_batch = true;
-  std::string hypergraph_kernel = "own";
+  HypergraphKernel hypergraph_kernel = HypergraphKernel::own;
   bool gate = true;
   bool gate_per_position = false;
-  std::string fusion = "residual";
+  Fusion fusion = Fusion::residual;
 
   int32_t lookback = 5;
   double augment_crop = 0.6;
@@ -83,8 +95,8 @@ struct Settings {
   double gcn_contrast_weight = 0.1;
   double gcn_contrast_temperature = 0.2;
 
-  std::string loss = "softmax";
-  std::string loss_logits = "cosine";
+  Loss loss = Loss::softmax;
+  Similarity loss_logits = Similarity::cosine;
   double loss_scale = 12;
   int32_t loss_targets = 3;
   double loss_decay = 0.3;
@@ -98,10 +110,6 @@ struct Settings {
   int32_t score_users = 100'000;
   Auto<int32_t> score_epoch_users;
 };
-
-inline Precision precision_of(const Settings& settings) {
-  return settings.precision == "bf16" ? Precision::bf16 : Precision::fp32;
-}
 
 // Whether the loss is over sampled negatives, rather than the catalogue; see docs/scaling.md.
 inline bool is_sampled(const Settings& settings) {
@@ -122,7 +130,9 @@ void check(const Settings& settings);
 
 // The model's name, and the settings that it reads.
 nlohmann::ordered_json settings_json(const Settings& settings);
-// A line for each of those: its name, value and meaning.
+// "dim=64 layers=2"
+std::string assignments_of(const Settings& settings, std::initializer_list<std::string_view> keys);
+// A line for each setting that the model reads: its name, value and meaning.
 std::string describe_settings(const Settings& settings);
 
 }  // namespace hyperclr

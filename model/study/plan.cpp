@@ -8,8 +8,8 @@
 
 #include "include/hyperclr/errors.h"
 #include "model/base/text.h"
-#include "model/networks/models.h"
 #include "model/report/sections.h"
+#include "model/settings/presets.h"
 
 namespace hyperclr::study {
 namespace {
@@ -75,7 +75,7 @@ Plan ablation(const SettingOptions& options) {
       {"no-views", {"gat.layers=0", "contrast.weight=0"}},
       {"no-hypergraph", {"hypergraph.layers=0", "gate=false"}}};
   const Settings whole = settings_from(options);
-  if (model_of(whole).make != make_hyperclr) {
+  if (!reads(model_of(whole), "gate")) {
     throw UsageError(fmt::format(
         "--ablate removes parts that {} lacks; use --model hyperclr or hyperclr-paper, or --sweep",
         whole.model));

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "model/data/log_shape.h"
 #include "model/run/writer.h"
-#include "model/settings/automatic.h"
 
 namespace hyperclr::study {
 namespace {
@@ -16,14 +16,14 @@ using Json = nlohmann::ordered_json;
 Json deciding_settings(const Settings& asked, const Settings& became, const Dataset& data) {
   const auto chosen = [&](const Settings& settings) {
     return settings_json(with_device_settings(
-        choose_settings(settings, data.log.histories, data.split), Settings{}));
+        choose_settings(settings, shape_of(data.log.histories, data.split)), Settings{}));
   };
   Json values = chosen(became);
   const Json open = chosen(asked);
   for (const auto& [key, value] : open.items()) {
     if (value == "auto") values[key] = value;
   }
-  if (asked.precision == "auto") values["precision"] = "auto";
+  if (!asked.precision.chosen) values["precision"] = "auto";
   return values;
 }
 

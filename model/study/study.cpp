@@ -132,7 +132,7 @@ RunResult Study::score(const Trial& trial, VariantResult& variant, const Poll& p
   if (!run.failure.empty()) return result;
 
   const Log& log = inputs_.data.log;
-  const std::vector<Rank> ranks = rank_queries(device_, run.model, log, tested_.targets, poll);
+  const std::vector<Rank> ranks = rank_queries({device_, run.model}, log, tested_.targets, poll);
   const Json metrics = Json::parse(read_run_file(trial.folder, layout::kMetrics));
   result.figures = figures_of({{"test", test_scores(log, tested_, ranks)},
                                {"valid", metrics.at("valid")},
@@ -142,7 +142,7 @@ RunResult Study::score(const Trial& trial, VariantResult& variant, const Poll& p
   const auto count = static_cast<double>(variant.scored_runs() + 1);
   if (count == 1) {
     variant.settings = run.model.settings;
-    variant.samples = sample_lists(device_, run.model, log, tested_.targets);
+    variant.samples = sample_lists({device_, run.model}, log, tested_.targets);
     variant.gains.resize(ranks.size());
   }
   const std::vector<double> gains = report::gains_of(ranks);

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "model/data/log_shape.h"
 #include "model/data/read/synth.h"
-#include "model/rank/blend/signals.h"
 #include "model/rank/scorer.h"
-#include "model/settings/automatic.h"
+#include "model/rank/signals.h"
 #include "model/train/learner.h"
 
 namespace hyperclr {
@@ -104,14 +104,14 @@ void compare_devices(Device& trusted, Device& tested, const Settings& settings) 
   small.graph_max_neighbours = Settings{}.graph_max_neighbours;
   small.prior_weight = 0.2;
   if (is_sampled(small)) small.negatives = 32;
-  small = choose_settings(small, log.histories, split);
+  small = choose_settings(small, shape_of(log.histories, split));
 
   const std::vector<float> weights = noisy_weights(small, {items, log.histories.users()});
   Learner expected(trusted, small, split.training, items, weights);
   Learner actual(tested, small, split.training, items, weights);
   expected.start_epoch();
   actual.start_epoch();
-  const auto &expected_period = expected.sampling(), &actual_period = actual.sampling();
+  const auto &expected_period = expected.stale_tables(), &actual_period = actual.stale_tables();
   const bool sampled = expected_period && actual_period;
   if (sampled) expect_same(expected_period->opening(), actual_period->opening());
   expect_same(expected.step_program(), actual.step_program());
@@ -121,7 +121,7 @@ void compare_devices(Device& trusted, Device& tested, const Settings& settings) 
   Model model = expected.snapshot();
   if (small.blend) model.blend = example_blend(split.training, model);
   const auto scorer = [&](Device& device) {
-    return Scorer(device, model, log.histories, split.valid, Scorer::Targets::held_out);
+    return Scorer({device, model}, log.histories, split.valid, Scorer::Targets::held_out);
   };
   expect_same(scorer(trusted).program(), scorer(tested).program());
 }

@@ -5,7 +5,7 @@
 #include "kernels/device.h"
 #include "kernels/ranks/ranks.h"
 #include "model/data/read/read.h"
-#include "model/networks/models.h"
+#include "model/networks/network.h"
 
 namespace hyperclr {
 

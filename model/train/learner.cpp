@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/ops/ranks.h"
+#include "engine/ops/dense.h"
 #include "kernels/ranks/ranks.h"
+#include "model/train/item_sources.h"
 
 namespace hyperclr {
 namespace {
@@ -25,16 +26,16 @@ std::vector<int32_t> rows_of_users(const Settings& settings, const Histories& ev
   return rows;
 }
 
-void add_average_user(Model& model) {
-  auto& [width, values] = model.tables.at(Network::kUsers);
+std::vector<float> average_user(const Model& model, const std::vector<float>& table, size_t width) {
   std::vector<double> sums(width);
   int32_t count = 0;
   for (int32_t user = 0; user < model.users; ++user) {
     if (model.lacks_embedding(user)) continue;
     ++count;
-    for (int32_t c = 0; c < width; ++c) sums[c] += values[int64_t{user} * width + c];
+    for (size_t c = 0; c < width; ++c) sums[c] += table[user * width + c];
   }
-  for (const double sum : sums) values.push_back(static_cast<float>(sum / count));
+  for (double& sum : sums) sum /= count;
+  return {sums.begin(), sums.end()};
 }
 
 }  // namespace
@@ -46,17 +47,18 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
 
 Learner::Learner(Device& device, const Settings& settings, const Histories& events, Graphs graphs,
                  std::span<const float> weights)
-    : settings_(settings),
-      users_(events.users()),
-      user_rows_(rows_of_users(settings, events)),
-      network_(make_network(settings, {graphs.prior.rows(), users_})),
-      sampled_(is_sampled(settings) ? dynamic_cast<SampledNetwork*>(network_.get()) : nullptr),
+    : outline_{.settings = settings,
+               .items = graphs.items,
+               .users = events.users(),
+               .prior = std::make_shared<Sparse>(std::move(graphs.prior)),
+               .transitions = std::make_shared<Sparse>(graphs.transitions),
+               .user_rows = rows_of_users(settings, events)},
+      network_(make_network(settings, {outline_.items, outline_.users})),
+      listed_(is_sampled(settings) ? network_->item_layers() : std::nullopt),
       windows_(training_windows(events, settings.max_len)),
-      prior_(std::make_shared<Sparse>(std::move(graphs.prior))),
-      transitions_(std::make_shared<Sparse>(graphs.transitions)),
       graphs_(device, std::move(graphs)),
       log_(device, events, windows_.size(), limits_for(windows_, settings.batch_tokens)),
-      negatives_(device, is_sampled(settings) ? stratify(events, prior_->rows(), settings.negatives)
+      negatives_(device, is_sampled(settings) ? stratify(events, outline_.items, settings.negatives)
                                               : ItemStrata{}),
       optimizer_(device,
                  weights.empty()
@@ -64,37 +66,39 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
                      : weights,
                  {.seed = static_cast<uint64_t>(settings.seed),
                   .learning_rate = static_cast<float>(settings.lr)},
-                 sampled_ != nullptr ? sampled_->embeddings() : Parameter{}),
+                 listed_ ? listed_->encoder.table() : Parameter{}),
       fixed_views_(device, {Step{.seed = static_cast<uint64_t>(settings.seed), .number = -1}}),
       activations_(device.memory()),
       step_(device, settings.cuda_graph),
-      tabulate_(device) {
-  if (sampled_ != nullptr) {
-    sampling_.emplace(device, settings, *sampled_, graphs_, windows_.size(), optimizer_,
-                      activations_);
+      tabulate_(device),
+      users_(device, 0) {
+  if (listed_) {
+    stale_.emplace(device, settings, *listed_, graphs_, windows_.size(), optimizer_, activations_);
   }
   if (model_of(settings).needs.steps) record_step();
 }
 
 void Learner::record_step() {
-  Tape tape(step_, activations_, optimizer_.state(), precision_of(settings_));
+  Tape tape(step_, activations_, optimizer_.state(), settings_.precision);
   const TrainingDraws draws{settings_.loss_targets, static_cast<float>(settings_.loss_decay),
                             static_cast<float>(settings_.time_dropout), negatives_.strata()};
   BatchSource source = log_.source();
   source.max_len = settings_.max_len;
   const Batch batch = load_batch(tape, source, draws);
-  SampledNetwork::Reads reads;
-  if (sampling_) {
-    reads = sampled_->sampled_loss(batch, graphs_, sampling_->stale_tables());
+  const auto differentiate = [&](ItemSource& items) {
+    network_->loss(items, graphs_);
+    tape.backward();
+  };
+  NamedRows listed_rows;
+  if (stale_) {
+    ListedItems items(batch, settings_, graphs_, *stale_);
+    differentiate(items);
+    listed_rows = items.finish();
   } else {
-    network_->loss(batch, graphs_);
+    AllItems items(batch, settings_, graphs_);
+    differentiate(items);
   }
-  tape.backward();
-  for (NamedRows* named : {&reads.embeddings, &reads.stale}) {
-    *named = merge_over_ranks(*named, prior_->rows());
-  }
-  if (sampling_) sampling_->record_collection(reads.stale);
-  optimizer_.record_update(tape, static_cast<float>(settings_.ema), reads.embeddings);
+  optimizer_.record_update(tape, static_cast<float>(settings_.ema), listed_rows);
 }
 
 const Program& Learner::table_program() {
@@ -102,20 +106,26 @@ const Program& Learner::table_program() {
   return tabulate_;
 }
 
-const Network::Tables& Learner::tables() {
+const DeviceNetwork::Tables& Learner::tables() {
   if (!tables_.empty()) return tables_;
   Tape tape(tabulate_, activations_, {fixed_views_.data(), optimizer_.averages().data()});
-  tables_ = network_->item_tables(tape, graphs_);
+  for (const auto& [name, table] : network_->item_tables(tape, graphs_)) {
+    tables_[name] = {table.rows.capacity, table.value};
+    if (name != Network::kUsers) continue;
+    users_ = {tabulate_.device(), table.capacity() + table.width()};
+    tables_[name] = {table.rows.capacity + 1, {users_.data(), table.width()}};
+    store(table, tables_[name].values);
+  }
   return tables_;
 }
 
 int32_t Learner::start_epoch(int32_t epoch, int32_t steps_done) {
   if (step_.stages().empty()) return 0;
   shuffle(windows_, Random(settings_.seed, Draw::shuffle).with(epoch - 1),
-          sampling_ ? settings_.sampled_refreshes : 1);
+          stale_ ? settings_.sampled_refreshes : 1);
   Packed packed = log_.start_pass(windows_);
   const int32_t steps = packed.batch_count();
-  if (sampling_) sampling_->start_pass(windows_, std::move(packed), steps_done);
+  if (stale_) stale_->start_pass(windows_, std::move(packed), steps_done);
   const BatchCounts counts{.next_batch = steps_done};
   step_.device().upload(log_.source().counts, &counts, sizeof(counts));
   // A GPU cannot hear that a rank has failed once it waits for that rank's gradients.
@@ -129,17 +139,18 @@ int64_t Learner::events_an_epoch() const {
   return events;
 }
 
-void Learner::step() { sampling_ ? sampling_->run(step_) : step_.run(); }
+void Learner::step() { stale_ ? stale_->run(step_) : step_.run(); }
 
 OptimizerState Learner::save() const {
   OptimizerState state = optimizer_.save();
-  if (sampling_) state.stale_tables = sampling_->tables().read();
+  if (stale_) state.stale_tables = stale_->tables().read();
   return state;
 }
 
 void Learner::restore(const OptimizerState& saved) {
+  if (saved.steps == 0) return;
   optimizer_.restore(saved);
-  if (sampling_) restore_into(sampling_->tables(), saved.stale_tables);
+  if (stale_) restore_into(stale_->tables(), saved.stale_tables);
 }
 
 float Learner::take_loss() {
@@ -148,26 +159,36 @@ float Learner::take_loss() {
   return loss;
 }
 
-Model Learner::snapshot_of(const std::vector<float>& weights) {
+void Learner::adopt(const std::vector<float>& weights) {
   step_.device().upload(optimizer_.averages().data(), weights.data(),
                         weights.size() * sizeof(float));
-  return snapshot();
+}
+
+void Learner::tabulate() {
+  tables();
+  tabulate_.run();
+  if (outline_.user_rows.empty()) return;
+  const Out table = tables_.at(Network::kUsers).values;
+  const std::vector<float> average = average_user(outline_, users_.read(), table.width);
+  tabulate_.device().upload(table[outline_.users], average.data(), table.width * sizeof(float));
+}
+
+DeviceModel Learner::on_device() {
+  tabulate();
+  Device& device = tabulate_.device();
+  return {device, std::make_shared<DeviceNetwork>(device, outline_, optimizer_.averages().data(),
+                                                  tables_, graphs_.transitions())};
 }
 
 Model Learner::snapshot() {
-  tables();
-  tabulate_.run();
-  Model model{.settings = settings_,
-              .weights = optimizer_.averages().read(),
-              .prior = prior_,
-              .transitions = transitions_,
-              .users = users_,
-              .user_rows = user_rows_};
+  tabulate();
+  Model model = outline_;
+  model.weights = weights();
   for (const auto& [name, table] : tables_) {
-    model.tables[name] = {table.width(),
-                          download(tabulate_.device(), table.value.data, table.capacity())};
+    const auto& [rows, values] = table;
+    model.tables[name] = {
+        values.width, download(tabulate_.device(), values.data, size_t{1} * rows * values.width)};
   }
-  if (!user_rows_.empty()) add_average_user(model);
   return model;
 }
 

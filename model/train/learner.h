@@ -2,8 +2,8 @@
 
 #include "engine/optimizer.h"
 #include "model/data/strata.h"
-#include "model/rank/model.h"
-#include "model/train/sampling.h"
+#include "model/rank/device_model.h"
+#include "model/train/stale_tables.h"
 
 namespace hyperclr {
 
@@ -31,40 +31,42 @@ class Learner {
   OptimizerState save() const;
   void restore(const OptimizerState& saved);
 
-  // The averaged weights, with the tables that they give.
+  // The averaged weights and the tables that they give, where they lie. The next step spoils it.
+  DeviceModel on_device();
+  // The same in host memory.
   Model snapshot();
-  // The same for other weights. It follows a snapshot(), or no step, and ends the training.
-  Model snapshot_of(const std::vector<float>& weights);
+  std::vector<float> weights() const { return optimizer_.averages().read(); }
+  // Puts these in the place of the averaged weights, which ends the training.
+  void adopt(const std::vector<float>& weights);
 
   const Program& step_program() const { return step_; }
   // These two are recorded at first use, so that steps alone take none of their memory.
   const Program& table_program();
-  const Network::Tables& tables();
+  const DeviceNetwork::Tables& tables();
   const Arena& activations() const { return activations_; }
   // Empty unless the steps read stale tables.
-  const std::optional<Sampling>& sampling() const { return sampling_; }
+  const std::optional<StaleTables>& stale_tables() const { return stale_; }
 
  private:
   void record_step();
+  void tabulate();
 
-  Settings settings_;
-  int32_t users_;
-  std::vector<int32_t> user_rows_;
+  Model outline_;  // without weights and tables
+  const Settings& settings_ = outline_.settings;
   std::unique_ptr<Network> network_;
-  const SampledNetwork* sampled_;  // the network, if its steps read stale tables
+  std::optional<ItemLayers> listed_;  // if its steps list their items
   std::vector<Window> windows_;
-  std::shared_ptr<const Sparse> prior_;
-  std::shared_ptr<const Sparse> transitions_;
   DeviceGraphs graphs_;
   DeviceLog log_;
   DeviceStrata negatives_;
   Optimizer optimizer_;
   Buffer<Step> fixed_views_;
   Arena activations_;
-  std::optional<Sampling> sampling_;
+  std::optional<StaleTables> stale_;
   Program step_;
   Program tabulate_;
-  Network::Tables tables_;  // their tape has gone, so only their places count
+  DeviceNetwork::Tables tables_;
+  Buffer<float> users_;  // their table, with a last row for new users
 };
 
 }  // namespace hyperclr

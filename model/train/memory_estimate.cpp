@@ -67,14 +67,14 @@ LearnerBytes dry_run(bool on_gpu, const Histories& events, int32_t items, const 
   LearnerBytes bytes{.stepping = after(learner.step_program())};
   bytes.step = static_cast<int64_t>(learner.activations().bytes_held() -
                                     learner.activations().bytes_untouched());
-  if (const auto& sampling = learner.sampling()) {
-    bytes.stale_tables = kNumber * static_cast<int64_t>(sampling->tables().size());
-    after(sampling->opening());
-    bytes.stepping = after(sampling->closing());
+  if (const auto& stale = learner.stale_tables()) {
+    bytes.stale_tables = kNumber * static_cast<int64_t>(stale->tables().size());
+    after(stale->opening());
+    bytes.stepping = after(stale->closing());
   }
   bytes.tabulating = after(learner.table_program());
   for (const auto& [name, table] : learner.tables()) {
-    bytes.model_tables += kNumber * static_cast<int64_t>(table.capacity());
+    bytes.model_tables += kNumber * table.rows * table.values.width;
   }
   return bytes;
 }
@@ -177,7 +177,7 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
     return {held + largest({building, best_weights + checkpoint, blending}),
             scoring + largest({learner, blend})};
   }
-  return {held + largest({building, learner + best_weights + largest({checkpoint, model + scorer}),
+  return {held + largest({building, learner + best_weights + largest({checkpoint, model, scorer}),
                           blending + scorer})};
 }
 

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "include/hyperclr/errors.h"
-#include "model/settings/automatic.h"
+#include "model/data/log_shape.h"
 #include "model/train/memory_estimate.h"
 #include "model/train/step_timing.h"
 
@@ -29,7 +29,7 @@ StepProfile profile_steps(Device& device, const Log& log, const Split& split, Se
     throw UsageError(
         fmt::format("the model {} has no training step to time; choose another", settings.model));
   }
-  settings = choose_settings(settings, log.histories, split, device.fastest_precision());
+  settings = choose_settings(settings, shape_of(log.histories, split), device.fastest_precision());
   check_memory(estimate_memory(device, log, split, settings, Extent::steps), settings, device,
                note);
   const Stopwatch watch;

@@ -8,8 +8,8 @@
 
 #include "engine/safetensors.h"
 #include "kernels/ranking/blend.h"
-#include "model/networks/models.h"
 #include "model/run/layout.h"
+#include "model/settings/presets.h"
 
 namespace hyperclr::fuzz {
 namespace {

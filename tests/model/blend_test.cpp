@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "model/data/read/synth.h"
-#include "model/rank/blend/choice_model.h"
-#include "model/rank/blend/signals.h"
+#include "model/rank/choice_model.h"
+#include "model/rank/signals.h"
 #include "model/run/model_file.h"
 #include "model/train/learner.h"
 #include "model/train/trainer.h"
@@ -22,7 +22,7 @@ class Blended : public OnDevice {
  protected:
   std::vector<float> scores(const Model& model, Query query) {
     std::vector<float> row;
-    Scorer(*device, model, log, {&query, 1}, Scorer::Targets::none)
+    Scorer({*device, model}, log, {&query, 1}, Scorer::Targets::none)
         .for_each_query([&](size_t, auto all) { row.assign(all.begin(), all.end()); });
     return row;
   }
@@ -126,8 +126,7 @@ TEST_F(BlendedRun, FollowsTheRefitsGraphAndIsSaved) {
   const Model model = run("", true).model;
   EXPECT_GT(model.blend.newest.size(), run("").model.blend.newest.size());
   EXPECT_EQ(model.blend.newest.size(), model.prior->columns.size());
-  const Model read =
-      decode_model(encode_model(model), model.settings, {model.items(), model.users});
+  const Model read = decode_model(encode_model(model), model.settings, {model.items, model.users});
   for (const auto array : {&BlendTables::by_item, &BlendTables::newest, &BlendTables::older,
                            &BlendTables::repeats, &BlendTables::together, &BlendTables::moment}) {
     EXPECT_THAT(read.blend.*array,

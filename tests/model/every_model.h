@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "model/networks/models.h"
+#include "model/settings/presets.h"
 #include "tests/model/fixtures.h"
 
 namespace hyperclr::model_tests {

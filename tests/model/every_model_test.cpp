@@ -92,7 +92,7 @@ TEST_P(EveryModel, LearnsResumesEvaluatesAndRecommends) {
   EXPECT_EQ(resumed.epochs.back().loss, whole.epochs.back().loss);
 
   const Model saved =
-      decode_model(file, whole.model.settings, {whole.model.items(), log.histories.users()});
+      decode_model(file, whole.model.settings, {whole.model.items, log.histories.users()});
   const EarlierRun run{log, split.record, false};
   const Assessment assessment = assess(*device, saved, run, held_out_exam(run), std::array{5});
   EXPECT_EQ(assessment.model.scores.full.mrr(), whole.scores->test.full.mrr());

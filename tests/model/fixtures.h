@@ -6,7 +6,7 @@
 
 #include "kernels/device.h"
 #include "model/data/log.h"
-#include "model/rank/model.h"
+#include "model/train/trainer.h"
 #include "tests/reference/dense.h"
 
 namespace hyperclr::model_tests {
@@ -33,6 +33,13 @@ const Histories& odd_histories();
 
 // A fresh model hides faults: its fusion is zero, and its other layers are nearly linear.
 std::vector<float> lively_weights(const Settings& settings, int32_t items, int32_t users = 0);
+
+// From the seed, with each user's last two events held out.
+inline Outcome train(Device& device, const Log& log, const Settings& settings, bool refit,
+                     const Observer& observer = {}) {
+  return hyperclr::train(device, log, split_last(log.histories), {settings}, refit, observer);
+}
+using hyperclr::train;
 
 // The message of the Error that `body` throws.
 template <class Error = std::runtime_error, class Body>

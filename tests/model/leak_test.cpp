@@ -1,6 +1,7 @@
 // Nothing that a model is asked to predict may reach its prediction.
 #include "model/data/read/synth.h"
 #include "model/run/model_file.h"
+#include "model/train/item_sources.h"
 #include "model/train/learner.h"
 #include "model/train/trainer.h"
 #include "tests/model/every_model.h"
@@ -44,8 +45,8 @@ class NoLeak : public OnDeviceWithModel {
     Arena arena(watched.memory());
     Program program(watched);
     Tape tape(program, arena, optimizer.state());
-    make_network(settings, {kOddItems, log.users()})
-        ->loss(load_batch(tape, source.source(), {3, 0.3F}), graphs);
+    AllItems items(load_batch(tape, source.source(), {3, 0.3F}), settings, graphs);
+    make_network(settings, {kOddItems, log.users()})->loss(items, graphs);
     program.run();
     return states;
   }

@@ -3,9 +3,9 @@
 #include <numeric>
 #include <set>
 
+#include "model/data/log_shape.h"
 #include "model/data/read/synth.h"
 #include "model/run/model_file.h"
-#include "model/settings/automatic.h"
 #include "model/train/device_choice.h"
 #include "model/train/learner.h"
 #include "tests/model/as_reference.h"
@@ -215,7 +215,8 @@ TEST(Sampled, StartsByItselfOnLargeLogsOnly) {
     Integers history(items);
     std::iota(history.begin(), history.end(), 0);
     const Histories log = histories_of({history});
-    return choose_settings(settings_with(assignments, model), log, split_last(log)).negatives.value;
+    return choose_settings(settings_with(assignments, model), shape_of(log, split_last(log)))
+        .negatives.value;
   };
   EXPECT_EQ(negatives(170'000, "", "hyperclr"), Settings::kAll);
   EXPECT_EQ(negatives(180'000, "", "hyperclr"), 2048);

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "model/data/graph_sizes.h"
+#include "model/data/log_shape.h"
 #include "model/data/read/synth.h"
-#include "model/settings/automatic.h"
 #include "model/train/memory_estimate.h"
 #include "model/train/trainer.h"
 #include "tests/model/fixtures.h"
@@ -72,7 +72,7 @@ TEST(UserSample, IsWholeForAnEpochUnlessTheLogIsLarge) {
       log.items.push_back((event / 5 * 3 + event % 5) % items);
       if (event % 5 == 4) log.offsets.push_back(event + 1);
     }
-    return choose_settings({}, log, split_last(log)).score_epoch_users.value;
+    return choose_settings({}, shape_of(log, split_last(log))).score_epoch_users.value;
   };
   EXPECT_EQ(users_an_epoch(40'000, 40'000), Settings::kAll);
   EXPECT_EQ(users_an_epoch(50'000, 125'000), 20'000);

@@ -5,9 +5,9 @@
 #include <sstream>
 
 #include "include/hyperclr/errors.h"
-#include "model/networks/models.h"
+#include "model/data/log_shape.h"
 #include "model/run/setting_options.h"
-#include "model/settings/automatic.h"
+#include "model/settings/presets.h"
 #include "tests/model/fixtures.h"
 #include "tests/support/folder_fixture.h"
 
@@ -146,7 +146,7 @@ Lists users_with(int users, int inputs) {
 
 Settings chosen_for(const Lists& lists, const std::string& assignments = {}) {
   const Histories log = histories_of(lists);
-  return choose_settings(settings_with(assignments), log, split_last(log));
+  return choose_settings(settings_with(assignments), shape_of(log, split_last(log)));
 }
 
 TEST(AutoSettings, WindowsGrowWithTheHistories) {

@@ -46,7 +46,7 @@ class Training : public testing::Test {
   }
 
   double valid_ndcg(const Model& model) const {
-    return quality(*cpu, model, log.histories, split_last(log.histories).valid);
+    return quality({*cpu, model}, log.histories, split_last(log.histories).valid);
   }
 
   const Log log = synthesize({.users = 120, .items = 60, .events = 1200});
@@ -85,7 +85,7 @@ TEST_F(Training, ReportsTheScoresOfTheModelBeforeItsRefit) {
 TEST_F(Training, ConstantScoresEarnNothing) {
   Model model = run("epochs=1 blend=false prior.weight=0 filter_seen=off").model;
   std::ranges::fill(model.tables.at("candidates").values, 0.F);
-  const Evaluation scores = evaluate(*cpu, model, log, split_last(log.histories).test);
+  const Evaluation scores = evaluate({*cpu, model}, log, split_last(log.histories).test);
   EXPECT_NEAR(scores.full.mrr(), 1. / 60, 1e-12);
   EXPECT_EQ(scores.sampled.hr(1), 0);
 }

@@ -1,8 +1,8 @@
 // Which events become targets under a time split and a given one.
 #include "include/hyperclr/errors.h"
+#include "model/data/log_shape.h"
 #include "model/data/read/dates.h"
 #include "model/data/windows.h"
-#include "model/settings/automatic.h"
 #include "tests/protocol/dataset_fixture.h"
 
 namespace hyperclr::model_tests {
@@ -57,7 +57,7 @@ TEST_F(TimeSplit, UsersWhoNeverTrainChangeNoSettingAndNoWindow) {
   const Dataset crowd = read(csv(log), parse_split("time:150"));
 
   const auto settings = [](const Dataset& data) {
-    const Settings chosen = choose_settings({}, data.log.histories, data.split);
+    const Settings chosen = choose_settings({}, shape_of(data.log.histories, data.split));
     return std::tuple(chosen.max_len.value, chosen.batch_tokens.value, chosen.ema.value);
   };
   EXPECT_EQ(settings(crowd), settings(alone));

@@ -41,10 +41,10 @@ class Steps : public OnRanks {
   void expect_as_one_rank(const Settings& settings) const {
     const Result one = take_steps(*single, settings);
     const Result all = take_steps(*joined, settings);
-    const float tolerance = precision_of(settings) == Precision::bf16 ? 2e-2F : 2e-4F;
+    const float tolerance = settings.precision == Precision::bf16 ? 2e-2F : 2e-4F;
     EXPECT_NEAR(all.loss, one.loss, 1e-5F * one.loss);
     const auto network = make_network(settings, {kOddItems, odd_histories().users()});
-    for (const auto& [name, parameter, initializer] : network->parameters().entries()) {
+    for (const auto& [name, parameter, initializer, axis] : network->parameters().entries()) {
       const auto part = [place = parameter](const std::vector<float>& values) {
         return std::span(values).subspan(place.offset, place.size());
       };

@@ -28,8 +28,8 @@ TEST_P(Training, KeepsReplicasAlikeAndScoresAsOneRank) {
   // The shorter list leaves a rank without a query.
   for (const size_t count : {split.test.size(), size_t{1}}) {
     const auto queries = std::span(split.test).first(count);
-    const std::vector<Rank> shared = rank_queries(*joined, outcome.model, log, queries);
-    const std::vector<Rank> whole = rank_queries(*single, outcome.model, log, queries);
+    const std::vector<Rank> shared = rank_queries({*joined, outcome.model}, log, queries);
+    const std::vector<Rank> whole = rank_queries({*single, outcome.model}, log, queries);
     EXPECT_TRUE(std::ranges::equal(shared, whole, {}, &Rank::full, &Rank::full));
     EXPECT_TRUE(std::ranges::equal(shared, whole, {}, &Rank::sampled, &Rank::sampled));
   }

@@ -1,8 +1,8 @@
 // A run whose checksums are right, but whose contents are not, is refused with the file's name.
 #include <sys/stat.h>
 
-#include "model/networks/models.h"
 #include "model/recommend/recommender.h"
+#include "model/settings/presets.h"
 #include "tests/fuzz/sample_run.h"
 #include "tests/run/run_fixture.h"
 

@@ -115,7 +115,7 @@ TEST_F(UserEmbeddings, FollowTheirIdsIntoAWarmStart) {
   std::swap(log.user_ids[0], log.user_ids[9]);
   log.user_ids[1] = "new";
   const Settings& settings = earlier.model.settings;
-  const auto network = make_network(settings, {earlier.model.items(), earlier.model.users});
+  const auto network = make_network(settings, {earlier.model.items, earlier.model.users});
   const Parameters& parameters = network->parameters();
   const Parameter users =
       std::ranges::find(parameters.entries(), "users", &Parameters::Entry::name)->parameter;

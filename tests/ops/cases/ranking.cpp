@@ -143,14 +143,16 @@ void final_scores(Trial& t, const ScoreShape& shape) {
   Dense logits = t.random(n, items, shape.bound);
   const Tensor scores = t.input(padded(logits, NAN));
   const Histories log(t, histories, Integers(n));
-  FinalScores op{log.rows,           log.windows,
-                 log.items,          items,
-                 shape.filter_seen,  upload_graph(t, neighbours, prior),
-                 shape.prior_weight, scores};
+  FinalScores op{.rows = log.rows,
+                 .windows = log.windows,
+                 .log_items = log.items,
+                 .ranker = {upload_graph(t, neighbours, prior), shape.prior_weight},
+                 .filter = {items, shape.filter_seen},
+                 .scores = scores};
   if (shape.blend) {
     t.tolerance *= 3;
     const RandomBlend blend(t, neighbours);
-    op.blend = blend.on_device;
+    op.ranker.blend = blend.on_device;
     op.log_times = log.times;
     for (int r = 0; r < n; ++r) blend.apply(histories[r], shape.filter_seen, logits[r]);
   }
@@ -225,7 +227,7 @@ void special_ranks(Trial& t) {
   const Tensor scores = t.input(padded(logits, 0));
   const auto negatives = t.list(flatten(Lists(n, {kRival, 100})), 2);
   const auto ranks = t.blank<Rank>(n);
-  t.run(FinalScores{log.rows, log.windows, log.items, kItems, true, {}, 0, scores});
+  t.run(FinalScores{log.rows, log.windows, log.items, nullptr, {}, {kItems, true}, scores});
   t.run(RankTargets{log.rows, log.windows, log.items, scores, negatives, ranks});
   t.expect(ranks, wanted);
 }

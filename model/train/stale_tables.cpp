@@ -1,52 +1,52 @@
-#include "model/train/sampling.h"
+#include "model/train/stale_tables.h"
 
-#include "engine/ops/sampled.h"
+#include "model/networks/graph_views.h"
 
 namespace hyperclr {
 
-Sampling::Sampling(Device& device, const Settings& settings, const SampledNetwork& network,
-                   const DeviceGraphs& graphs, size_t windows, const Optimizer& optimizer,
-                   Arena& arena)
+StaleTables::StaleTables(Device& device, const Settings& settings, ItemLayers layers,
+                         const DeviceGraphs& graphs, size_t windows, const Optimizer& optimizer,
+                         Arena& arena)
     : refreshes_(settings.sampled_refreshes),
-      embeddings_(network.embeddings()),
-      stale_count_(network.stale_table_count()),
-      tables_(device, (stale_count_ + (network.has_stale_gradient() ? 1 : 0)) * embeddings_.size()),
+      embeddings_(layers.encoder.table()),
+      view_layers_(layers.views.stale_table_count()),
+      tables_(device,
+              (view_layers_ + (settings.hypergraph_layers > 0 ? 2 : 0)) * embeddings_.size()),
       hidden_users_(device, windows),
       hidden_count_(device, 1),
       opening_(device, /*replay=*/false),
       closing_(device, /*replay=*/false) {
   const Tape::State state{optimizer.state().step, optimizer.state().weights};
   const Indices hidden{{static_cast<int32_t>(windows), hidden_count_.data()}, hidden_users_.data()};
+  const HypergraphRounds rounds = graphs.hypergraph(settings, hidden);
   {
     Tape tape(opening_, arena, state);
-    network.refresh(tape, graphs, hidden, stale_tables());
+    const Tensor items = layers.encoder(tape);
+    layers.views.refresh(items, graphs.ifdg(), view_layers());
+    if (rounds.count > 0) store_rounds(items, rounds, /*transposed=*/false, convolutions());
   }
   Tape tape(closing_, arena, state);
   Out late_gradients;
-  if (network.has_stale_gradient()) {
-    const Tensor collected = tape.constant({embeddings_.rows}, table(stale_count_));
-    late_gradients = table(stale_count_ - 1);  // it has served its period
-    network.refresh_backward(collected, graphs, hidden, late_gradients);
+  if (rounds.count > 0) {
+    const Tensor collected = tape.constant({embeddings_.rows}, collected_gradient());
+    late_gradients = convolutions();  // the period is over, so this memory is free
+    store_rounds(collected, rounds, /*transposed=*/true, late_gradients);
     tape.zero(collected.value.data, embeddings_.size() * sizeof(float));
   }
   optimizer.record_catch_up(tape, static_cast<float>(settings.ema), late_gradients);
 }
 
-Out Sampling::table(int32_t number) const {
+Out StaleTables::table(int32_t number) const {
   return {tables_.data() + number * embeddings_.size(), embeddings_.width};
 }
 
-std::vector<Out> Sampling::stale_tables() const {
-  std::vector<Out> tables(stale_count_);
-  for (int32_t number = 0; number < stale_count_; ++number) tables[number] = table(number);
+std::vector<Out> StaleTables::view_layers() const {
+  std::vector<Out> tables(view_layers_);
+  for (int32_t number = 0; number < view_layers_; ++number) tables[number] = table(number);
   return tables;
 }
 
-void Sampling::record_collection(const NamedRows& stale) const {
-  if (stale.numbers != nullptr) collect_gradient(stale, table(stale_count_), embeddings_.rows);
-}
-
-void Sampling::start_pass(std::span<const Window> windows, Packed packed, int32_t steps_done) {
+void StaleTables::start_pass(std::span<const Window> windows, Packed packed, int32_t steps_done) {
   users_.resize(windows.size());
   std::ranges::transform(windows, users_.begin(), &Window::user);
   packed_ = std::move(packed);
@@ -55,7 +55,7 @@ void Sampling::start_pass(std::span<const Window> windows, Packed packed, int32_
   hide_users_of_period();
 }
 
-void Sampling::run(Program& step) {
+void StaleTables::run(Program& step) {
   if (steps_done_ % period_ == 0) opening_.run();
   step.run();
   ++steps_done_;
@@ -64,7 +64,7 @@ void Sampling::run(Program& step) {
   hide_users_of_period();
 }
 
-void Sampling::hide_users_of_period() {
+void StaleTables::hide_users_of_period() {
   const int32_t start = steps_done_ - steps_done_ % period_;
   const int32_t first = packed_.batches[start];
   const int32_t count = packed_.batches[std::min(start + period_, packed_.batch_count())] - first;

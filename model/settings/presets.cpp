@@ -1,4 +1,4 @@
-#include "model/networks/models.h"
+#include "model/settings/presets.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,6 @@
 
 #include "include/hyperclr/errors.h"
 #include "model/base/text.h"
-#include "model/networks/network.h"
 
 namespace hyperclr {
 namespace {
@@ -32,22 +31,22 @@ Settings paper_preset() {
           .max_len = 50,
           .dropout = 0.2,
           .attention_bias = false,
-          .time = "intervals",
+          .time = Settings::Waits::intervals,
           .time_dropout = 0,
           .graph_window = 200,
           .graph_max_neighbours = Settings::kAll,
-          .graph_weights = "mean_distance",
+          .graph_weights = Settings::EdgeWeights::mean_distance,
           .gat_layers = 5,
           .gat_depth = 4,
-          .gat_start = "random",
-          .gat_activation = "elu",
-          .gat_output = "last",
-          .hypergraph_feeds = "gate",
+          .gat_start = Settings::GatStart::random,
+          .gat_activation = Settings::GatActivation::elu,
+          .gat_output = Settings::GatOutput::last,
+          .hypergraph_feeds = Settings::HypergraphFeeds::gate,
           .hypergraph_hide_batch = false,
           .gate_per_position = true,
-          .fusion = "concat",
-          .loss = "binary",
-          .loss_logits = "dot",
+          .fusion = Settings::Fusion::concat,
+          .loss = Settings::Loss::binary,
+          .loss_logits = Settings::Similarity::dot,
           .loss_scale = 1,
           .loss_targets = 1,
           .loss_hide_seen = false,
@@ -60,36 +59,30 @@ std::vector<ModelKind> listed_models() {
        .description = "Every part of the paper, arranged for the best recommendations",
        .preset = {},
        .reads = {kTraining, kTransformer, kTargets, kItemGraph, kHyperClr, "blend"},
-       .needs = {.incidence = true, .ifdg = true, .prior = true},
-       .make = make_hyperclr},
+       .needs = {.incidence = true, .ifdg = true, .prior = true}},
       {.name = "hyperclr-paper",
        .description = "The same model, as close to the paper's equations as they allow",
        .preset = paper_preset(),
        .reads = {kTraining, kTransformer, kTargets, kItemGraph, kHyperClr},
-       .needs = {.incidence = true, .ifdg = true},
-       .make = make_hyperclr},
+       .needs = {.incidence = true, .ifdg = true}},
       {.name = "gru4rec",
        .description = "GRU4Rec: a recurrent network",
        .preset = {.lr = 0.01, .dim = 64, .dropout = 0.3, .loss_targets = 1},
-       .reads = {kTraining, kTargets, "dropout loss.hide_seen"},
-       .make = make_gru4rec},
+       .reads = {kTraining, kTargets, "dropout loss.hide_seen"}},
       {.name = "caser",
        .description = "Caser: convolutions over the newest items, and a user's embedding",
        .preset = {.dim = 64, .dropout = 0.5, .loss_targets = 3, .loss_decay = 1},
        .reads = {kTraining, kTargets, "dropout lookback loss.hide_seen"},
-       .needs = {.user_embeddings = true},
-       .make = make_caser},
+       .needs = {.user_embeddings = true}},
       {.name = "sasrec",
        .description = "SASRec: causal self-attention",
        .preset = {.dim = 64, .dropout = 0.5, .attention_bias = false, .loss_targets = 1},
-       .reads = {kTraining, kTransformer, kTargets, "loss.hide_seen"},
-       .make = make_sasrec},
+       .reads = {kTraining, kTransformer, kTargets, "loss.hide_seen"}},
       {.name = "hgn",
        .description = "HGN: a user's embedding gates the newest items and their features",
        .preset = {.dim = 64, .dropout = 0.5, .loss_targets = 3, .loss_decay = 1},
        .reads = {kTraining, kTargets, "dropout lookback loss.hide_seen"},
-       .needs = {.user_embeddings = true},
-       .make = make_hgn},
+       .needs = {.user_embeddings = true}},
       {.name = "cl4srec",
        .description = "CL4SRec: SASRec, with a contrast of cropped, masked or reordered histories",
        .preset = {.dim = 64,
@@ -98,8 +91,7 @@ std::vector<ModelKind> listed_models() {
                   .contrast_temperature = 1,
                   .loss_targets = 1},
        .reads = {kTraining, kTransformer, kTargets, kAugmentation,
-                 "contrast.weight contrast.temperature loss.hide_seen"},
-       .make = make_cl4srec},
+                 "contrast.weight contrast.temperature loss.hide_seen"}},
       {.name = "lightgcn",
        .description = "LightGCN: users' and items' embeddings, smoothed over who touched what",
        .preset = {.lr = 0.02, .dim = 128, .gcn_layers = 3, .loss_scale = 6, .loss_targets = 1},
@@ -108,8 +100,7 @@ std::vector<ModelKind> listed_models() {
                  .all_negatives = true,
                  .user_embeddings = true,
                  .incidence_weights = true},
-       .usual_batch_tokens = 4096,
-       .make = make_lightgcn},
+       .usual_batch_tokens = 4096},
       {.name = "hyperrec",
        .description = "HyperRec: a hypergraph for each period of the log, and self-attention",
        .preset = {.lr = 0.005,
@@ -121,8 +112,7 @@ std::vector<ModelKind> listed_models() {
        .reads = {kTraining, kTransformer, kTargets,
                  "hypergraph.layers hypergraph.periods loss.hide_seen"},
        .needs = {.periods = true},
-       .usual_batch_tokens = 4096,
-       .make = make_hyperrec},
+       .usual_batch_tokens = 4096},
       {.name = "apgl4sr",
        .description = "APGL4SR: CL4SRec, with an item graph that it refines and weighs by user",
        .preset = {.dim = 64,
@@ -134,14 +124,12 @@ std::vector<ModelKind> listed_models() {
                   .loss_targets = 1},
        .reads = {kTraining, kTransformer, kTargets, kAugmentation, kRefinedGraph,
                  "contrast.weight contrast.temperature loss.hide_seen"},
-       .needs = {.user_embeddings = true, .transitions = true},
-       .make = make_apgl4sr},
+       .needs = {.user_embeddings = true, .transitions = true}},
       {.name = "popular",
        .description = "The items with the most events",
-       .preset = {.precision = "fp32", .dim = 16, .max_len = 1},
+       .preset = {.precision = Precision::fp32, .dim = 16, .max_len = 1},
        .reads = {"dim"},
-       .needs = {.all_negatives = true, .popularity = true, .steps = false},
-       .make = make_popular},
+       .needs = {.all_negatives = true, .popularity = true, .steps = false}},
   };
 }
 
@@ -182,10 +170,6 @@ std::string describe_models() {
   for (const ModelKind& model : models())
     text += fmt::format("  {:<27} {}\n", model.name, model.description);
   return text;
-}
-
-std::unique_ptr<Network> make_network(const Settings& settings, NetworkSize size) {
-  return model_of(settings).make(settings, size);
 }
 
 }  // namespace hyperclr

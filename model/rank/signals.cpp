@@ -1,4 +1,4 @@
-#include "model/rank/blend/signals.h"
+#include "model/rank/signals.h"
 
 #include <algorithm>
 #include <bit>
@@ -41,6 +41,18 @@ float weighted(const std::array<float, N>& weights, const std::array<float, N>& 
   return std::inner_product(weights.begin(), weights.end(), signals.begin(), 0.F);
 }
 
+// Walks a history as the kernels' teams do, on one host thread.
+struct Alone {
+  static void spread(int32_t count, auto body) {
+    for (int32_t i = 0; i < count; ++i) body(i);
+  }
+  static int32_t add_up(int32_t count, auto term) {
+    int32_t total = 0;
+    spread(count, [&](int32_t i) { total += term(i); });
+    return total;
+  }
+};
+
 }  // namespace
 
 std::optional<float> moment_of(const Histories& events) {
@@ -60,17 +72,11 @@ std::optional<float> moment_of(const Histories& events) {
 }
 
 std::vector<RepeatSignals> repeats_of(LogitBlend::Recent history) {
-  std::vector<Repeat> repeats;
-  for (int32_t age = 0; age < history.length; ++age) {
-    if (history.is_latest(age)) repeats.push_back(history.repeat(age));
-  }
-  const float length = history.log_length();
-  const float variety = history.share(static_cast<int32_t>(repeats.size()));
   std::vector<RepeatSignals> all;
-  for (const Repeat repeat : repeats) {
-    auto& signals = all.emplace_back(RepeatSignals{history.item(repeat.age)}).signals;
-    for (int k = 0; k < Repeat::kSignals; ++k) signals[k] = repeat.signal(k, length, variety);
-  }
+  LogitBlend::for_each_repeat(Alone{}, history, [&](int32_t item, int k, float signal) {
+    if (k == 0) all.push_back({item});
+    all.back().signals[k] = signal;
+  });
   return all;
 }
 
@@ -85,6 +91,18 @@ Signals::Signals(const Histories& events, const Sparse& prior, int32_t window)
   for (auto& counts : items_) {
     rarities_.push_back(1 / std::sqrt(counts[0] + 2));
     for (float& count : counts) count = std::log1p(count);
+  }
+}
+
+template <class AnyRow, class Visit>
+void Signals::for_each_of_item(int32_t item, AnyRow& row, Visit visit) const {
+  const auto& counts = items_[item];
+  visit(LogitBlend::kSlope, row.logit, 1.F);
+  visit(LogitBlend::kSlope, row.logit_by_popularity, counts[0]);
+  visit(LogitBlend::kSlopeByLength, row.logit_by_length, 1.F);
+  for (int k = 0; k < kOfItem; ++k) {
+    visit(LogitBlend::kBias, row.item[k], counts[k]);
+    visit(LogitBlend::kBiasByLength, row.item_by_length[k], counts[k]);
   }
 }
 
@@ -120,26 +138,24 @@ std::vector<Signals::Row> Signals::describe(LogitBlend::Recent history,
   for (const auto [item, probability] : candidates) {
     places_[item] = static_cast<int32_t>(rows.size());
     const float logit = std::log(probability / candidates.front().score);
-    Row& row = rows.emplace_back(Row{logit, logit * length, logit * items_[item][0], items_[item]});
-    for (int k = 0; k < kOfItem; ++k) row.item_by_length[k] = row.item[k] * length;
+    for_each_of_item(item, rows.emplace_back(), [&](auto own, float& signal, float value) {
+      signal =
+          LogitBlend::item_term(logit, length, [&](auto row) { return row == own ? value : 0; });
+    });
   }
 
-  float weight = 1;
-  for (int32_t age = 0; age < history.linked_ages(); ++age, weight *= LogitBlend::kAgeDecay) {
-    const int32_t from = history.item(age);
-    const bool together = moment_ && history.is_with_newest(age, *moment_);
+  const auto add_links = [&](int32_t from, LogitBlend::Link kind, float weight) {
     const auto linked = prior_.row(from);
     std::vector<Sums>& sums = described_[from];
     for (size_t link = 0; link < linked.size(); ++link) {
       const int32_t place = places_[linked[link]];
       if (place == kAbsent) continue;
       if (sums.empty()) sums = sums_of_links(closeness_, from);
-      auto& totals = age == 0 ? rows[place].newest : rows[place].older;
       const auto signals = of_link(from, linked[link], sums[link]);
-      for (int k = 0; k < kOfLink; ++k) totals[k] += weight * signals[k];
-      for (int k = 0; together && k < kOfLink; ++k) rows[place].together[k] += signals[k];
+      for (int k = 0; k < kOfLink; ++k) rows[place].links[kind][k] += weight * signals[k];
     }
-  }
+  };
+  LogitBlend::for_each_link(history, moment_.has_value(), moment_.value_or(0), add_links);
 
   for (const auto& [item, signals] : repeats_of(history)) {
     if (places_[item] != kAbsent) rows[places_[item]].repeat = signals;
@@ -160,15 +176,14 @@ BlendTables Signals::tabulate(const Row& weights, int threads) const {
   if (moment_) tables.moment = {*moment_};
   const Out by_item{tables.by_item.data(), prior_.rows()};
   const auto tabulate_item = [&](Closeness& closeness, int32_t i) {
-    by_item[LogitBlend::kSlope][i] = weights.logit + weights.logit_by_popularity * items_[i][0];
-    by_item[LogitBlend::kSlopeByLength][i] = weights.logit_by_length;
-    by_item[LogitBlend::kBias][i] = weighted(weights.item, items_[i]);
-    by_item[LogitBlend::kBiasByLength][i] = weighted(weights.item_by_length, items_[i]);
+    for_each_of_item(i, weights, [&](auto row, float weight, float value) {
+      by_item[row][i] += weight * value;
+    });
     for (int64_t edge = prior_.offsets[i]; const Sums& sums : sums_of_links(closeness, i)) {
       const auto signals = of_link(i, prior_.columns[edge], sums);
-      tables.newest[edge] = weighted(weights.newest, signals);
-      tables.older[edge] = weighted(weights.older, signals);
-      if (moment_) tables.together[edge] = weighted(weights.together, signals);
+      tables.newest[edge] = weighted(weights.links[LogitBlend::kNewest], signals);
+      tables.older[edge] = weighted(weights.links[LogitBlend::kOlder], signals);
+      if (moment_) tables.together[edge] = weighted(weights.links[LogitBlend::kTogether], signals);
       ++edge;
     }
   };

@@ -2,20 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
 #include "model/settings/settings.h"
 
 namespace hyperclr {
-
-class Network;
-
-struct NetworkSize {
-  int32_t items = 0;
-  int32_t users = 0;
-};
 
 struct ModelKind {
   // What is not needed is not built.
@@ -40,7 +32,6 @@ struct ModelKind {
   Needs needs;
   // The batch of a middling log. It is larger where much of a step is the same for any batch.
   int32_t usual_batch_tokens = 1536;
-  std::unique_ptr<Network> (*make)(const Settings&, NetworkSize);
 };
 
 std::span<const ModelKind> models();
@@ -52,20 +43,5 @@ bool reads(const ModelKind& model, std::string_view key);
 
 // A line for each model: its name and description.
 std::string describe_models();
-
-// Every automatic setting but prior.weight has been chosen.
-std::unique_ptr<Network> make_network(const Settings& settings, NetworkSize size);
-
-// The factories, each in its network's file.
-std::unique_ptr<Network> make_hyperclr(const Settings& settings, NetworkSize size);
-std::unique_ptr<Network> make_gru4rec(const Settings& settings, NetworkSize size);
-std::unique_ptr<Network> make_caser(const Settings& settings, NetworkSize size);
-std::unique_ptr<Network> make_sasrec(const Settings& settings, NetworkSize size);
-std::unique_ptr<Network> make_hgn(const Settings& settings, NetworkSize size);
-std::unique_ptr<Network> make_cl4srec(const Settings& settings, NetworkSize size);
-std::unique_ptr<Network> make_lightgcn(const Settings& settings, NetworkSize size);
-std::unique_ptr<Network> make_hyperrec(const Settings& settings, NetworkSize size);
-std::unique_ptr<Network> make_apgl4sr(const Settings& settings, NetworkSize size);
-std::unique_ptr<Network> make_popular(const Settings& settings, NetworkSize size);
 
 }  // namespace hyperclr

@@ -1,9 +1,9 @@
-#include "model/rank/blend/tuning.h"
+#include "model/rank/blend_tuning.h"
 
 #include <algorithm>
 #include <bit>
 
-#include "model/rank/blend/choice_model.h"
+#include "model/rank/choice_model.h"
 
 namespace hyperclr {
 namespace {
@@ -32,7 +32,7 @@ std::vector<Query> sample_of(std::span<const Query> queries) {
 
 }  // namespace
 
-Signals::Row tune_blend(Device& device, const Model& model, Signals& signals, const Histories& log,
+Signals::Row tune_blend(const DeviceModel& model, Signals& signals, const Histories& log,
                         std::span<const Query> queries, const Poll& poll) {
   const std::vector<Query> sample = sample_of(queries);
   std::span<const Query> part;
@@ -50,7 +50,7 @@ Signals::Row tune_blend(Device& device, const Model& model, Signals& signals, co
     choices.add({&rows.front().logit, rows.size() * Signals::kCount},
                 static_cast<int32_t>(target - shortlist.begin()));
   };
-  Scorer scorer(device, model, log, sample, Scorer::Targets::held_out);
+  Scorer scorer(model, log, sample, Scorer::Targets::held_out);
   for (size_t done = 0; done < sample.size() && choices.size() < kMostChoices;
        done += part.size()) {
     part = std::span(sample).subspan(done, std::min(sample.size() - done, kQueriesAPart));

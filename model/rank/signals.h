@@ -46,9 +46,7 @@ class Signals {
     float logit_by_popularity;
     std::array<float, kOfItem> item;
     std::array<float, kOfItem> item_by_length;
-    std::array<float, kOfLink> newest;
-    std::array<float, kOfLink> older;
-    std::array<float, kOfLink> together;
+    std::array<std::array<float, kOfLink>, LogitBlend::kLinkKinds> links;
     std::array<float, Repeat::kSignals> repeat;
   };
   static constexpr int kCount = sizeof(Row) / sizeof(float);
@@ -66,6 +64,9 @@ class Signals {
  private:
   using Sums = std::array<float, kSums>;
 
+  // Calls visit(its ItemRow, its place in `row`, its value) for each signal of an item alone.
+  template <class AnyRow, class Visit>
+  void for_each_of_item(int32_t item, AnyRow& row, Visit visit) const;
   std::vector<Sums> sums_of_links(Closeness& closeness, int32_t from) const;
   std::array<float, kOfLink> of_link(int32_t from, int32_t to, const Sums& sums) const;
 

@@ -1,4 +1,4 @@
-#include "model/rank/blend/choice_model.h"
+#include "model/rank/choice_model.h"
 
 #include <Eigen/Cholesky>
 

@@ -1,28 +1,31 @@
-// The stale tables of a SampledNetwork, and when they are renewed.
+// What a sampled step reads in place of the whole graphs, and when that is renewed.
 #pragma once
 
+#include "engine/ops/sampled.h"
 #include "engine/optimizer.h"
 #include "model/networks/network.h"
 
 namespace hyperclr {
 
-// An epoch is cut into `sampled.refreshes` periods. Each starts by computing the network's stale
+// An epoch is cut into `sampled.refreshes` periods. Each starts by computing the
 // tables for the whole catalogue, without the hyperedges of the users that the period trains on.
 // It ends by passing the gradient that its steps collected for them back to the embeddings.
-class Sampling {
+class StaleTables {
  public:
   // The programs that it records keep their working memory in `arena`.
-  Sampling(Device& device, const Settings& settings, const SampledNetwork& network,
-           const DeviceGraphs& graphs, size_t windows, const Optimizer& optimizer, Arena& arena);
+  StaleTables(Device& device, const Settings& settings, ItemLayers layers,
+              const DeviceGraphs& graphs, size_t windows, const Optimizer& optimizer, Arena& arena);
 
-  std::vector<Out> stale_tables() const;
-  void record_collection(const NamedRows& stale) const;
+  // Each has the shape of the embeddings.
+  std::vector<Out> view_layers() const;
+  Out convolutions() const { return table(view_layers_); }
+  Out collected_gradient() const { return table(view_layers_ + 1); }
 
   void start_pass(std::span<const Window> windows, Packed packed, int32_t steps_done);
   // Runs the pass's next step, and what comes before and after it.
   void run(Program& step);
 
-  // The stale tables, and then the collected gradient.
+  // Those tables, in that order. Without a hypergraph, the last two are missing.
   Buffer<float>& tables() { return tables_; }
   const Buffer<float>& tables() const { return tables_; }
 
@@ -35,7 +38,7 @@ class Sampling {
 
   int32_t refreshes_;
   Parameter embeddings_;
-  int32_t stale_count_;
+  int32_t view_layers_;
   Buffer<float> tables_;
   Buffer<int32_t> hidden_users_;
   Buffer<int32_t> hidden_count_;
