@@ -92,6 +92,10 @@ class Bench {
     for (const int dim : {64, 128}) {
       const std::string width = fmt::format("dim={}", dim);
       add_ops(static_cast<const OpTable*>(nullptr), width);
+      add_op<Affine>({width, "precision=bf16"});
+      add_op<AffineBackward>({width, "precision=bf16"});
+      add_op<FeedForward>({width, "precision=bf16"});
+      add_op<FeedForwardBackward>({width, "precision=bf16"});
       add_op<LogSumExp>({width, "precision=bf16"});
       add_op<ScoreCandidates>({width, "precision=bf16"});
       for (const char* kernel : {"hypergraph.kernel=own", "hypergraph.kernel=cusparse"}) {

@@ -16,8 +16,13 @@ class WorkOf {
  public:
   explicit WorkOf(Device& device) : device_(device) {}
 
-  Work operator()(const Affine& op) const { return {2 * n(op.rows) * op.x.width * op.y.width}; }
-  Work operator()(const AffineBackward& op) const { return {2 * (*this)(op.forward).operations}; }
+  Work operator()(const Affine& op) const {
+    return {2 * n(op.rows) * op.x.width * op.y.width, 0,
+            device_.has_bf16() && !device_.is_gpu() ? op.precision : Precision::fp32};
+  }
+  Work operator()(const AffineBackward& op) const { return twice((*this)(op.forward)); }
+  Work operator()(const FeedForward& op) const { return twice((*this)(op.widen)); }
+  Work operator()(const FeedForwardBackward& op) const { return twice((*this)(op.widen)); }
   Work operator()(const LogSumExp& op) const {
     const Logits& logits = op.logits;
     return {6 * n(logits.query_rows) * n(logits.candidate_rows) * logits.queries.width, 0,
@@ -32,7 +37,7 @@ class WorkOf {
   }
   // A sigmoid counts as 20 operations.
   Work operator()(const Readout& op) const { return {25 * pairs(op.packing) * op.x.width}; }
-  Work operator()(const ReadoutBackward& op) const { return {2 * (*this)(op.forward).operations}; }
+  Work operator()(const ReadoutBackward& op) const { return twice((*this)(op.forward)); }
 
   Work operator()(const AdamUpdate& op) const { return passes(10, op.rows, op.state.weights); }
   Work operator()(const Activate& op) const { return passes(2, op.rows, op.x); }
@@ -88,6 +93,7 @@ class WorkOf {
   }
 
  private:
+  static Work twice(Work work) { return {2 * work.operations, 2 * work.bytes, work.precision}; }
   double n(Rows rows) const {
     return rows.count != nullptr ? download(device_, rows.count, 1)[0] : rows.capacity;
   }

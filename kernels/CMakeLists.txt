@@ -9,8 +9,8 @@ target_link_libraries(hyperclr_kernels PUBLIC OpenMP::OpenMP_CXX PRIVATE hwy::hw
 # The CPU kernels are compiled once for each instruction set, in a namespace of that name.
 function(add_instruction_set name)
   add_library(hyperclr_cpu_${name} OBJECT
-    cpu/table.cpp attention/cpu.cpp loss/cpu.cpp product/cpu.cpp ranking/cpu.cpp readout/cpu.cpp
-    segments/cpu.cpp)
+    cpu/table.cpp attention/cpu.cpp feed_forward/cpu.cpp loss/cpu.cpp product/cpu.cpp
+    ranking/cpu.cpp readout/cpu.cpp segments/cpu.cpp)
   target_compile_definitions(hyperclr_cpu_${name} PRIVATE HYPERCLR_ISA=${name} HWY_COMPILE_ONLY_STATIC)
   target_compile_options(hyperclr_cpu_${name} PRIVATE
     -O3 -ffp-contract=fast -fno-math-errno -fno-trapping-math ${ARGN})

@@ -1,8 +1,9 @@
-// Every op is a struct of pointers and sizes, declared once. There are four kinds:
+// Every op is a struct of pointers and sizes, declared once. There are five kinds:
 //
 //   element(i)       one thread for each of `rows`
 //   row(team, r)     one team for each of `rows`; see cpu/team.h for what a team offers
 //   compose(device)  a sequence of other ops, the same on every device
+//   unfused(device)  the same, except on a back end that has fused them into a tile op
 //   none of these    a tile op, which each back end writes for itself
 //
 // All but the composed ones are listed here, and each back end fills one table with them.
@@ -14,6 +15,7 @@
 #include "kernels/batch/augment.h"
 #include "kernels/batch/batch.h"
 #include "kernels/elementwise/elementwise.h"
+#include "kernels/feed_forward/feed_forward.h"
 #include "kernels/graph_attention/graph_attention.h"
 #include "kernels/graph_attention/sampling.h"
 #include "kernels/hypergraph/hypergraph.h"
@@ -50,6 +52,8 @@ template <class Op>
 concept LongRowOp = Op::kLongRows;  // a GPU gives each row a whole block
 template <class Op>
 concept ComposedOp = requires(const Op& op, Device& device) { op.compose(device); };
+template <class Op>
+concept FusableOp = requires(const Op& op, Device& device) { op.unfused(device); };
 
 template <class Op>
 struct Kernel {
@@ -78,7 +82,7 @@ using OpTable = Table<
     LogSumExp, SubtractTargets, AddMean, HideInputs,
     BinaryLossRows, ScoreCandidatesBackward, EncodeIntervals, ScaleRows,
     LayerNorm, LayerNormBackward, Normalize, NormalizeBackward,
-    Affine, AffineBackward,
+    Affine, AffineBackward, FeedForward, FeedForwardBackward,
     PackCandidates, ScoreCandidates, FinalScores, RankTargets,
     RunningMean, RunningMeanBackward, Readout, ReadoutBackward, Gate, GateBackward,
     Recent, RecentBackward, Pool, PoolBackward, MixBlocks, MixBlocksBackward,

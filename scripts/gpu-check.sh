@@ -4,10 +4,10 @@
 #   scripts/gpu-check.sh --pack [DATA]     builds, and fills gpu-pack/; DATA holds the real logs
 #   scripts/gpu-check.sh [--cpu] [--report DIR] [STAGE...]
 #
-# The stages are ops, model, memcheck, racecheck, synccheck, train, timings, kernels, libtorch,
-# compiled, compiled_fp32, timeline and counters; all by default. Each is stopped before 8 minutes,
-# and one that fails does not stop the rest. --cpu runs ops, train and timings without a GPU. The
-# report is DIR/report.txt, in gpu-report/ by default.
+# The stages are ops, model, memcheck, racecheck, synccheck, train, timings, threads, kernels,
+# libtorch, compiled, compiled_fp32, timeline and counters; all by default. Each is stopped before 8
+# minutes, and one that fails does not stop the rest. --cpu runs ops, train, timings and threads
+# without a GPU. The report is DIR/report.txt, in gpu-report/ by default.
 set -uo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 
@@ -23,7 +23,7 @@ fi
 # The pack holds a copy of this script.
 archive=$here/pack.tar.gz
 [[ -f $archive ]] || archive=$here/../gpu-pack/pack.tar.gz
-all=(ops model memcheck racecheck synccheck train timings kernels libtorch compiled
+all=(ops model memcheck racecheck synccheck train timings threads kernels libtorch compiled
   compiled_fp32 timeline counters)
 device=cuda report=gpu-report stages=()
 while (($# > 0)); do
@@ -43,7 +43,7 @@ if [[ ! -f $archive ]]; then
 fi
 if ((${#stages[@]} == 0)); then
   stages=("${all[@]}")
-  [[ $device == cuda ]] || stages=(ops train timings)
+  [[ $device == cuda ]] || stages=(ops train timings threads)
 fi
 
 ops() {
@@ -86,6 +86,22 @@ timings() {
       "$pack/bin/hyperclr_train" "$pack/data/${log%:*}.txt" --format "${log#*:}" \
         --device "$device" --steps "$steps" --profile --set "$setting"
     done
+  done
+}
+
+# The CPU's step on 1, 2, 4 ... threads and then on all, where its ops are listed too.
+threads() {
+  local count log cores
+  cores=$(nproc)
+  for log in beauty:lines games:pairs; do
+    local step=("$pack/bin/hyperclr_train" "$pack/data/${log%:*}.txt" --format "${log#*:}"
+      --device cpu --steps 20)
+    for ((count = 1; count < cores; count *= 2)); do
+      echo "--- ${log%:*}, threads: $count"
+      "${step[@]}" --threads "$count"
+    done
+    echo "--- ${log%:*}, threads: $cores"
+    "${step[@]}" --threads "$cores" --profile
   done
 }
 

@@ -11,6 +11,17 @@ Out slopes_for(const Tensor& y, Activation::Function function) {
   return y.tape->output<float>(y.rows, y.width(), /*compared=*/function != Activation::kRelu);
 }
 
+Affine affine(Tape& tape, const Linear& layer, Rows rows, Out x, Activation activation, Out y) {
+  const float* bias = layer.bias ? tape[*layer.bias].value.data : nullptr;
+  return {rows, x, tape[layer.weight].value, bias, activation, y, tape.precision()};
+}
+
+AffineBackward affine_backward(Tape& tape, const Linear& layer, const Affine& forward, Out dy,
+                               Sink dx) {
+  return {forward, dy, dx, tape.gradient(layer.weight),
+          layer.bias ? tape.gradient(*layer.bias).data : nullptr};
+}
+
 // Runs the copies in order, in as few launches as will hold them. None has more rows than `rows`.
 void copy(Tape& tape, Rows rows, const std::vector<Copy>& parts) {
   for (size_t first = 0; first < parts.size(); first += Copies::kMost) {
@@ -41,15 +52,31 @@ Tensor gather(const Tensor& table, Indices indices) {
 Tensor linear(const Tensor& x, const Linear& layer, Activation::Function function) {
   Tape& tape = *x.tape;
   tape.begin("linear");
-  const Out w = tape[layer.weight].value;
-  const Tensor y = tape.tensor(x.rows, w.width);
-  const Out slopes = slopes_for(y, function);
-  const float* bias = layer.bias ? tape[*layer.bias].value.data : nullptr;
-  const Affine forward{x.rows, x.value, w, bias, {function, slopes}, y.value, tape.precision()};
+  const Tensor y = tape.tensor(x.rows, layer.weight.width);
+  const Affine forward =
+      affine(tape, layer, x.rows, x.value, {function, slopes_for(y, function)}, y.value);
+  tape.run(forward);
+  tape.on_backward(
+      y, [=, &tape](Out dy) { tape.run(affine_backward(tape, layer, forward, dy, tape.sink(x))); });
+  return y;
+}
+
+Tensor feed_forward(const Tensor& x, const Linear& widen, const Linear& narrow) {
+  Tape& tape = *x.tape;
+  tape.begin("feed-forward");
+  const auto take_hidden = [&tape, rows = x.rows, width = widen.weight.width] {
+    return Out{tape.take<float>(static_cast<size_t>(rows.capacity) * width), width};
+  };
+  const Out hidden = take_hidden();
+  const Activation gelu{Activation::kGelu, tape.training() ? take_hidden() : Out{}};
+  const Tensor y = tape.tensor(x.rows, narrow.weight.width);
+  const FeedForward forward{affine(tape, widen, x.rows, x.value, gelu, hidden),
+                            affine(tape, narrow, x.rows, hidden, {}, y.value)};
   tape.run(forward);
   tape.on_backward(y, [=, &tape](Out dy) {
-    tape.run(AffineBackward{forward, dy, tape.sink(x), tape.gradient(layer.weight),
-                            layer.bias ? tape.gradient(*layer.bias).data : nullptr});
+    const Out dhidden = take_hidden();
+    tape.run(FeedForwardBackward{affine_backward(tape, widen, forward.widen, dhidden, tape.sink(x)),
+                                 affine_backward(tape, narrow, forward.narrow, dy, {dhidden})});
   });
   return y;
 }

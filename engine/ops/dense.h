@@ -22,6 +22,8 @@ struct Norm {
 Tensor gather(const Tensor& table, Indices indices);
 Tensor linear(const Tensor& x, const Linear& layer,
               Activation::Function function = Activation::kNone);
+// narrow(gelu(widen(x))), for layers with biases that end at the width of x.
+Tensor feed_forward(const Tensor& x, const Linear& widen, const Linear& narrow);
 Tensor activate(const Tensor& x, Activation::Function function);
 
 // Element by element.

@@ -68,6 +68,8 @@ void run_tiles(const AffineBackward& op, CpuDevice& device);
 void run_tiles(const Attention& op, CpuDevice& device);
 void run_tiles(const AttentionGradients& op, CpuDevice& device);
 void run_tiles(const ColumnSums& op, CpuDevice& device);
+void run_tiles(const FeedForward& op, CpuDevice& device);
+void run_tiles(const FeedForwardBackward& op, CpuDevice& device);
 void run_tiles(const GraphAttentionBySource& op, CpuDevice& device);
 void run_tiles(const GraphSum& op, CpuDevice& device);
 void run_tiles(const Group& op, CpuDevice& device);

@@ -17,6 +17,8 @@ struct Fp32 {
     return part(0);
   }
 
+  INLINE static Vector part_of(Vector words, int /*part*/) { return words; }
+
   INLINE static Vector multiply_add(Vector a, Vector b, Vector sum) {
     return hn::MulAdd(a, b, sum);
   }
@@ -34,14 +36,17 @@ class Bf16 {
     return decltype(low)::of([&](int i) { return pair(low.part[i], high.part[i]); });
   }
 
+  INLINE static Vector part_of(Vector words, int part) {
+    return hn::BitCast(Floats{}, part == 0 ? hn::ShiftLeft<16>(bits(words)) : upper(bits(words)));
+  }
+
   INLINE static Vector multiply_add(Vector a, Vector b, Vector sum) {
 #ifdef __AVX512BF16__
-    return {_mm512_dpbf16_ps(sum.raw, reinterpret_cast<__m512bh>(a.raw),
-                             reinterpret_cast<__m512bh>(b.raw))};
+    // GCC 12 casts the intrinsic's arguments by way of the stack.
+    asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    return sum;
 #else
-    const auto first = [](Vector x) { return hn::BitCast(Floats{}, hn::ShiftLeft<16>(bits(x))); };
-    const auto second = [](Vector x) { return hn::BitCast(Floats{}, upper(bits(x))); };
-    return hn::MulAdd(first(a), first(b), hn::MulAdd(second(a), second(b), sum));
+    return hn::MulAdd(part_of(a, 0), part_of(b, 0), hn::MulAdd(part_of(a, 1), part_of(b, 1), sum));
 #endif
   }
 

@@ -27,9 +27,11 @@ INLINE void multiply_tile(At at, int row, Left a, In b, int depth, Finish finish
 #pragma GCC unroll 6
   for (int i = 0; i < Height; ++i) sums[i] = at.zero();
   const float* left = a.data + row * a.row_step;
-  const float* right = b.data;
+  const float* right = b.data + at.column;
+  At start = at;
+  start.column = 0;  // or GCC spends a register on each vector's column
   for (int k = 0; k < depth; ++k, left += a.depth_step, right += b.stride) {
-    const auto factor = at.load(right);
+    const auto factor = start.load(right);
 #pragma GCC unroll 6
     for (int i = 0; i < Height; ++i) {
       const Vector word = hn::Set(Floats{}, left[i * a.row_step]);

@@ -55,7 +55,10 @@ struct Team {
   // Only the start of a long row: the processor sees the rest coming.
   INLINE static void prefetch(const float* row, int width) {
     constexpr int kLine = 16;
-    for (int line = 0; line < 4; ++line) __builtin_prefetch(row + lesser(line * kLine, width - 1));
+#pragma GCC unroll 8
+    for (int line = 0; line < 8; ++line) {
+      if (line * kLine < width) __builtin_prefetch(row + line * kLine);
+    }
   }
 
  private:

@@ -13,6 +13,8 @@ struct BackEnd {
     device.in_range(name.c_str(), [&] {
       if constexpr (ElementOp<Op> || RowOp<Op, Team<HalfWarp>>) {
         launch_rows(device, op);
+      } else if constexpr (FusableOp<Op>) {
+        op.unfused(any);
       } else {
         run_tiles(op, device);
       }

@@ -45,6 +45,21 @@ struct Copies {
 // Braces that leave out some parts crash GCC 12 in a template.
 inline Copies only(const Copy& copy) { return {copy.rows, {copy, {}, {}}}; }
 
+template <class V>
+struct Sloped {
+  V value;
+  V slope;
+};
+
+// The tanh form. y = x s,  s = σ(a x + b x³),  y' = s + x s (1 - s) (a + 3 b x²)
+template <class V>
+HD Sloped<V> gelu(V x) {
+  constexpr float kA = 1.5957691216F;  // 2 √(2/π)
+  constexpr float kB = kA * 0.044715F;
+  const V s = sigmoid(x * (kA + kB * x * x));
+  return {x * s, s + x * s * (1.F - s) * (kA + 3 * kB * x * x)};
+}
+
 // y = f(x) and, where a backward pass will want them, slopes = f'(x).
 struct Activation {
   enum Function { kNone, kTanh, kGelu, kRelu, kSigmoid, kElu };
@@ -73,11 +88,8 @@ struct Activation {
       const V y = sigmoid(x);
       return with_slope(y, y * (1.F - y));
     }
-    // GELU's tanh form. y = x s,  s = σ(a x + b x³),  y' = s + x s (1 - s) (a + 3 b x²)
-    constexpr float kA = 1.5957691216F;  // 2 √(2/π)
-    constexpr float kB = kA * 0.044715F;
-    const V s = sigmoid(x * (kA + kB * x * x));
-    return with_slope(x * s, s + x * s * (1.F - s) * (kA + 3 * kB * x * x));
+    const Sloped<V> y = gelu(x);
+    return with_slope(y.value, y.slope);
   }
 };
 

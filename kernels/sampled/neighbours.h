@@ -20,12 +20,25 @@ struct DrawNeighbours {
   int32_t* own_sources;
   Matrix<int32_t> neighbour_sources;
 
+  HD Random stream(int32_t r) const { return draw.stream(kViews * items[r / views] + r % views); }
+
+  // An edge is seldom in a CPU's cache, and drawing it twice costs less than the wait.
+  static constexpr int32_t kAhead = 16;
+  HD void look_ahead(int32_t r) const {
+    for (int slot = 0; slot < draw.fanout; ++slot) {
+      const int64_t edge = greater<int64_t>(draw.edge(stream(r), items[r / views], slot), 0);
+      prefetch(draw.graph.neighbours + edge);
+      prefetch(draw.graph.values + edge);
+    }
+  }
+
   HD void element(int32_t r) const {
     const int32_t count = views * item_rows.size();
     if (r == 0) counts[0] = count, counts[1] = count * (1 + draw.fanout);
     if (r >= count) return;
+    look_ahead(lesser(r + kAhead, count - 1));
     const int32_t item = items[r / views];
-    const Random draws = draw.stream(kViews * item + r % views);
+    const Random draws = stream(r);
     own[r] = item;
     own_sources[r] = r * (1 + draw.fanout);
     for (int slot = 0; slot < draw.fanout; ++slot) {

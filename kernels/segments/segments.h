@@ -18,6 +18,7 @@ struct Gather {
   template <class Team>
   HD void row(Team team, int32_t r) const {
     const int32_t i = index[r];
+    team.prefetch(table[greater(index[lesser(r + 8, rows.size() - 1)], 0)], table.width);
     team.each(table.width, [&](auto at) { put(at, y[r], i < 0 ? at.zero() : at.load(table[i])); });
   }
 };

@@ -74,8 +74,7 @@ Tensor Transformer::operator()(const Tensor& tokens, const Batch& batch, Outputs
       if (batch.tape->training()) drop.draws = window_draws(batch);
     }
     h = layer_norm(linear(heads, block.merge), block.after_attention, h, drop);
-    const Tensor hidden = linear(h, block.widen, Activation::kGelu);
-    h = layer_norm(linear(hidden, block.narrow), block.after_feed_forward, h, drop);
+    h = layer_norm(feed_forward(h, block.widen, block.narrow), block.after_feed_forward, h, drop);
   }
   return h;
 }

@@ -23,4 +23,4 @@ printf '#!/bin/bash\nmkdir /tmp/work && echo /tmp/work\n' >"$jail/bin/mktemp"
 chmod +x "$jail/bin/mktemp"
 "${as_root[@]}" env -i PATH=/bin LD_ORIGIN_PATH=/tmp/work/pack/bin "$(type -P chroot)" "$jail" \
   /bin/bash /pack/gpu-check.sh --cpu --report /tmp/report
-[[ $(grep -c ' s  passed$' "$jail/tmp/report/report.txt") == 3 ]]
+[[ $(grep -c ' s  passed$' "$jail/tmp/report/report.txt") == 4 ]]

@@ -45,6 +45,41 @@ void affine(Trial& t, const LayerShape& shape) {
   if (biased) t.expect_gradients(formula, dy, {{bias, dbias}});
 }
 
+struct BlockShape {
+  int rows;
+  int dim;
+  int hidden;
+  Precision precision = Precision::fp32;
+};
+
+void feed_forward(Trial& t, const BlockShape& shape) {
+  const auto [n, dim, wide, precision] = shape;
+  // The hidden layer is rounded, as are the other factors.
+  if (precision == Precision::bf16) t.tolerance = 0x1p-6;
+  Tensor x = t.input(n, dim), w1 = t.input(dim, wide, 2 / std::sqrt(dim)), b1 = t.input(1, wide);
+  Tensor w2 = t.input(wide, dim, 2 / std::sqrt(wide)), b2 = t.input(1, dim);
+  const Tensor y = t.output(n, dim), inferred = t.output(n, dim), dy = t.input(n, dim);
+  const Tensor dx = t.sink(n, dim), dw1 = t.total(dim, wide), db1 = t.total(1, wide);
+  const Tensor dw2 = t.total(wide, dim), db2 = t.total(1, dim);
+  for (const Tensor& tensor : {x, y, inferred, dy, dx}) t.give_up_spare_rows(tensor);
+  const auto memory = [&] { return Out(t.blank<float>(t.capacity(shape.rows), shape.hidden)); };
+  const auto formula = [&] {
+    return reference::linear(reference::gelu(reference::linear(x, w1, b1)), w2, b2);
+  };
+  const Out hidden = memory(), dhidden = memory();
+  Affine widen{t.rows(n), x, w1, b1.data(), {Activation::kGelu}, hidden, precision};
+  Affine narrow{widen.rows, hidden, w2, b2.data(), {}, inferred, precision};
+  t.run(FeedForward{widen, narrow});
+  t.expect(inferred, formula());
+  widen.activation.slopes = memory();
+  narrow.y = y;
+  t.run(FeedForward{widen, narrow});
+  t.run(FeedForwardBackward{{widen, dhidden, dx, dw1, db1.data()},
+                            {narrow, dy, {dhidden}, dw2, db2.data()}});
+  t.expect(y, formula());
+  t.expect_gradients(formula, dy, {{x, dx}, {w1, dw1}, {b1, db1}, {w2, dw2}, {b2, db2}});
+}
+
 }  // namespace
 
 Cases product_cases() {
@@ -67,6 +102,14 @@ Cases product_cases() {
       {"product_bf16/narrowing", affine, {101, 136, 24, Activation::kNone, true, kBf16}},
       {"product_bf16/many_rows", affine, {1303, 12, 20, Activation::kNone, true, kBf16}},
       {"product_bf16/dim_512", affine, {5, 512, 264, Activation::kNone, false, kBf16}},
+      {"feed_forward/one_row", feed_forward, {1, 16, 64}},
+      {"feed_forward/dim_24", feed_forward, {53, 24, 96}},
+      {"feed_forward/dim_136", feed_forward, {7, 136, 544}},
+      {"feed_forward/many_rows", feed_forward, {1303, 4, 20}},
+      {"feed_forward_bf16/one_row", feed_forward, {1, 16, 64, kBf16}},
+      {"feed_forward_bf16/dim_24", feed_forward, {53, 24, 96, kBf16}},
+      {"feed_forward_bf16/dim_136", feed_forward, {7, 136, 544, kBf16}},
+      {"feed_forward_bf16/two_rounds", feed_forward, {6203, 4, 20, kBf16}},
   };
 }
 
