@@ -27,8 +27,12 @@ double Report::at(std::string_view path) const {
 TrainedModel::Parts::Parts(fs::path from, LoadOptions given, const Note& note, const Parts* before)
     : path(std::move(from)), options(std::move(given)) {
   check(options.hardware);
+  Run loaded = load_run(path);
   const auto read_list = [&](const fs::path& file) {
-    auto ids = read_id_list(file, before == nullptr || before->empty_files.contains(file));
+    auto ids = read_id_list(
+        file, {.item_ids = loaded.log.item_ids,
+               .encoding = options.encoding,
+               .refuse_blank = before != nullptr && !before->empty_files.contains(file)});
     if (std::error_code no_size; ids.empty() && fs::file_size(file, no_size) == 0)
       empty_files.insert(file);
     return ids;
@@ -37,7 +41,6 @@ TrainedModel::Parts::Parts(fs::path from, LoadOptions given, const Note& note, c
   if (options.candidates_file) allowed.candidates = read_list(*options.candidates_file);
   if (options.exclude_file) allowed.exclude = read_list(*options.exclude_file);
 
-  Run loaded = load_run(path);
   folder = fs::canonical(path);  // a link may move on
   const auto open = [this, settings = loaded.model.settings] {
     const Hardware& hardware = options.hardware;

@@ -23,14 +23,17 @@ void choose(Enum& target, const char* option, const std::optional<std::string>& 
 
 Filters over_remembered(const LogOptions& given, Filters filters) {
   if (given.no_filters) filters = {};
-  if (!given.where.empty()) filters.where.clear();
+  if (!given.where.empty() || !given.conditions.empty()) filters.where.clear();
   for (const auto& [column, values] : given.where) {
     if (column.empty() || values.empty()) {
       throw UsageError("--where needs a column and at least one value to keep");
     }
     filters.where.push_back({column, values});
   }
+  for (const std::string& text : given.conditions) filters.where.push_back(parse_where(text));
   filters.since = given.since.value_or(filters.since);
+  filters.until = given.until.value_or(filters.until);
+  if (!given.drop_items.empty()) filters.drop_items = given.drop_items;
   if (!given.drop_users.empty()) filters.drop_users = given.drop_users;
   filters.dedupe = given.dedupe.value_or(filters.dedupe);
   filters.min_count = given.min_count.value_or(filters.min_count);
@@ -46,6 +49,7 @@ ReadOptions over_remembered(const LogOptions& given, ReadOptions remembered) {
   choose(remembered.date_order, "--date-order", given.date_order, date_order_names());
   const Columns columns{given.user_column, given.item_column, given.time_column};
   if (columns != Columns{}) remembered.columns = columns;
+  remembered.encoding = given.encoding.value_or(remembered.encoding);
   remembered.skip_bad_rows = given.skip_bad_rows.value_or(remembered.skip_bad_rows);
   remembered.filters = over_remembered(given, remembered.filters);
   return remembered;

@@ -68,7 +68,9 @@ struct RecommendCommand {
       throw UsageError("options for reading and filters apply only to --histories; leave them out");
     }
     const Monitor monitor{.note = print_note};
-    const TrainedModel model = load(folder, loading, monitor);
+    LoadOptions files = loading;
+    files.encoding = reading.encoding.value_or("");
+    const TrainedModel model = load(folder, files, monitor);
     const ItemNames names{model.item_ids(), model.titles()};
     bool needs_header = !json;
     const auto print = [&](const Answer& answer, const std::string* user) {

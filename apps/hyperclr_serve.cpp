@@ -51,6 +51,8 @@ struct ServeCommand {
     token_option = app.add_option("--token-file", token_file, "Requests must bear this token")
                        ->type_name("FILE");
     add_list_files(app, loading);
+    app.add_option("--encoding", loading.encoding, "Of lists that are not UTF-8, such as cp1252")
+        ->type_name("NAME");
     app.footer(
         "SIGHUP reloads the run and the lists. SIGTERM stops after the requests in flight.\n\n"
         "Example:\n  hyperclr_serve runs/shop &\n"

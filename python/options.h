@@ -55,10 +55,14 @@ class Options {
     take("time_column", options.time_column);
     take("ties", options.ties);
     take("date_order", options.date_order);
+    take("encoding", options.encoding);
     take("skip_bad_rows", options.skip_bad_rows);
     take("where", options.where);
+    take("conditions", options.conditions);
     take("since", options.since);
+    take("until", options.until);
     take("drop_users", options.drop_users);
+    take("drop_items", options.drop_items);
     take("dedupe", options.dedupe);
     take("min_count", options.min_count);
     take("no_filters", options.no_filters);

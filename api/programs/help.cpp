@@ -31,13 +31,10 @@ void set_columns(LogOptions& options, const std::string& text) {
   options.time_column = columns.time;
 }
 
-void add_condition(LogOptions& options, const std::string& text) {
-  const Where where = parse_where(text);
-  options.where.emplace_back(where.column, where.values);
-}
-
 bool changes_reading(const LogOptions& options) {
-  return over_remembered(options) != ReadOptions{};
+  ReadOptions reading = over_remembered(options);
+  reading.encoding.clear();
+  return reading != ReadOptions{};
 }
 
 std::string describe_models_and_settings(std::string_view model) {

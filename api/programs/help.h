@@ -9,11 +9,11 @@ std::vector<std::string> format_words();
 std::vector<std::string> ties_words();
 std::vector<std::string> date_order_words();
 
-// These take "user=NAME,item=..." and "COLUMN=VALUE,VALUE", and throw a UsageError.
+// Takes "user=NAME,item=...", and throws a UsageError.
 void set_columns(LogOptions& options, const std::string& text);
-void add_condition(LogOptions& options, const std::string& text);
 
-// Whether any option differs from a plain reading of a log.
+// Whether any option differs from a plain reading of a log, but for the encoding, which lists
+// share.
 bool changes_reading(const LogOptions& options);
 
 // Every model, and the settings of this one. An unknown name stands for the default model.

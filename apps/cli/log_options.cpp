@@ -10,10 +10,15 @@
 namespace hyperclr {
 namespace {
 
+CLI::Option* add_text(CLI::App& app, const std::string& name, std::optional<std::string>& target,
+                      const std::string& help) {
+  return app.add_option_function<std::string>(
+      name, [&target](const std::string& text) { target = text; }, help);
+}
+
 CLI::Option* add_word(CLI::App& app, const std::string& name, std::optional<std::string>& word,
                       const std::vector<std::string>& choices, const std::string& help) {
-  const auto choose = [&word](const std::string& chosen) { word = chosen; };
-  return app.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(choices));
+  return add_text(app, name, word, help)->check(CLI::IsMember(choices));
 }
 
 CLI::Option* add_switch(CLI::App& app, const std::string& name, std::optional<bool>& target,
@@ -39,37 +44,41 @@ void add_layout_options(CLI::App& app, LogOptions& options) {
   add_word(app, "--date-order", options.date_order, date_order_words(),
            "How to read 01/02/03, where the other dates do not show it")
       ->group(group);
+  add_text(app, "--encoding", options.encoding,
+           "Of text files that are not UTF-8 and have no byte-order mark, such as cp1252")
+      ->type_name("NAME")
+      ->group(group);
   add_switch(app, "--skip-bad-rows", options.skip_bad_rows,
              "Count and report broken rows instead of stopping at the first")
       ->group(group);
 }
 
 // CLI11's own lists would swallow the logs that follow, and split an id such as [a,b].
-template <class Add>
-CLI::Option* add_repeatable(CLI::App& app, const std::string& name, Add add,
-                            const std::string& help) {
-  const auto add_all = [add](const CLI::results_t& values) {
-    for (const std::string& value : values) add(value);
+CLI::Option* add_repeatable(CLI::App& app, const std::string& name,
+                            std::vector<std::string>& target, const std::string& help) {
+  const auto take = [&target](const CLI::results_t& values) {
+    target = values;
     return true;
   };
-  return app.add_option(name, add_all, help)->take_all();
+  return app.add_option(name, take, help + "; may be repeated")->take_all();
 }
 
 void add_filter_options(CLI::App& app, LogOptions& filters) {
   const std::string group = "Filters, in this order";
-  add_repeatable(
-      app, "--where", [&filters](const std::string& text) { add_condition(filters, text); },
-      "Keep the rows whose column holds one of the values; may be repeated")
+  add_repeatable(app, "--where", filters.conditions,
+                 "Keep the rows whose column holds one of the values, or use != < <= > >=")
       ->type_name("COLUMN=V,V")
       ->group(group);
-  app.add_option_function<std::string>(
-         "--since", [&filters](const std::string& date) { filters.since = date; },
-         "Keep the events from this time on")
+  add_text(app, "--since", filters.since, "Keep the events from this time on")
       ->type_name("DATE")
       ->group(group);
-  add_repeatable(
-      app, "--drop-user", [&filters](const std::string& id) { filters.drop_users.push_back(id); },
-      "Leave out a user, such as guest; may be repeated")
+  add_text(app, "--until", filters.until, "Keep the events before this time")
+      ->type_name("DATE")
+      ->group(group);
+  add_repeatable(app, "--drop-user", filters.drop_users, "Leave out a user, such as guest")
+      ->type_name("ID")
+      ->group(group);
+  add_repeatable(app, "--drop-item", filters.drop_items, "Leave out an item, such as postage")
       ->type_name("ID")
       ->group(group);
   add_switch(app, "--dedupe", filters.dedupe, "Keep only a user's first event with each item")

@@ -17,12 +17,16 @@ struct LogOptions {
   std::string time_column;                // also "DATE+TIME", or "none" for the order of the rows
   std::optional<std::string> ties;        // "auto", "file" or "shuffle"
   std::optional<std::string> date_order;  // "auto", "dmy", "mdy" or "ymd"
+  std::optional<std::string> encoding;    // such as "cp1252"; also for titles and lists
   std::optional<bool> skip_bad_rows;
 
   // The filters, in the order in which they apply.
   std::vector<std::pair<std::string, std::vector<std::string>>> where;  // column, values to keep
+  std::vector<std::string> conditions;  // further ones, spelt as in --where: "price<20"
   std::optional<std::string> since;
+  std::optional<std::string> until;  // keeps the events before it
   std::vector<std::string> drop_users;
+  std::vector<std::string> drop_items;
   std::optional<bool> dedupe;
   std::optional<int32_t> min_count;
   bool no_filters = false;  // leaves out those that a run remembers

@@ -23,6 +23,7 @@ struct LoadOptions {
   // Files of ids, each in place of that list of `stock`. docs/data.md has their layout.
   std::optional<std::filesystem::path> candidates_file;
   std::optional<std::filesystem::path> exclude_file;
+  std::string encoding;  // of those files, if it is not UTF-8
 };
 
 // docs/evaluation.md has the protocol.

@@ -29,6 +29,7 @@ struct Events {
 
   int64_t size() const { return std::ssize(items); }
   bool timed() const { return !times.empty(); }
+  int64_t time(int64_t event) const { return timed() ? times[event] : 0; }
 
   // Appends `count` events of another list, from its event `first` on.
   void append(const Events& from, int64_t first, int64_t count = 1) {

@@ -16,6 +16,31 @@ void mark_cold_targets(const Histories& log, Split& split) {
   }
 }
 
+// Whether holding out two events of each user would leave no target, or no step to learn from.
+bool has_only_short_histories(const Histories& log) {
+  int32_t pairs = 0;
+  int32_t triples = 0;
+  for (int32_t user = 0; user < log.users(); ++user) {
+    const size_t events = log.of(user).size();
+    if (events > 3) return false;
+    pairs += events == 2 ? 1 : 0;
+    triples += events == 3 ? 1 : 0;
+  }
+  return (pairs == 0 || triples == 0) && pairs + triples >= 3;
+}
+
+// The last event of every tenth user validates, and that of the next one tests.
+Split split_by_users(const Histories& log, SeenCounts seen) {
+  SplitRecord record{.roles = std::vector(log.items.size(), Role::training)};
+  for (int32_t user = 0, turn = 0; user < log.users(); ++user) {
+    const int64_t events = std::ssize(log.of(user));
+    if (events < 2 || (!seen.empty() && seen[user] == events)) continue;
+    if (turn < 2) record.roles[log.offsets[user + 1] - 1] = turn == 0 ? Role::valid : Role::test;
+    turn = (turn + 1) % 10;
+  }
+  return make_split(log, std::move(record));
+}
+
 }  // namespace
 
 Split make_split(const Histories& log, SplitRecord record) {
@@ -59,6 +84,7 @@ bool is_chronological(const Histories& log, const SplitRecord& record) {
 }
 
 Split split_last(const Histories& log, SeenCounts seen) {
+  if (has_only_short_histories(log)) return split_by_users(log, seen);
   // Most users have one new event a night. They take turns, so that each part gets some.
   constexpr std::array kTurns{Role::valid, Role::test, Role::training};
   size_t turn = 0;

@@ -52,7 +52,8 @@ bool is_chronological(const Histories& log, const SplitRecord& record);
 // For each user, how many of their oldest events an earlier run saw. Empty if there is none.
 using SeenCounts = std::span<const int32_t>;
 
-// Holds out the last two events of each user who has three or more, unless they were seen.
+// Holds out the last two events of each user who has three or more, unless they were seen. If
+// all histories are too short for that, it holds out the last event of some users.
 Split split_last(const Histories& log, SeenCounts seen = {});
 
 // "last", "time" or "given".

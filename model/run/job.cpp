@@ -158,7 +158,8 @@ void Job::read_inputs(const std::optional<Run>& earlier, const Note& note) {
     titles_ = inherited_titles(*earlier, log);
   }
   if (request.items.empty()) return;
-  titles_ = given ? given->titles : read_titles(request.items, log.item_ids, note);
+  titles_ =
+      given ? given->titles : read_titles(request.items, log.item_ids, note, log.reading.encoding);
 }
 
 Outcome Job::run(Device& device, Observer observer, const std::function<bool()>& should_stop) {

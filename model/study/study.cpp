@@ -35,7 +35,8 @@ Study::Study(StudyOptions options, Device& device, const Note& note)
   request.refit = false;
   inputs_.data = read_dataset(options_.logs, request.reading, request.splitting, note);
   const auto& [log, split] = inputs_.data;
-  if (!request.items.empty()) inputs_.titles = read_titles(request.items, log.item_ids, note);
+  if (!request.items.empty())
+    inputs_.titles = read_titles(request.items, log.item_ids, note, log.reading.encoding);
   events_ = fingerprint(log, split.record);
 
   // The seen filter and the users who are scored belong to the protocol, whatever a preset says.

@@ -30,10 +30,13 @@ class LogOptions(TypedDict, total=False):
     columns: Mapping[Literal["user", "item", "time"], str | int | None]
     ties: Literal["auto", "file", "shuffle"]
     date_order: Literal["auto", "dmy", "mdy", "ymd"]
+    encoding: str
     skip_bad_rows: bool
-    where: Mapping[str, object]
+    where: Mapping[str, object] | str | Sequence[str]
     since: Time
+    until: Time
     drop_users: Iterable[Id]
+    drop_items: Iterable[Id]
     dedupe: bool
     min_count: int
     no_filters: bool
@@ -89,8 +92,11 @@ def reading(options: LogOptions, source: list[Path] | Frame) -> dict[str, Any]:
         )
     given: dict[str, Any] = dict(options)
     columns, where = given.get("columns") or {}, given.get("where") or {}
-    if not isinstance(columns, Mapping) or not isinstance(where, Mapping):
-        raise TypeError("`columns` and `where` each take a dict")
+    if not isinstance(columns, Mapping):
+        raise TypeError("`columns` takes a dict")
+    if not isinstance(where, Mapping):
+        given["conditions"] = [where] if isinstance(where, str) else texts("where", where)
+        where = {}
     for role, label in columns.items():
         if role not in ("user", "item", "time"):
             raise ValueError(f"the keys of `columns` are user, item and time, not {role!r}")
@@ -99,9 +105,11 @@ def reading(options: LogOptions, source: list[Path] | Frame) -> dict[str, Any]:
         (_column(label, source), texts("where", kept if _is_several(kept) else [kept]))
         for label, kept in where.items()
     ]
-    given["drop_users"] = texts("drop_users", given.get("drop_users"))
-    if given.get("since") is not None:
-        given["since"] = spell(given["since"])
+    for name in ("drop_users", "drop_items"):
+        given[name] = texts(name, given.get(name))
+    for name in ("since", "until"):
+        if given.get(name) is not None:
+            given[name] = spell(given[name])
     return given
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 _KEYWORDS = {
     "--no-refit": "refit=False",
     "--drop-user": "`drop_users`",
+    "--drop-item": "`drop_items`",
     "--set": "`settings`",
     "--help": "the manual",
     **{
@@ -21,7 +22,7 @@ _KEYWORDS = {
         for option in (
             *("columns", "config", "date-order", "device", "format", "init-from", "items", "k"),
             *("min-count", "model", "out", "ranks", "since", "split", "test", "threads", "ties"),
-            *("users", "valid", "where"),
+            *("encoding", "until", "users", "valid", "where"),
         )
     },
 }

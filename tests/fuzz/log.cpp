@@ -27,6 +27,8 @@ ReadOptions options_of(std::string_view line) {
     if (word == "columns") options.columns = parse_columns(value);
     if (word == "where") options.filters.where.push_back(parse_where(value));
     if (word == "since") options.filters.since = value;
+    if (word == "until") options.filters.until = value;
+    if (word == "encoding") options.encoding = value;
     if (word == "drop") options.filters.drop_users.emplace_back(value);
     if (word == "dedupe") options.filters.dedupe = true;
     if (word == "core") options.filters.min_count = 2;

@@ -5,6 +5,7 @@ add_executable(hyperclr_log_tests
   archives_test.cpp
   command_test.cpp
   csv_test.cpp
+  exports_test.cpp
   files_test.cpp
   filters_test.cpp
   formats_test.cpp

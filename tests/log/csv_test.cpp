@@ -75,8 +75,8 @@ TEST_F(Csv, WrongColumnsOptionIsAWrongCall) {
 }
 
 TEST_F(Csv, NeverGuessesAColumn) {
-  EXPECT_THAT(failure("sessionId,userId,itemId\n1,2,3\n"),
-              AllOf(HasSubstr("'sessionId', 'userId'"), HasSubstr("--columns user=")));
+  EXPECT_THAT(failure("clientId,userId,itemId\n1,2,3\n"),
+              AllOf(HasSubstr("'clientId', 'userId'"), HasSubstr("--columns user=")));
   EXPECT_THAT(failure("user,asin,parent_asin\n1,2,3\n"), HasSubstr("--columns item="));
   EXPECT_THAT(failure("user,item,date,timestamp\n1,2,2024-03-12,4\n"),
               HasSubstr("--columns time="));
@@ -121,8 +121,7 @@ TEST_F(Csv, BrokenRowNamesItsLine) {
   for (const auto& [row, problem] : std::vector<std::pair<std::string, std::string>>{
            {"u,b,2", "expected 4 columns, found 3"},
            {"u,b,c,2,", "expected 4 columns, found 5"},
-           {",b,2,", "the user id is empty"},
-           {"u,,2,", "the item id is empty"},
+           {",b,,", "the row has an item, but no user and no time"},
            {"u,b,,", "the time is empty"},
            {"u,b,soon,", "cannot read the time 'soon'"},
            {"u,b,2,\"open\nu,c,3,", "a quote is never closed"},

@@ -36,12 +36,12 @@ TEST_F(Files, WrongFormatIsRefused) {
 
 TEST_F(Files, SaysWhyAFileIsNoLog) {
   EXPECT_THAT(failure_of_files({folder / "absent"}), HasSubstr("absent: cannot read it: No such"));
-  EXPECT_THAT(failure_of_files({folder}), HasSubstr("Is a directory"));
+  EXPECT_THAT(failure_of_files({folder}), HasSubstr("holds no events"));
   for (const char* text : {"", "\n \n", "user,item\n"}) {
     EXPECT_THAT(failure(text), HasSubstr("no events"));
   }
   EXPECT_THAT(failure("", lines()), HasSubstr("no events"));
-  EXPECT_THAT(failure({"\xff\xfeu\0s\0", 6}), HasSubstr("save the log as UTF-8"));
+  EXPECT_THAT(failure({"u\0s\0", 4}), HasSubstr("--encoding"));
   EXPECT_THAT(failure(R"({"user": 1, "item": 2})", {.format = Format::csv}), HasSubstr("jsonl"));
   EXPECT_THROW(read_files({}), UsageError);
 }

@@ -34,6 +34,34 @@ TEST_F(Filter, EachAlone) {
   EXPECT_THAT(notes, Contains("--min-count dropped 3 events."));
 }
 
+TEST_F(Filter, UntilAndDropItem) {
+  const Log log = filtered({.until = "2024-03-04"});
+  EXPECT_EQ(sequences(log), "u a a b|");
+  EXPECT_EQ(sequences_of(kShop, log.reading), "u a a b a|guest b|v c|") << "a later log is whole";
+  EXPECT_EQ(sequences(filtered({.drop_items = {"a", "c"}})), "u b|guest b|");
+}
+
+TEST_F(Filter, WhereCompares) {
+  const auto kept = [&](const char* condition) {
+    return sequences_of(
+        "user;item;price;sent\nu;a;9;2024-03-01\nu;b;10,0;2 March 2024\nu;c;1e2;\nu;d;;\n",
+        {.columns = {.time = "none"}, .filters = {.where = {parse_where(condition)}}});
+  };
+  EXPECT_EQ(kept("price<10"), "u a|");
+  EXPECT_EQ(kept("price <= 10"), "u a b|");
+  EXPECT_EQ(kept("price>10"), "u c|");
+  EXPECT_EQ(kept("price>=10"), "u b c|");
+  EXPECT_EQ(kept("price!=9,1e2"), "u b d|");
+  EXPECT_EQ(kept("sent=\"\""), "u c d|");
+  EXPECT_EQ(kept("sent>2024-03-01"), "u b|");
+  for (const char* wrong : {"price<cheap", "price<1,2", "price<"}) {
+    EXPECT_THROW(kept(wrong), UsageError) << wrong;
+  }
+  EXPECT_THAT(
+      failure("user;item;price\nu;a;1,250\n", {.filters = {.where = {parse_where("price<2")}}}),
+      HasSubstr("cannot compare '1,250'"));
+}
+
 TEST_F(Filter, DedupeSeesOnlyWhatEarlierFiltersLeft) {
   const Log log = filtered({.since = "2024-03-03", .drop_users = {"v"}, .dedupe = true});
   EXPECT_EQ(sequences(log), "u b a|guest b|");
@@ -159,7 +187,7 @@ using Skipping = LogFixture;
 
 TEST_F(Skipping, CountsAndReportsBrokenRows) {
   const std::string text =
-      "user,item,time\nzero,x,0\nu,b,1710258600002\n,x,1710258600000\nu,x\nlate,x,soon\n"
+      "user,item,time\nzero,x,0\nu,b,1710258600002\n\a,x,1710258600000\nu,x\nlate,x,soon\n"
       "u,\"a\",1710258600001\nu,x,1710258600\n";
   EXPECT_THAT(failure(text), AllOf(HasSubstr("line 4: the user id"), HasSubstr("--skip-bad-rows")));
   const Log log = read(text, {.skip_bad_rows = true});

@@ -78,13 +78,16 @@ TEST_F(JsonLines, BrokenLineNamesItself) {
   const std::string good = "{\"user\": 1, \"item\": 2}\n";
   for (const std::string line :
        {R"({"user": 1, "item": 2)", R"({"user": 1, "item": 2} {"user": 1, "item": 3})", "[1, 2]",
-        R"({"user": 1})", R"({"user": null, "item": 2})", R"({"user": 1, "item": [2]})",
         R"({"user": 1, "item": oops})", R"({"user": 1, "item": 2x})", R"({"user": 1, "item": nul})",
         R"({"user": 1, "item": "\u001b"})", "{\"user\": 1, \"item\": \"\xe9\"}"}) {
     const std::string text = fmt::format("{0}{1}\n{0}", good, line);
     EXPECT_THAT(failure(text), HasSubstr("line 2: ")) << line;
     EXPECT_EQ(sequences_of(text, {.skip_bad_rows = true}), "1 2 2|") << line;
   }
+  EXPECT_EQ(sequences_of(good + R"({"user": 1}
+{"user": null, "item": 2}
+{"user": 1, "item": [3]})"),
+            "1 2 3|");
   EXPECT_THAT(failure("// Export\n" + good + good),
               HasSubstr("line 1: '// Export' is not one JSON"));
   EXPECT_THAT(failure("[\n  {\n    \"user\": 1,\n"), HasSubstr("an object on each line"));
@@ -128,11 +131,9 @@ TEST_F(Parquet, ReadsEveryTypeOfId) {
   EXPECT_EQ(sequences_of(types, {.filters = {.where = {parse_where("paid=true")}}}), "u 3|007 2|");
 }
 
-TEST_F(Parquet, NullIsABrokenRow) {
-  ReadOptions options = with_columns("item=gappy");
-  EXPECT_THAT(failure(types, options), HasSubstr("row 2: the item id is empty"));
-  options.skip_bad_rows = true;
-  EXPECT_EQ(sequences_of(types, options), "u 3|007 2|");
+TEST_F(Parquet, ARowWithANullIdIsLeftOut) {
+  EXPECT_EQ(sequences_of(types, with_columns("item=gappy")), "u 3|007 2|");
+  EXPECT_THAT(notes, Contains(HasSubstr("1 row without an item")));
 }
 
 TEST_F(Parquet, DamageIsAnError) {

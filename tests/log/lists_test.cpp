@@ -69,6 +69,35 @@ TEST_F(Lists, IdsWithSeparatorsMakeNoTable) {
   EXPECT_THAT(read_id_list(write("mug\nitem, blue\n")), ElementsAre("mug", "item, blue"));
 }
 
+TEST_F(Lists, IdsThatMatchOnlyOnceSplitOrRespelledAreRefused) {
+  const std::vector<std::string> items{"mug", "007",           "11",
+                                       "a,b", "4006381333931", "1234567890123456789"};
+  const auto listed = [&](const char* text) {
+    return read_id_list(write(text), {.item_ids = items});
+  };
+  for (const char* text :
+       {"mug,0\n", "mug;0\n11\n", "Nr;Bestand\n7;0\n", "mug 11\n", "[\"mug\", 11]", "11\n7\n",
+        "11.0\n", "MUG\n", "4.006381333931E+12\n", "4.00638E+12\n", "1234567890123450000\n"}) {
+    EXPECT_THROW(listed(text), std::runtime_error) << text;
+  }
+  EXPECT_THAT(listed("a,b\nmug 2\n007\n7\nnew\n"), ElementsAre("a,b", "mug 2", "007", "7", "new"));
+  EXPECT_THROW(read_titles(write("mug,Mug\n7,Tea\n"), items, {}), std::runtime_error);
+}
+
+TEST_F(Lists, AHeaderAloneIsEmptyOnPurpose) {
+  for (const char* text : {"item_id\n", "sku,stock\r\n", "\"item_id\"\n"}) {
+    EXPECT_THAT(read_id_list(write(text), {.refuse_blank = true}), IsEmpty()) << text;
+  }
+  EXPECT_THAT(read_id_list(write("book\nmug\n")), ElementsAre("book", "mug"));
+  EXPECT_THROW(read_id_list(write("\n"), {.refuse_blank = true}), std::runtime_error);
+}
+
+TEST_F(Lists, InAnotherEncoding) {
+  EXPECT_THAT(read_id_list(write("th\xe9\n"), {.encoding = "cp1252"}), ElementsAre("thé"));
+  EXPECT_THAT(read_titles(write("7,Th\xe9\n"), std::vector<std::string>{"7"}, {}, "cp1252"),
+              ElementsAre("Thé"));
+}
+
 TEST(OneTime, TakesWhatALogTakes) {
   for (const char* text : {"1710201600", "1710201600000", "20240312", " 2024-03-12T01:00+01:00"}) {
     EXPECT_EQ(parse_time(text), 1'710'201'600 * kSecond) << text;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <random>
 #include <set>
 
 #include "tests/log/log_fixture.h"
@@ -10,11 +11,12 @@ namespace {
 using TieRule = LogFixture;
 
 // Each pair of items is tied for `forward` users in one direction, and `backward` in the other.
+// Half of the pairs run against the order of their ids.
 std::string tied_pairs(int pairs, int forward, int backward) {
   std::string text = "user,item,date\n";
   for (int pair = 0; pair < pairs; ++pair) {
     for (int user = 0; user < forward + backward; ++user) {
-      for (const char item : std::string_view(user < forward ? "ab" : "ba")) {
+      for (const char item : std::string_view((user < forward) == (pair % 2 == 0) ? "ab" : "ba")) {
         text += fmt::format("{0}-{1},{2}{0},2024-03-12\n", pair, user, item);
       }
     }
@@ -46,7 +48,8 @@ TEST_F(TieRule, ShufflesFrom200PairsThatKeepOneDirection85PercentOfTheTime) {
 
 TEST_F(TieRule, RepeatsWithinOneHistoryAreNoEvidence) {
   std::string text = "user,item,time\n";
-  for (int i = 0; i < 300; ++i) text += fmt::format("{0},a{0},1\n{0},b{0},1\n{0},b{0},1\n", i);
+  for (int i = 0; i < 300; ++i)
+    text += fmt::format("{0},{1}{0},1\n{0},b{0},1\n{0},b{0},1\n", i, "ac"[i % 2]);
   EXPECT_FALSE(read(text).ties_shuffled);
 }
 
@@ -54,7 +57,9 @@ TEST_F(TieRule, ShufflingRemovesThePatternAndFileKeepsIt) {
   const auto users_in_file_order = [&](Ties ties) {
     const Log log = read(tied_pairs(500, 2, 0), {.ties = ties});
     int count = 0;
-    for (int32_t user = 0; user < 1000; ++user) count += items_of(log, user)[0] == 'a' ? 1 : 0;
+    for (int32_t user = 0; user < 1000; ++user) {
+      count += items_of(log, user)[0] == "ab"[user / 2 % 2] ? 1 : 0;
+    }
     return count;
   };
   EXPECT_EQ(users_in_file_order(Ties::file), 1000);
@@ -78,6 +83,41 @@ TEST_F(TieRule, ShuffleDependsOnNeitherItemsNorOtherUsers) {
   std::ranges::replace(alone, 'h', 'z');
   const Log other = read(header + history("v", "xy") + history("u", "abcdefgz"), shuffle);
   EXPECT_EQ(items_of(other, 1), alone);
+}
+
+// No two users share an item. `spell` gives the id of a number, and numbers rise for each user.
+std::string sorted_rows(std::string_view time, std::string (*spell)(int)) {
+  std::mt19937 random(1);
+  std::vector<std::string> rows(20);
+  for (int item = 0; item < 120; ++item) {
+    const size_t user = random() % rows.size();
+    rows[user] += fmt::format("{},{}{}\n", user, spell(item), time);
+  }
+  std::string text = time.empty() ? "user,item\n" : "user,item,time\n";
+  for (const std::string& own : rows) text += own;
+  return text;
+}
+
+TEST_F(TieRule, ShufflesASortByIdHoweverSparseTheLog) {
+  using Spell = std::string (*)(int);
+  for (const Spell spell :
+       std::initializer_list<Spell>{[](int i) { return std::to_string(i); },
+                                    [](int i) { return fmt::format("i{:03}", 500 - i); }}) {
+    for (const char* time : {",1710258600", ""}) {
+      const std::string text = sorted_rows(time, spell);
+      const std::string in_file_order = sequences_of(text, {.ties = Ties::file});
+      EXPECT_NE(sequences_of(text), in_file_order);
+      EXPECT_THAT(notes, Contains(HasSubstr("by item id")));
+    }
+  }
+  EXPECT_FALSE(
+      read(sorted_rows("", [](int i) { return std::to_string(i * 7919 % 251); })).ties_shuffled);
+}
+
+TEST_F(TieRule, ASeriesIsNoSort) {
+  std::string text = "user,item\n";
+  for (int i = 0; i < 500; ++i) text += fmt::format("{},{}\n", i / 10, i % 250);
+  EXPECT_FALSE(read(text).ties_shuffled);
 }
 
 TEST_F(TieRule, LogWithoutTimesKeepsItsOrder) {

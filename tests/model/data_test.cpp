@@ -98,6 +98,17 @@ TEST(Split, HoldsOutTheLastTwoOfThreeOrMoreEvents) {
   EXPECT_FALSE(is_repeat(log, split.test[1])) << "another user's event is no repeat";
 }
 
+TEST(Split, HoldsOutSomeUsersIfAllHistoriesAreShort) {
+  for (const Integers& history : {Integers{1, 2}, Integers{1, 2, 3}}) {
+    const Histories log = histories_of(Lists(20, history));
+    const Split split = split_last(log);
+    const int64_t length = std::ssize(history);
+    EXPECT_THAT(split.valid, ElementsAre(IsQuery(0, length - 1), IsQuery(10, 11 * length - 1)));
+    EXPECT_THAT(split.test, ElementsAre(IsQuery(1, 2 * length - 1), IsQuery(11, 12 * length - 1)));
+    EXPECT_EQ(split.training.size(), log.size() - 4);
+  }
+}
+
 using Fields = std::vector<std::vector<int64_t>>;
 
 Fields fields_of(const std::vector<Window>& windows) {

@@ -32,7 +32,8 @@ namespace {
 // member's initialiser throws.
 TEST(NoMemory, JoiningLogsFreesEachBlockOnce) {
   Log log{.user_ids = {"ann"}, .item_ids = {"a", "b"}};
-  log.histories = {{.items = {0, 1}}, {0, 2}};
+  log.histories.items = {0, 1};
+  log.histories.end_user();
   log.reading.filters.drop_users = {"guest"};
   int failures = 0;
   for (bool joined = false; !joined;) {

@@ -112,11 +112,18 @@ GAPS = {"user": [BIG, None, BIG, BIG, BIG], "item": ["a", "b", None, "d", "e"], 
         .with_columns(pl.col("time").str.to_date()),
     ],
 )
-def test_nulls_are_broken_rows(frame: Any) -> None:
-    with pytest.raises(RuntimeError, match="row 2: the user id is empty.*skip_bad_rows=True"):
+def test_null_ids_are_left_out_and_null_times_are_broken(frame: Any) -> None:
+    with pytest.raises(RuntimeError, match="row 4: the time is empty.*skip_bad_rows=True"):
         hyperclr.read(frame)
     events = hyperclr.read(frame, skip_bad_rows=True)
     assert (events.user.tolist(), events.item.tolist()) == ([BIG, BIG], ["a", "e"])
+
+
+def test_comparisons_and_further_filters() -> None:
+    frame = pd.DataFrame({"user": "u", "item": list("abcd"), "price": [1, 2, 3, 4]})
+    assert rows(frame, where="price>3") == [("u", "d")]
+    assert rows(frame, where=["price>1", "item!=c"], drop_items=["d"]) == [("u", "b")]
+    assert rows(frame.assign(time=DAYS[:3] + DAYS[4:]), until="2024-03-02") == [("u", "a")]
 
 
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])

@@ -1,6 +1,7 @@
 #include "model/data/read/column_names.h"
 
 #include <algorithm>
+#include <array>
 
 #include "model/base/text.h"
 
@@ -10,10 +11,14 @@ namespace {
 // Each may be followed by "id".
 constexpr std::string_view kUserNames[] = {"user",     "u",       "use",    "customer",
                                            "client",   "visitor", "member", "account",
-                                           "reviewer", "shopper", "buyer",  "session"};
+                                           "reviewer", "shopper", "buyer"};
+// These stand for the user where nothing above does, the earlier first.
+constexpr std::string_view kVisitNames[] = {"userpseudo", "session"};
+constexpr std::string_view kIdEndings[] = {"", "id"};
 constexpr std::string_view kItemNames[] = {
-    "item", "i",    "ite",   "product", "article", "sku",  "stockcode", "asin",    "parentasin",
-    "isbn", "book", "movie", "video",   "track",   "song", "game",      "content", "business"};
+    "item", "i",          "ite",     "product",  "article",     "sku",      "stockcode",
+    "asin", "parentasin", "isbn",    "book",     "movie",       "video",    "track",
+    "song", "game",       "content", "business", "lineitemsku", "itemsitem"};
 
 // Each may be followed by a unit or a zone.
 constexpr std::string_view kTimeNames[] = {
@@ -74,12 +79,11 @@ std::string_view key_of(ColumnRole role) {
 }
 
 bool is_name_for(ColumnRole role, std::string_view name) {
-  static constexpr std::string_view kIdEndings[] = {"", "id"};
   const std::string letters = plain(name);
   if (letters.size() < 2) return false;  // "uid" is a name, but "u" could as well be an id
   if (role == ColumnRole::time) return is_among(letters, kTimeNames, kTimeEndings);
-  if (role == ColumnRole::user) return is_among(letters, kUserNames, kIdEndings);
-  return is_among(letters, kItemNames, kIdEndings);
+  if (role == ColumnRole::item) return is_among(letters, kItemNames, kIdEndings);
+  return is_among(letters, kUserNames, kIdEndings) || is_among(letters, kVisitNames, kIdEndings);
 }
 
 bool hints_at_time(std::string_view name) {
@@ -98,9 +102,21 @@ std::vector<size_t> columns_called(std::span<const std::string> header, std::str
   return columns_where(header, [&](std::string_view name) { return plain(name) == letters; });
 }
 
+std::vector<size_t> visit_columns(std::span<const std::string> header) {
+  for (const std::string_view& stem : kVisitNames) {
+    auto found = columns_where(header, [&](std::string_view name) {
+      return is_among(plain(name), {&stem, 1}, kIdEndings);
+    });
+    if (!found.empty()) return found;
+  }
+  return {};
+}
+
 std::vector<size_t> usual_columns(std::span<const std::string> header, ColumnRole role) {
-  auto usual =
-      columns_where(header, [&](std::string_view name) { return is_name_for(role, name); });
+  auto usual = columns_where(header, [&](std::string_view name) {
+    return is_name_for(role, name) && !is_among(plain(name), kVisitNames, kIdEndings);
+  });
+  if (usual.empty() && role == ColumnRole::user) usual = visit_columns(header);
   // Beside product_id, product is a title.
   if (usual.size() == 2) {
     const std::string first = plain(header[usual[0]]);
@@ -109,6 +125,47 @@ std::vector<size_t> usual_columns(std::span<const std::string> header, ColumnRol
     if (second == first + "id") return {usual[1]};
   }
   return usual;
+}
+
+std::vector<size_t> numbered_like(std::span<const std::string> header, size_t column) {
+  const auto stem_of = [](std::string_view name) {
+    std::string letters = plain(name);
+    std::erase_if(letters, is_digit);
+    return letters;
+  };
+  const std::string stem = stem_of(header[column]);
+  return columns_where(header, [&](const std::string& name) {
+    return &name == &header[column] ||
+           (stem_of(name) == stem && plain(name) != plain(header[column]));
+  });
+}
+
+bool hints_at_items(std::string_view name) {
+  const std::string letters = plain(name);
+  return std::ranges::any_of(
+      std::array{"item", "product", "sku", "article"},
+      [&](const char* word) { return letters.find(word) != std::string::npos; });
+}
+
+bool is_plural(std::string_view name) {
+  const std::string letters = plain(name);
+  return letters.ends_with("ids") ||
+         (hints_at_items(name) && (letters.ends_with('s') || letters.ends_with("list")));
+}
+
+std::optional<size_t> order_column(std::span<const std::string> header) {
+  static constexpr std::string_view kNames[] = {"order", "invoice", "transaction", "receipt"};
+  static constexpr std::string_view kEndings[] = {"", "id", "no", "number", "name"};
+  // Shopify calls it Name.
+  const bool is_shopify = !columns_called(header, "Lineitem sku").empty();
+  const auto found = columns_where(header, [&](std::string_view name) {
+    return is_among(plain(name), kNames, kEndings) || (is_shopify && plain(name) == "name");
+  });
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+bool describes_order_line(std::string_view name) {
+  return hints_at_items(name) || plain(name).starts_with("line");
 }
 
 bool is_name_for_event_type(std::string_view name) {
@@ -121,9 +178,9 @@ bool is_event_type(std::string_view value) {
   return std::ranges::count(kEventTypes, plain(value)) > 0;
 }
 
-bool is_placeholder_user(std::string_view id) {
+bool is_placeholder(std::string_view id) {
   static constexpr std::string_view kEndings[] = {"", "user", "customer"};
-  if (id == "-1" || id == "-" || id == "?" || id == "\\N") return true;
+  if (id == "-1" || id == "-" || id == "?") return true;
   return !has_digit(id) && is_among(plain(id), kPlaceholders, kEndings);
 }
 

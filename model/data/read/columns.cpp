@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <vector>
 
 #include "include/hyperclr/errors.h"
@@ -10,6 +11,7 @@
 #include "model/data/read/column_names.h"
 #include "model/data/read/dates.h"
 #include "model/data/read/layouts.h"
+#include "model/data/read/limits.h"
 #include "model/data/read/time_column.h"
 
 namespace hyperclr {
@@ -23,6 +25,8 @@ bool is_bare_date(std::string_view text) {
   return parse_date_time(text) && text.find(':') == std::string_view::npos;
 }
 
+bool is_bracketed(std::string_view text) { return text.starts_with('[') && text.ends_with(']'); }
+
 class Chooser {
  public:
   Chooser(const Origin& origin, const LogTable& table) : origin_(origin), table_(table) {}
@@ -30,6 +34,11 @@ class Chooser {
   ChosenColumns choose(const Columns& wanted, const Note& note) const {
     ChosenColumns chosen{.user = id_column(ColumnRole::user, wanted.user),
                          .item = id_column(ColumnRole::item, wanted.item)};
+    check_one_item_a_row(chosen.item, chosen.user);
+    const auto visits = visit_columns(table_.header);
+    if (wanted.user.empty() && !visits.empty() && visits.front() != chosen.user) {
+      chosen.visit = visits.front();
+    }
     if (wanted.time.empty()) {
       find_time(chosen, note);
     } else if (wanted.time != "none") {
@@ -48,11 +57,17 @@ class Chooser {
     if (!wanted.empty()) return given_column(role, wanted);
     const auto found = usual_columns(table_.header, role);
     if (found.empty()) {
+      if (role == ColumnRole::item) {
+        const auto hint = std::ranges::find_if(table_.header, [](const std::string& name) {
+          return hints_at_items(name) && has_digit(name);
+        });
+        if (hint != table_.header.end()) check_one_item_a_row(hint - table_.header.begin(), {});
+      }
       origin_.fail(
           table_.first_line,
           fmt::format("none of the columns {0} has a usual name for the {1}; give --columns "
-                      "{1}=NAME_OR_NUMBER",
-                      table_.listed(), key_of(role)));
+                      "{1}=NAME_OR_NUMBER{2}",
+                      table_.listed(), key_of(role), what_is_no_column()));
     }
     return sole(role, found);
   }
@@ -60,10 +75,39 @@ class Chooser {
   size_t given_column(ColumnRole role, std::string_view wanted) const {
     const auto found = table_.find(wanted);
     if (found.empty()) {
-      throw UsageError(fmt::format("{}: it has no column {}; give --columns {}= one of {}",
-                                   origin_.name, excerpt(wanted), key_of(role), table_.listed()));
+      throw UsageError(fmt::format("{}: it has no column {}; give --columns {}= one of {}{}",
+                                   origin_.name, excerpt(wanted), key_of(role), table_.listed(),
+                                   what_is_no_column()));
     }
     return sole(role, found);
+  }
+
+  std::string what_is_no_column() const {
+    if (table_.format == Format::parquet) return ". Lists are no columns; explode them first";
+    if (table_.format != Format::jsonl) return "";
+    return fmt::format(". Keys count within the limits of the first {} lines and a depth of {}",
+                       kOpeningLines, kMaxKeyDepth);
+  }
+
+  // Reading one of several item columns, or a list as one id, would lose items unnoticed.
+  void check_one_item_a_row(size_t item, std::optional<size_t> user) const {
+    if (table_.header.empty()) return;
+    const auto numbered = numbered_like(table_.header, item);
+    if (numbered.size() > 1 && std::ranges::count(numbered, user) == 0) {
+      origin_.fail(fmt::format(
+          "the numbered columns {} put several items in a row; reshape it to one item a row, as "
+          "pandas.melt or a spreadsheet's Unpivot does",
+          listed(numbered)));
+    }
+    const bool plural = is_plural(table_.name(item));
+    if (!plural && !table_.mostly(item, is_bracketed)) return;
+    for (const LogTable::Row& row : table_.sample) {
+      if (item >= row.size() || row[item].find_first_of(",;|") == std::string::npos) continue;
+      origin_.fail(fmt::format(
+          "column {} holds lists of items, such as {}; reshape it to one item a row, as pandas' "
+          "str.split and explode do",
+          listed({item}), excerpt(row[item])));
+    }
   }
 
   size_t sole(ColumnRole role, const std::vector<size_t>& found) const {
@@ -122,6 +166,8 @@ class Chooser {
 
   void find_time(ChosenColumns& chosen, const Note& note) const {
     auto [named, clocks, suspects] = time_candidates(chosen);
+    if (named.size() == 2 && is_day_of(named[0], named[1])) named = {named[1]};
+    if (named.size() == 2 && is_day_of(named[1], named[0])) named = {named[0]};
     if (!named.empty()) {
       chosen.time = sole(ColumnRole::time, named);
       if (table_.mostly(*chosen.time, is_bare_date)) {
@@ -142,6 +188,19 @@ class Chooser {
     }
     note(fmt::format("{}: found no time column, so events keep the order of the file.",
                      origin_.name));
+  }
+
+  // Whether one column only repeats the date of the other, in some time zone.
+  bool is_day_of(size_t day, size_t time) const try {
+    constexpr int64_t kHour = 3600 * kSecond;
+    const auto agrees = [&](const LogTable::Row& row) {
+      const int64_t noon = parse_time(row.at(day)) + 12 * kHour;
+      return std::abs(parse_time(row.at(time)) - noon) <= 26 * kHour;
+    };
+    return table_.mostly(day, is_bare_date) && !table_.mostly(time, is_bare_date) &&
+           std::ranges::all_of(table_.sample, agrees);
+  } catch (const std::exception&) {
+    return false;
   }
 
   // A bare date ties a whole day's events, so a column that could order them is never passed over.

@@ -13,6 +13,7 @@ struct ChosenColumns {
   size_t item = 0;
   std::optional<size_t> time;
   std::optional<size_t> time_of_day;  // where `time` holds only the date
+  std::optional<size_t> visit;        // a session column that an unasked user column won against
 };
 
 // Never guesses: where the table leaves doubt, this fails and names the option to give.

@@ -12,7 +12,7 @@ namespace hyperclr {
 
 namespace {
 
-void check_width(size_t cells) {
+void check_row_width(size_t cells) {
   if (cells <= kMaxColumns) return;
   throw BadRow(fmt::format("the row has more than the limit of {} columns; export fewer of them",
                            kMaxColumns));
@@ -54,7 +54,7 @@ bool CsvParser::feed(std::string_view line) {
   }
   parse(line);
   parse("\n");
-  check_width(ends_.size());
+  check_row_width(ends_.size());
   if (!complete_) return false;
 
   cells_.clear();
@@ -67,15 +67,16 @@ bool CsvParser::feed(std::string_view line) {
 }
 
 // Most rows have no quotes, and need neither libcsv's state machine nor its copies.
-void CsvParser::split(std::string_view line) {
+const Cells& CsvParser::split(std::string_view line) {
   cells_.clear();
-  if (line.empty()) return;
+  if (line.empty()) return cells_;
   for (size_t end = 0; end != std::string_view::npos;) {
     end = separator_.size() == 1 ? line.find(separator_.front()) : line.find(separator_);
     cells_.push_back(trimmed(line.substr(0, end)));
-    check_width(cells_.size());
+    check_row_width(cells_.size());
     if (end != std::string_view::npos) line.remove_prefix(end + separator_.size());
   }
+  return cells_;
 }
 
 void CsvParser::parse(std::string_view bytes) {

@@ -29,8 +29,10 @@ class CsvParser {
   // The row just completed, without quotes or the spaces outside them. Valid until the next feed.
   const Cells& cells() const { return cells_; }
 
+  // The line's cells if quotes are mere characters. They take the place of cells().
+  const Cells& split(std::string_view line);
+
  private:
-  void split(std::string_view line);
   void parse(std::string_view bytes);
 
   std::string_view separator_;

@@ -82,6 +82,25 @@ bool heads(const Row& row, std::span<const Row> below) {
   return false;
 }
 
+// Whether the line would be a row of the table if quotes were mere characters.
+bool is_row_without_quotes(std::string_view line, const LogTable& table) {
+  return std::cmp_equal(std::ranges::count(line, table.separator.front()) + 1, table.width());
+}
+
+bool share_time_column(std::string_view first, std::string_view second, const LogTable& table) {
+  CsvParser parser(table.separator);
+  const Cells above = parser.split(first);
+  const auto differ = [](auto a, auto b) { return !looks_like_time(a) || !looks_like_time(b); };
+  return !std::ranges::equal(above, parser.split(second), differ);
+}
+
+std::string with_hint(std::string_view problem, std::string_view line) {
+  if (line.find("\\\"") == std::string_view::npos) return std::string(problem);
+  return std::string(problem) +
+         ". The line escapes a quote with a backslash, which CSV does not know; in Spark, write "
+         "with option(\"escape\", '\"')";
+}
+
 }  // namespace
 
 std::vector<Row> split_opening(const TextFile& file, std::string_view separator) {
@@ -152,6 +171,61 @@ std::optional<LogTable> table_by_shape(const TextFile& file, const ReadOptions& 
   if (table.sample.empty()) return std::nullopt;
   table.bare_width = width;
   return table;
+}
+
+// Many programs write tab-separated text with no quoting at all. So there a quote is a mere
+// character if it would break a whole row, or swallow the next.
+void for_each_csv_row(TextFile& file, const LogTable& table, BadRows& bad_rows,
+                      const std::function<void(const Cells&, int64_t)>& add) {
+  while (file.line() + 1 < table.first_line) file.next_line();
+  const bool by_tabs = table.separator == "\t";
+  CsvParser parser(table.separator);
+  int64_t row_line = 0;
+  std::string open_line;  // the first of a row that spans lines
+  int64_t spanned = 0;    // its further lines that are not blank
+  const auto add_without_quotes = [&] {
+    parser.reset();
+    try {
+      add(parser.split(open_line), row_line);
+    } catch (const BadRow& fault) {
+      bad_rows.add(row_line, fault.what());
+    }
+  };
+  while (const auto line = file.next_line()) {
+    if (parser.inside_quotes() && is_row_without_quotes(*line, table) &&
+        (spanned > 0 || is_row_without_quotes(open_line, table))) {
+      if (by_tabs && spanned == 0) {
+        add_without_quotes();
+      } else if (open_line.size() <= kMaxIdBytes && share_time_column(open_line, *line, table)) {
+        file.fail(row_line, with_hint("a quote swallows the rows below it; close it, and write a "
+                                      "quote within a cell as \"\"",
+                                      open_line));
+      }
+    }
+    const bool starts_row = !parser.inside_quotes();
+    if (starts_row) row_line = file.line();
+    spanned = starts_row ? 0 : spanned + (trimmed(*line).empty() ? 0 : 1);
+    try {
+      if (!parser.feed(*line)) {
+        if (starts_row) open_line = *line;
+        continue;
+      }
+      const bool broken_by_quotes = by_tabs && starts_row &&
+                                    parser.cells().size() != table.width() &&
+                                    is_row_without_quotes(*line, table);
+      add(broken_by_quotes ? parser.split(*line) : parser.cells(), row_line);
+    } catch (const BadRow& fault) {
+      const std::string problem = with_hint(fault.what(), starts_row ? *line : open_line);
+      // An open quote has swallowed an unknown number of rows, so it is never skipped.
+      if (parser.inside_quotes() && !starts_row) file.fail(row_line, problem);
+      bad_rows.add(row_line, problem);
+      parser.reset();
+    }
+  }
+  if (!parser.inside_quotes()) return;
+  if (by_tabs && spanned == 0 && is_row_without_quotes(open_line, table))
+    return add_without_quotes();
+  file.fail(row_line, with_hint("a quote is never closed; close it", open_line));
 }
 
 }  // namespace hyperclr

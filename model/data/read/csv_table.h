@@ -1,6 +1,7 @@
 // Finds the table at the start of a CSV file: its separator, its header and its first rows.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "model/data/read/bad_rows.h"
@@ -25,23 +26,7 @@ std::optional<LogTable> table_by_names(const TextFile& file, const ReadOptions& 
 std::optional<LogTable> table_by_shape(const TextFile& file, const ReadOptions& options);
 
 // Calls add(cells, line) for each row from the table's first line on. It may throw BadRow.
-template <class Add>
-void for_each_csv_row(TextFile& file, const LogTable& table, BadRows& bad_rows, Add add) {
-  while (file.line() + 1 < table.first_line) file.next_line();
-  CsvParser parser(table.separator);
-  int64_t row_line = 0;
-  while (const auto line = file.next_line()) {
-    if (!parser.inside_quotes()) row_line = file.line();
-    try {
-      if (parser.feed(*line)) add(parser.cells(), row_line);
-    } catch (const BadRow& fault) {
-      // An open quote has swallowed an unknown number of rows, so it is never skipped.
-      if (parser.inside_quotes() && row_line != file.line()) file.fail(row_line, fault.what());
-      bad_rows.add(row_line, fault.what());
-      parser.reset();
-    }
-  }
-  if (parser.inside_quotes()) file.fail(row_line, "a quote is never closed; close it");
-}
+void for_each_csv_row(TextFile& file, const LogTable& table, BadRows& bad_rows,
+                      const std::function<void(const Cells&, int64_t)>& add);
 
 }  // namespace hyperclr

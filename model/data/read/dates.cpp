@@ -44,6 +44,14 @@ class Scanner {
     while (!done() && std::ranges::count(characters, rest_.front()) > 0) rest_.remove_prefix(1);
   }
 
+  // Go, Java and JavaScript add the zone's name to its offset: CET, [Europe/Paris] or (Central...).
+  void skip_zone_name() {
+    skip(" ");
+    const bool bracketed = rest_.size() > 2 && (rest_.front() == '[' || rest_.front() == '(');
+    const bool named = rest_.size() > 2 && std::ranges::all_of(rest_.substr(0, 3), is_letter);
+    if (bracketed || named || rest_.starts_with('+') || rest_.starts_with('-')) rest_ = {};
+  }
+
   std::string_view digits(size_t at_most) {
     size_t size = 0;
     while (size < std::min(at_most, rest_.size()) && is_digit(rest_[size])) ++size;
@@ -140,10 +148,14 @@ WrittenDate scan_date(Scanner& text) {
                      (year_may_lead ? only(DateOrder::year_first) : 0));
 }
 
-// The offset from UTC. Names such as CST are refused, since they stand for several zones.
+// The offset from UTC. A name such as CST is refused alone, since it stands for several zones.
 std::optional<int64_t> scan_zone(Scanner& text) {
   text.skip(" ");
-  if (text.done() || text.take("z")) return 0;
+  if (text.done()) return 0;
+  if (text.take("z")) {
+    text.take("[utc]");
+    return 0;
+  }
   if (!text.take("utc")) text.take("gmt");
   const int sign = text.take("+") ? 1 : text.take("-") ? -1 : 0;
   if (sign == 0) return 0;
@@ -151,6 +163,7 @@ std::optional<int64_t> scan_zone(Scanner& text) {
   text.take(":");
   const int minutes = value_of(text.digits(2));
   if (hours.empty() || value_of(hours) > 14 || minutes > 59) return std::nullopt;
+  text.skip_zone_name();
   return sign * (value_of(hours) * kHour + minutes * kMinute);
 }
 

@@ -11,6 +11,7 @@
 #include "model/base/text.h"
 #include "model/data/read/limits.h"
 #include "model/data/read/overlap.h"
+#include "model/data/read/spelling.h"
 
 namespace hyperclr {
 namespace {
@@ -57,6 +58,21 @@ void check_shares(std::span<const int32_t> numbers, size_t ids, const char* what
   }
 }
 
+// `ids` stand in order of first appearance, and the first file has `in_first` of them.
+void check_spellings(const char* role, std::span<const std::string> ids, size_t in_first) {
+  constexpr size_t kSample = 10'000;
+  check_long_numbers(role, ids);
+  const auto known = ids.first(std::min(in_first, kSample));
+  const auto later = ids.subspan(in_first);
+  if (later.empty()) return;
+  const auto found = find_respellings(known, later);
+  if (found.size() < 2 || 2 * found.size() <= std::min(known.size(), later.size())) return;
+  throw std::runtime_error(
+      fmt::format("a later file respells the {} ids of the first, such as {} for {}; export all of "
+                  "them as text",
+                  role, excerpt(later[found.front().given]), excerpt(known[found.front().known])));
+}
+
 std::vector<int32_t> file_of_each_event(std::span<const size_t> file_ends) {
   std::vector<int32_t> files;
   files.reserve(file_ends.back());
@@ -65,21 +81,6 @@ std::vector<int32_t> file_of_each_event(std::span<const size_t> file_ends) {
 }
 
 }  // namespace
-
-void check_id(std::string_view role, std::string_view id) {
-  if (id.empty()) throw BadRow(fmt::format("the {} id is empty; fill or remove the row", role));
-  if (id.size() > kMaxIdBytes) {
-    throw BadRow(fmt::format("the {} id {} is longer than the limit of {} bytes; check its column",
-                             role, excerpt(id), kMaxIdBytes));
-  }
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
-  if (!std::ranges::all_of(id, is_plain) && !is_printable(id)) {
-    throw BadRow(
-        fmt::format("the {} id {} holds a control character or is not UTF-8; correct it, or save "
-                    "the file as UTF-8",
-                    role, excerpt(id)));
-  }
-}
 
 // Numbers by first appearance would give answers away: in many public logs, a user's next item is
 // often the next new id.
@@ -152,6 +153,10 @@ void EventCollector::end_file(const Origin& origin) {
     Events::for_each_column(erase, columns_);
     shared_ += shared;
   }
+  users_.flush();
+  items_.flush();
+  if (first_file_.items == 0)
+    first_file_ = {.users = users_.distinct(), .items = items_.distinct()};
   file_ends_.push_back(size());
 }
 
@@ -161,6 +166,8 @@ Log EventCollector::into_log(const Note& note) && {
           .whole_histories = in_whole_histories_ > 0};
   check_shares(users_.numbers(), log.user_ids.size(), "events of one user");
   check_shares(items_.numbers(), log.item_ids.size(), "events of one item");
+  check_spellings("user", log.user_ids, first_file_.users);
+  check_spellings("item", log.item_ids, first_file_.items);
   const auto renumbered = sort_by_hash(log.item_ids);
   for (int32_t& item : items_.numbers()) item = renumbered[item];
   columns_.items = std::move(items_.numbers());

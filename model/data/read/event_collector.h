@@ -16,9 +16,6 @@ namespace hyperclr {
 // The time of an event that is to be dropped.
 constexpr int64_t kNoTime = std::numeric_limits<int64_t>::min();
 
-// Throws BadRow for an id that is empty, too long or unprintable.
-void check_id(std::string_view role, std::string_view id);
-
 // Sorts the ids by their hash, and returns each one's new number.
 std::vector<int32_t> sort_by_hash(std::vector<std::string>& ids);
 
@@ -54,6 +51,10 @@ class EventCollector {
   IdColumn items_;
   Events columns_;  // all but the items
   std::vector<size_t> file_ends_;
+  struct {
+    size_t users = 0;
+    size_t items = 0;
+  } first_file_;  // its distinct ids
   size_t in_whole_histories_ = 0;
   size_t shared_ = 0;
 };

@@ -16,34 +16,54 @@
 namespace hyperclr {
 namespace {
 
-int64_t keep_since(Histories& histories, const std::string& since) {
-  if (histories.times.empty()) {
+// The time that --since or --until names.
+int64_t boundary(const Histories& histories, std::string_view option, const std::string& date) {
+  if (!histories.timed()) {
     throw UsageError(
-        "--since needs times, and the log has none; leave it out, or give --no-filters if it is "
-        "the run's");
+        fmt::format("{} needs times, and the log has none; leave it out, or give --no-filters if "
+                    "it is the run's",
+                    option));
   }
-  const int64_t start = parse_time(since);
-  const bool is_counter = start < kEarliestEpoch && !parse_date_time(since);
+  const int64_t time = parse_time(date);
+  const bool is_counter = time < kEarliestEpoch && !parse_date_time(date);
   if (is_counter && std::ranges::min(histories.times) >= kEarliestEpoch) {
     throw UsageError(
-        fmt::format("--since {} is no date; write it like 2024-03-12", excerpt(since)));
+        fmt::format("{} {} is no date; write it like 2024-03-12", option, excerpt(date)));
   }
-  return histories.keep_if(
-      [&](int32_t /*user*/, int64_t event) { return histories.times[event] >= start; });
+  return time;
+}
+
+int64_t keep_period(Histories& histories, int64_t start, int64_t end) {
+  return histories.keep_if([&](int32_t /*user*/, int64_t event) {
+    return histories.times[event] >= start && histories.times[event] < end;
+  });
+}
+
+// For each of a log's users or items, whether --drop-user or --drop-item names it.
+std::vector<bool> named_ids(std::string_view role, const std::vector<std::string>& ids,
+                            const std::vector<std::string>& names, const Note& note) {
+  std::set<std::string_view> absent(names.begin(), names.end());
+  const auto unwanted = absent;
+  std::vector<bool> named(ids.size());
+  for (size_t number = 0; number < ids.size(); ++number) {
+    named[number] = unwanted.contains(ids[number]);
+    if (named[number]) absent.erase(ids[number]);
+  }
+  for (const std::string_view id : absent) {
+    note(fmt::format("--drop-{0} found no {0} {1}.", role, excerpt(id)));
+  }
+  return named;
 }
 
 int64_t drop_users(Log& log, const std::vector<std::string>& ids, const Note& note) {
-  std::set<std::string_view> absent(ids.begin(), ids.end());
-  const auto unwanted = absent;
-  std::vector<bool> dropped(log.user_ids.size());
-  for (size_t user = 0; user < dropped.size(); ++user) {
-    dropped[user] = unwanted.contains(log.user_ids[user]);
-    if (dropped[user]) absent.erase(log.user_ids[user]);
-  }
-  for (const std::string_view id : absent) {
-    note(fmt::format("--drop-user found no user {}.", excerpt(id)));
-  }
+  const auto dropped = named_ids("user", log.user_ids, ids, note);
   return log.histories.keep_if([&](int32_t user, int64_t /*event*/) { return !dropped[user]; });
+}
+
+int64_t drop_items(Log& log, const std::vector<std::string>& ids, const Note& note) {
+  const auto dropped = named_ids("item", log.item_ids, ids, note);
+  return log.histories.keep_if(
+      [&](int32_t /*user*/, int64_t event) { return !dropped[log.histories.items[event]]; });
 }
 
 int64_t dedupe(Log& log) {
@@ -55,8 +75,9 @@ int64_t dedupe(Log& log) {
 
 // For each item, the user of each of its events.
 Histories transposed(const Histories& histories, size_t items) {
-  Histories users{{.items = std::vector<int32_t>(histories.size())},
-                  std::vector<int64_t>(items + 1)};
+  Histories users;
+  users.items.resize(histories.size());
+  users.offsets.resize(items + 1);
   for (const int32_t item : histories.items) ++users.offsets[item + 1];
   std::partial_sum(users.offsets.begin(), users.offsets.end(), users.offsets.begin());
   std::vector<int64_t> next = users.offsets;
@@ -132,14 +153,22 @@ void apply_filters(Log& log, const Filters& filters, const Note& note) {
     }
     note(fmt::format("{} dropped {}.", option, counted(dropped, "event")));
   };
-  if (!filters.since.empty()) report("--since", keep_since(histories, filters.since));
+  if (!filters.since.empty()) {
+    report("--since",
+           keep_period(histories, boundary(histories, "--since", filters.since), INT64_MAX));
+  }
+  if (!filters.until.empty()) {
+    report("--until",
+           keep_period(histories, INT64_MIN, boundary(histories, "--until", filters.until)));
+  }
   if (!filters.drop_users.empty()) report("--drop-user", drop_users(log, filters.drop_users, note));
+  if (!filters.drop_items.empty()) report("--drop-item", drop_items(log, filters.drop_items, note));
   if (filters.dedupe) report("--dedupe", dedupe(log));
   if (filters.min_count > 1) report("--min-count", keep_core(log, filters.min_count));
   if (histories.items.size() < before) drop_unused_ids(log);
 }
 
-void note_placeholder_users(const Log& log, const Note& note) {
+void note_placeholders(const Log& log, const Note& note) {
   constexpr size_t kMaxNotes = 5;
   const size_t events = log.histories.items.size();
   const size_t users = log.user_ids.size();
@@ -152,7 +181,7 @@ void note_placeholder_users(const Log& log, const Note& note) {
     };
     // Many logs count their users from 0.
     const bool is_zero = id.find_first_not_of("0-.") == std::string::npos;
-    const bool named = is_placeholder_user(id) || (is_zero && outweighs_others(10));
+    const bool named = is_placeholder(id) || (is_zero && outweighs_others(10));
     const bool outsized = 20 * own >= events && outweighs_others(100);
     if (!named && !outsized) continue;
     note(fmt::format(
@@ -161,6 +190,11 @@ void note_placeholder_users(const Log& log, const Note& note) {
         excerpt(id), counted(static_cast<int64_t>(own), "event"),
         100.0 * static_cast<double>(own) / static_cast<double>(events), as_argument(id)));
     ++notes;
+  }
+  for (const std::string& id : log.item_ids) {
+    if (!is_placeholder(id) || ++notes > kMaxNotes) continue;
+    note(fmt::format("Item {} may stand for a missing one. --drop-item {} leaves it out.",
+                     excerpt(id), as_argument(id)));
   }
 }
 

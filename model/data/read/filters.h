@@ -6,11 +6,11 @@
 
 namespace hyperclr {
 
-// Applies --since, --drop-user, --dedupe and --min-count in that order, and says what each
+// Applies them in the order of their fields, and says what each
 // dropped. Users and items that are left without events lose their numbers.
 void apply_filters(Log& log, const Filters& filters, const Note& note);
 
-// Points out a user who is probably many people, such as "guest".
-void note_placeholder_users(const Log& log, const Note& note);
+// Points out a user who is probably many people, such as "guest", and an item such as "nan".
+void note_placeholders(const Log& log, const Note& note);
 
 }  // namespace hyperclr

@@ -7,6 +7,7 @@
 #include "model/base/text.h"
 #include "model/data/read/csv_table.h"
 #include "model/data/read/layouts.h"
+#include "model/data/read/limits.h"
 
 namespace hyperclr {
 namespace {
@@ -43,8 +44,9 @@ Format remembered_words(const std::optional<LogTable>& table, const ReadOptions&
   const std::string advice = table ? layout_advice(*table) : "";
   const bool has_columns = table && (table->separator != "\t" || !advice.empty());
   file.fail(fmt::format(
-      "no header names the user and the item (the file starts {}); give {}{}",
-      excerpt(file.first_text()),
+      "no header names the user and the item within the limit of {} lines and {} MiB (the file "
+      "starts {}); give {}{}",
+      kOpeningLines, kOpeningBytes >> 20, excerpt(file.first_text()),
       has_columns ? std::string(kByNumber)
                   : fmt::format("{}, or {}, for columns parted by commas, semicolons or tabs",
                                 kWords, kByNumber),
@@ -83,7 +85,7 @@ void read_any_format(const std::filesystem::path& path, Reading& reading) {
   if (reading.options.format == Format::parquet || raw.starts_with("PAR1\x15")) {
     read_parquet(raw, reading);
   } else {
-    TextFile file(raw);
+    TextFile file(raw, reading.options.encoding);
     read_text(file, reading);
   }
   reading.events.end_file(raw.origin());

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/base/text.h"
+#include "model/data/read/spelling.h"
 
 namespace hyperclr {
 namespace {

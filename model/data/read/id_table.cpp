@@ -66,16 +66,16 @@ void IdColumn::add(std::string_view id) {
   __builtin_prefetch(&table_.first_slot(hash));
   waiting_.push_back({hash, static_cast<uint32_t>(id.size())});
   waiting_text_ += id;
-  if (waiting_.size() == kBatch) numbers();
+  if (waiting_.size() == kBatch) flush();
 }
 
 void IdColumn::add_apart(std::string_view id, size_t count) {
-  numbers();
+  flush();
   numbers_.resize(size() + count, table_.size());
   table_.ids_.emplace_back(id);
 }
 
-std::vector<int32_t>& IdColumn::numbers() {
+void IdColumn::flush() {
   // First the strings, and then the text that the long ones point to.
   for (const bool text : {false, true}) {
     for (const Waiting& id : waiting_) {
@@ -92,11 +92,15 @@ std::vector<int32_t>& IdColumn::numbers() {
   }
   waiting_.clear();
   waiting_text_.clear();
+}
+
+std::vector<int32_t>& IdColumn::numbers() {
+  flush();
   return numbers_;
 }
 
 std::vector<std::string> IdColumn::release_ids() {
-  numbers();
+  flush();
   return table_.release();
 }
 

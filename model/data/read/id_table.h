@@ -59,6 +59,9 @@ class IdColumn {
   // Adds the id `count` times, under a number that no other call shares.
   void add_apart(std::string_view id, size_t count);
 
+  // Looks up the ids that still wait, which distinct() does not count.
+  void flush();
+
   size_t size() const { return numbers_.size() + waiting_.size(); }
   size_t distinct() const { return table_.size(); }
   std::vector<int32_t>& numbers();

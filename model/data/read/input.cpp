@@ -179,7 +179,48 @@ class Guarded : public Input {
   bool tried_ = false;
 };
 
+bool holds_no_data(const fs::path& path) {
+  const std::string name = path.filename().string();
+  for (const auto* marker :
+       {"_SUCCESS", "_committed", "_started", "_metadata", "_common_metadata"}) {
+    if (name.starts_with(marker)) return true;
+  }
+  std::error_code unknown;
+  return name.ends_with(".crc") || (name.starts_with("part-") && fs::file_size(path, unknown) == 0);
+}
+
+void add_folder(const fs::path& folder, std::vector<fs::path>& files) {
+  const Origin origin{escaped(folder.string())};
+  if (fs::exists(folder / "_delta_log") || fs::exists(folder / "_temporary")) {
+    origin.fail(
+        "the folder is a Delta table or is still being written, so not all its files count; export "
+        "it");
+  }
+  std::vector<fs::path> entries(fs::directory_iterator(folder), {});
+  std::ranges::sort(entries);
+  for (const fs::path& entry : entries) {
+    if (entry.filename().string().starts_with('.') || holds_no_data(entry)) continue;
+    if (fs::is_directory(entry)) {
+      add_folder(entry, files);
+    } else {
+      files.push_back(entry);
+    }
+  }
+}
+
 }  // namespace
+
+std::vector<fs::path> data_files(std::span<const fs::path> paths) {
+  std::vector<fs::path> files;
+  for (const fs::path& path : paths) {
+    if (std::error_code unknown; path != "-" && fs::is_directory(path, unknown)) {
+      add_folder(path, files);
+    } else if (paths.size() == 1 || !holds_no_data(path)) {
+      files.push_back(path);
+    }
+  }
+  return files;
+}
 
 RawFile::RawFile(const fs::path& path)
     : path_(path), origin_{path == "-" ? "standard input" : escaped(path.string())} {
@@ -243,10 +284,10 @@ std::unique_ptr<Input> unpack(RawFile& file) {
 
 void check_expansion(const Origin& origin, size_t packed_bytes, size_t unpacked_bytes) {
   if (!is_bomb(packed_bytes, unpacked_bytes)) return;
-  origin.fail(
-      fmt::format("it unpacks to more than the limit of {} times its size; if it really is a log, "
-                  "give it as plain text",
-                  kMaxExpansion));
+  origin.fail(fmt::format(
+      "it unpacks to more than the limit of {} times its size, plus {} MiB; if it really is a log, "
+      "give it as plain text",
+      kMaxExpansion, kFreeExpansionBytes >> 20));
 }
 
 }  // namespace hyperclr

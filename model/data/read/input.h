@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "model/data/read/origin.h"
 
@@ -46,6 +47,10 @@ class RawFile {
   std::string peeked_;
   size_t bytes_read_ = 0;
 };
+
+// The files that the paths stand for. A folder, as Spark writes one, stands for those within it,
+// and the markers and empty parts that such programs leave are no data.
+std::vector<std::filesystem::path> data_files(std::span<const std::filesystem::path> paths);
 
 class Input {
  public:

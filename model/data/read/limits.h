@@ -8,6 +8,7 @@ namespace hyperclr {
 constexpr size_t kMaxLineBytes = size_t{16} << 20;  // also for a CSV row that spans lines
 constexpr size_t kMaxIdBytes = 4096;
 constexpr size_t kMaxColumns = 16384;
+constexpr int kMaxKeyDepth = 4;  // of a key that is a column
 constexpr size_t kMaxEvents = 100'000'000'000;
 // So that 32 bits number users and items, and count the events of one.
 constexpr size_t kMaxIds = 1'000'000'000;

@@ -6,11 +6,12 @@
 #include <optional>
 #include <ranges>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "model/base/text.h"
 #include "model/data/read/column_names.h"
 #include "model/data/read/csv_table.h"
-#include "model/data/read/event_collector.h"
+#include "model/data/read/spelling.h"
 #include "model/data/read/text_mark.h"
 
 namespace hyperclr {
@@ -131,9 +132,67 @@ std::string id_of_line(std::string_view line) {
   return std::string(quoted ? parser.cells().front() : line);
 }
 
+constexpr std::string_view kOneIdALine =
+    "write one id on each line, or put a header such as item_id above the ids";
+
+// Only names that no item would have: a list may well start with "book".
+bool is_header(std::string_view line) {
+  return !has_digit(line) && std::ranges::any_of(kSeparators, [&](std::string_view separator) {
+    CsvParser parser(separator);
+    const Cells& cells = parser.split(line);
+    const LogTable::Row row(cells.begin(), cells.end());
+    return first_called(row, {"item_id", "product_id", "article_id", "sku"}) ||
+           (row.size() == 1 && first_called(row, {"item", "id"}));
+  });
+}
+
+// Fails if an item that `ids` lack is among them in another spelling.
+void check_spelling(const Origin& origin, std::span<const std::string> ids,
+                    std::span<const std::string> item_ids) {
+  const std::unordered_set<std::string_view> listed(ids.begin(), ids.end());
+  for (const auto [item, id] : find_respellings(item_ids, ids)) {
+    if (listed.contains(item_ids[item])) continue;
+    origin.fail(fmt::format(
+        "{} is no item, but respells the item {}; save the ids as text, spelled as in the log",
+        excerpt(ids[id]), excerpt(item_ids[item])));
+  }
+}
+
+void check_id_list(const Origin& origin, std::span<const std::string> ids,
+                   std::span<const std::string> item_ids) {
+  const std::unordered_set<std::string_view> items(item_ids.begin(), item_ids.end());
+  const auto is_item = [&](std::string_view id) { return items.contains(id); };
+  if (items.empty() || std::ranges::all_of(ids, is_item)) return;
+  check_spelling(origin, ids, item_ids);
+
+  // Ids often hold spaces, so those part a line only where no line is an item.
+  const std::string_view separators = std::ranges::any_of(ids, is_item) ? ",;|[]" : ",;|[]: ";
+  std::vector<std::string> parts;
+  for (const std::string_view id : ids) {
+    if (is_item(id) || id.find_first_of(separators) == std::string_view::npos) continue;
+    for (size_t begin = 0, end = 0; end < id.size(); begin = end + 1) {
+      end = std::min(id.find_first_of(separators, begin), id.size());
+      const std::string_view part = trimmed(id.substr(begin, end - begin));
+      if (is_item(part)) {
+        origin.fail(fmt::format("{} is no item, but holds the item {}; {}", excerpt(id),
+                                excerpt(part), kOneIdALine));
+      }
+      parts.emplace_back(part);
+    }
+  }
+  if (const auto found = find_respellings(item_ids, parts); !found.empty()) {
+    const auto [item, part] = found.front();
+    origin.fail(fmt::format("a line holds {} beside other text, and means the item {}; {}",
+                            excerpt(parts[part]), excerpt(item_ids[item]), kOneIdALine));
+  }
+}
+
 void add_id(std::vector<std::string>& ids, std::string_view id) {
   id = without_mark(id);
   if (id.empty()) return;
+  if (id.find('\t') != std::string_view::npos) {
+    throw BadRow(fmt::format("{} has several columns; {}", excerpt(id), kOneIdALine));
+  }
   check_id("item", id);
   ids.emplace_back(id);
 }
@@ -141,9 +200,10 @@ void add_id(std::vector<std::string>& ids, std::string_view id) {
 }  // namespace
 
 std::vector<std::string> read_titles(const std::filesystem::path& path,
-                                     std::span<const std::string> item_ids, const Note& note) {
+                                     std::span<const std::string> item_ids, const Note& note,
+                                     const std::string& encoding) {
   RawFile raw(path);
-  TextFile file(raw);
+  TextFile file(raw, encoding);
   const TitleTable table = find_titles(file);
   std::unordered_map<std::string_view, size_t> numbers;
   for (size_t item = 0; item < item_ids.size(); ++item) numbers.emplace(item_ids[item], item);
@@ -151,20 +211,22 @@ std::vector<std::string> read_titles(const std::filesystem::path& path,
   std::vector<std::string> titles(item_ids.size());
   const bool marked = has_marks(table.header);
   const auto as_text = [&](std::string_view cell) { return marked ? without_mark(cell) : cell; };
+  std::vector<std::string> ids;
   size_t found = 0;
   BadRows bad_rows(file, /*skip=*/false);
   for_each_csv_row(file, table, bad_rows, [&](const Cells& cells, int64_t line) {
     if (cells.size() <= std::max(table.id, table.title)) return;
-    const auto item = numbers.find(as_text(cells[table.id]));
+    const auto item = numbers.find(ids.emplace_back(as_text(cells[table.id])));
     if (item == numbers.end() || !titles[item->second].empty()) return;
     const std::string& title = titles[item->second] = as_text(title_of(cells, table));
     if (!is_printable(title)) {
-      file.fail(line, fmt::format("the title {} holds a control character or is not UTF-8; save "
-                                  "the file as UTF-8, as iconv -f latin1 -t utf-8 does",
+      file.fail(line, fmt::format("the title {} holds a control character or is not UTF-8; correct "
+                                  "it, or give the file's --encoding, such as cp1252",
                                   excerpt(title)));
     }
     found += title.empty() ? 0 : 1;
   });
+  if (found < item_ids.size()) check_spelling(file, ids, item_ids);
   if (found == 0) {
     file.fail(
         "it has a title for no item of the log; write an item's id and then its title on "
@@ -177,27 +239,29 @@ std::vector<std::string> read_titles(const std::filesystem::path& path,
   return titles;
 }
 
-std::vector<std::string> read_id_list(const std::filesystem::path& path, bool may_be_blank) {
+std::vector<std::string> read_id_list(const std::filesystem::path& path,
+                                      const IdListOptions& options) {
   RawFile raw(path);
-  TextFile file(raw);
+  TextFile file(raw, options.encoding);
+  if (options.refuse_blank && file.first_text().find_first_not_of(",;\"") == std::string::npos) {
+    file.fail("it has become blank; to empty a list, leave the header line item_id");
+  }
   std::vector<std::string> ids;
   if (const auto table = find_id_column(file)) {
     BadRows bad_rows(file, /*skip=*/false);
     for_each_csv_row(file, *table, bad_rows, [&](const Cells& cells, int64_t /*line*/) {
       if (cells.size() > table->id) add_id(ids, cells[table->id]);
     });
-    return ids;
   }
   while (const auto line = file.next_line()) {
     try {
-      add_id(ids, id_of_line(trimmed(*line)));
+      const std::string id = id_of_line(trimmed(*line));
+      if (!ids.empty() || !is_header(id)) add_id(ids, id);
     } catch (const BadRow& fault) {
       file.fail(file.line(), fault.what());
     }
   }
-  if (ids.empty() && !may_be_blank) {
-    file.fail("it has become blank; to empty a list, leave the header line item_id");
-  }
+  check_id_list(file, ids, options.item_ids);
   return ids;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
-#include <optional>
+#include <cmath>
 
 #include "model/base/text.h"
 
@@ -68,6 +68,18 @@ std::string plain_number(std::string_view text) {
 bool is_rounded(std::string_view text) {
   const auto number = parse_scientific(text);
   return number && number->exponent > number->fraction.size();
+}
+
+std::optional<double> parse_decimal(std::string_view text) {
+  take(text, "+");
+  std::string digits(text);
+  const size_t comma = digits.find(',');
+  if (comma != std::string::npos && comma + 4 != digits.size()) digits[comma] = '.';
+  double value = 0;
+  const char* const end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, value);
+  if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
+  return value;
 }
 
 }  // namespace hyperclr

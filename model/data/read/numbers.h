@@ -1,6 +1,7 @@
 // Large numbers as spreadsheets and numeric libraries spell them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,5 +13,8 @@ std::string plain_number(std::string_view text);
 
 // Whether it has an exponent that reaches past its digits.
 bool is_rounded(std::string_view text);
+
+// A finite number with a decimal point or comma. 1,250 is in doubt, and so is none.
+std::optional<double> parse_decimal(std::string_view text);
 
 }  // namespace hyperclr

@@ -29,6 +29,13 @@ const std::string& word_for(Enum value, const std::map<std::string, Enum>& names
   return std::ranges::find_if(names, [&](const auto& name) { return name.second == value; })->first;
 }
 
+const std::map<std::string, Comparison>& comparison_signs() {
+  static const std::map<std::string, Comparison> signs{
+      {"=", Comparison::equal},    {"!=", Comparison::unequal}, {"<", Comparison::less},
+      {"<=", Comparison::at_most}, {">", Comparison::greater},  {">=", Comparison::at_least}};
+  return signs;
+}
+
 }  // namespace
 
 const std::map<std::string, Format>& format_names() {
@@ -98,21 +105,28 @@ Columns parse_columns(std::string_view text) {
 }
 
 Where parse_where(std::string_view text) {
-  const size_t equals = text.find('=');
-  const std::string_view column = trimmed(text.substr(0, equals));
+  const size_t start = std::min({text.find_first_of("=<>"), text.find("!="), text.size()});
+  const std::string_view column = trimmed(text.substr(0, start));
+  std::string sign(text.substr(start, 2));
+  if (!comparison_signs().contains(sign)) sign = text.substr(start, 1);
   try {
     CsvParser values(",");
-    if (equals != std::string_view::npos && !column.empty() && is_printable(text) &&
-        values.feed(text.substr(equals + 1)) && !values.cells().empty()) {
-      return {std::string(column), {values.cells().begin(), values.cells().end()}};
+    if (!sign.empty() && !column.empty() && is_printable(text) &&
+        values.feed(text.substr(start + sign.size())) && !values.cells().empty()) {
+      return {.column = std::string(column),
+              .values = {values.cells().begin(), values.cells().end()},
+              .comparison = comparison_signs().at(sign)};
     }
   } catch (const BadRow&) {  // NOLINT(bugprone-empty-catch): the same mistake as the others.
   }
-  throw UsageError(fmt::format("--where cannot take {}; write COLUMN=VALUE,VALUE", excerpt(text)));
+  throw UsageError(
+      fmt::format("--where cannot take {}; write COLUMN=VALUE,VALUE, or use !=, <, <=, > or >=",
+                  excerpt(text)));
 }
 
 ReadOptions for_histories(ReadOptions remembered) {
   remembered.filters = {.where = remembered.filters.where, .dedupe = remembered.filters.dedupe};
+  remembered.may_shuffle_untimed = false;
   return remembered;
 }
 
@@ -120,6 +134,10 @@ ReadOptions for_histories(ReadOptions remembered) {
 void to_json(nlohmann::json& json, Format format) { json = name_of(format); }
 void to_json(nlohmann::json& json, Ties ties) { json = word_for(ties, ties_names()); }
 void to_json(nlohmann::json& json, DateOrder order) { json = name_of(order); }
+void to_json(nlohmann::json& json, Comparison sign) { json = word_for(sign, comparison_signs()); }
+void from_json(const nlohmann::json& json, Comparison& sign) {
+  sign = value_of(json, comparison_signs());
+}
 void from_json(const nlohmann::json& json, Format& format) {
   format = value_of(json, format_names());
 }
@@ -129,9 +147,9 @@ void from_json(const nlohmann::json& json, DateOrder& order) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Columns, user, item, time)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Where, column, values, remembered)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Filters, where, since, drop_users, dedupe,
-                                                min_count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Where, column, values, remembered, comparison)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Filters, where, since, until, drop_users,
+                                                drop_items, dedupe, min_count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Layout, format, columns, width, separator,
                                                 date_order, user_type, item_type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Precedent, layouts, ties_shuffled)
@@ -139,13 +157,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Precedent, layouts, ties_shuffle
 
 // The macro's functions are inline, so other files could not call them.
 void to_json(nlohmann::json& json, const ReadOptions& options) {
-  json = {{"format", options.format},
-          {"columns", options.columns},
-          {"ties", options.ties},
-          {"date_order", options.date_order},
-          {"skip_bad_rows", options.skip_bad_rows},
-          {"filters", options.filters},
-          {"precedent", options.precedent}};
+  json = {{"format", options.format},     {"columns", options.columns},
+          {"ties", options.ties},         {"date_order", options.date_order},
+          {"encoding", options.encoding}, {"skip_bad_rows", options.skip_bad_rows},
+          {"filters", options.filters},   {"precedent", options.precedent}};
 }
 
 void from_json(const nlohmann::json& json, ReadOptions& options) {
@@ -154,6 +169,7 @@ void from_json(const nlohmann::json& json, ReadOptions& options) {
              .columns = json.value("columns", defaults.columns),
              .ties = json.value("ties", defaults.ties),
              .date_order = json.value("date_order", defaults.date_order),
+             .encoding = json.value("encoding", defaults.encoding),
              .skip_bad_rows = json.value("skip_bad_rows", defaults.skip_bad_rows),
              .filters = json.value("filters", defaults.filters),
              .precedent = json.value("precedent", defaults.precedent)};

@@ -40,6 +40,8 @@ enum class Ties { automatic, file, shuffle };
 // How to read 01/02/03. `automatic` lets the other dates in the file decide.
 enum class DateOrder { automatic, day_first, month_first, year_first };
 
+enum class Comparison { equal, unequal, less, at_most, greater, at_least };
+
 // The words for these, on a command line and in JSON.
 const std::map<std::string, Format>& format_names();
 const std::map<std::string, Ties>& ties_names();
@@ -56,11 +58,12 @@ struct Columns {
   bool operator==(const Columns&) const = default;
 };
 
-// Keeps the rows whose column holds one of the values.
+// Keeps the rows whose column holds one of the values, none of them, or less or more than one.
 struct Where {
   std::string column;
   std::vector<std::string> values;
   bool remembered = false;  // then a file without the column passes whole
+  Comparison comparison = Comparison::equal;
 
   bool operator==(const Where&) const = default;
 };
@@ -69,7 +72,9 @@ struct Where {
 struct Filters {
   std::vector<Where> where;
   std::string since;
+  std::string until;
   std::vector<std::string> drop_users;
+  std::vector<std::string> drop_items;
   bool dedupe = false;
   int32_t min_count = 1;
 
@@ -102,9 +107,11 @@ struct ReadOptions {
   Columns columns;
   Ties ties = Ties::automatic;
   DateOrder date_order = DateOrder::automatic;
+  std::string encoding;  // as iconv names it; empty for UTF-8
   bool skip_bad_rows = false;
   Filters filters;
   Precedent precedent;
+  bool may_shuffle_untimed = true;  // false where only the order can match rows; never stored
 
   bool operator==(const ReadOptions&) const = default;
 };
@@ -112,7 +119,8 @@ struct ReadOptions {
 // Parses "user=NAME_OR_NUMBER,item=...,time=...", of which any part may be missing.
 Columns parse_columns(std::string_view text);
 
-// Parses "COLUMN=VALUE,VALUE". A value that holds a comma stands in quotes.
+// Parses "COLUMN=VALUE,VALUE", or the same with !=, <, <=, > or >=. A value that holds a comma
+// stands in quotes.
 Where parse_where(std::string_view text);
 
 // Of a run's options, those for histories to recommend for. The filters that only chose what to

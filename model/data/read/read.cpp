@@ -28,28 +28,33 @@ void check_call(const LogSource& source, const ReadOptions& options) {
   if (!has_columns && options.columns != Columns{}) {
     throw UsageError("--columns does not apply to lines or pairs; drop it, or give --format csv");
   }
-  for (const std::string& id : options.filters.drop_users) {
-    if (!is_printable(id)) {
-      throw UsageError(fmt::format("--drop-user cannot take {}; give an id", excerpt(id)));
-    }
+  for (const auto& [option, ids] : {std::pair{"--drop-user", &options.filters.drop_users},
+                                    {"--drop-item", &options.filters.drop_items}}) {
+    const auto wrong = std::ranges::find_if_not(*ids, is_printable);
+    if (wrong == ids->end()) continue;
+    throw UsageError(fmt::format("{} cannot take {}; give an id", option, excerpt(*wrong)));
   }
 }
 
-// With a date that needs no other option to be read.
+// With dates that need no other option to be read.
 Filters settled_filters(const ReadOptions& options) {
   Filters filters = options.filters;
-  try {
-    if (filters.since.empty()) return filters;
-    const int64_t since = parse_time(filters.since, options.date_order);
-    if (parse_date_time(filters.since)) filters.since = format_time(since);
-  } catch (const UsageError& error) {
-    throw UsageError(fmt::format("--since: {}", error.what()));
+  for (const auto& [option, date] :
+       {std::pair{"--since", &filters.since}, {"--until", &filters.until}}) {
+    if (date->empty()) continue;
+    try {
+      const int64_t time = parse_time(*date, options.date_order);
+      if (parse_date_time(*date)) *date = format_time(time);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}", option, error.what()));
+    }
   }
   return filters;
 }
 
 ReadOptions to_remember(const Reading& reading, Filters filters, bool ties_shuffled) {
   for (Where& where : filters.where) where.remembered = true;
+  filters.until.clear();  // it would drop all that is new in a later log
   Precedent precedent{.ties_shuffled = ties_shuffled};
   for (const auto* layouts : {&reading.layouts, &reading.options.precedent.layouts}) {
     for (const Layout& layout : *layouts) {
@@ -57,6 +62,7 @@ ReadOptions to_remember(const Reading& reading, Filters filters, bool ties_shuff
     }
   }
   return {.ties = reading.options.ties,
+          .encoding = reading.options.encoding,
           .skip_bad_rows = reading.options.skip_bad_rows,
           .filters = std::move(filters),
           .precedent = std::move(precedent)};
@@ -67,9 +73,9 @@ Log read_source(const LogSource& source, const ReadOptions& options, bool whole_
   check_call(source, options);
   const Filters filters = settled_filters(options);
   Reading reading{options, note ? note : [](std::string_view /*unheard*/) {}, whole_histories};
-  for (const auto& path : source.files) read_any_format(path, reading);
+  for (const auto& path : data_files(source.files)) read_any_format(path, reading);
   if (source.frame) read_frame(*source.frame, reading);
-  reading.tallies.report(filters, reading.note);
+  reading.tallies.report(filters, !reading.events.empty(), reading.note);
   if (reading.events.empty()) {
     if (source.frame) Origin{std::string(kFrameName)}.fail("it holds no events; check its columns");
     Origin{escaped(source.files.front().string())}.fail("it holds no events; check the path");
@@ -79,7 +85,7 @@ Log read_source(const LogSource& source, const ReadOptions& options, bool whole_
   stop_if_asked();
   apply_filters(log, filters, reading.note);
   stop_if_asked();
-  note_placeholder_users(log, reading.note);
+  note_placeholders(log, reading.note);
   order_ties(log, options, reading.note);
   log.reading = to_remember(reading, filters, log.ties_shuffled);
   return log;
@@ -109,8 +115,10 @@ Log read_log(const LogSource& source, const ReadOptions& options, const Note& no
 
 Parts read_parts(const LogSource& train, const LogSource& valid, const LogSource& test,
                  const ReadOptions& options, const Note& note) {
-  Parts parts{.train = read_log(train, options, note)};
-  ReadOptions held_out = options;
+  ReadOptions training = options;
+  training.may_shuffle_untimed = false;
+  Parts parts{.train = read_log(train, training, note)};
+  ReadOptions held_out = training;
   held_out.filters.dedupe = false;
   held_out.filters.min_count = 1;
   held_out.precedent = parts.train.reading.precedent;

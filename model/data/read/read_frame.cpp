@@ -84,9 +84,7 @@ void for_each_row(const Frame& frame, const std::vector<size_t>& columns,
 
 LogTable find_table(const Frame& frame, const Origin& origin) {
   if (frame.rows == 0 || frame.headings.empty()) origin.fail("it is empty; give one with events");
-  if (frame.headings.size() > kMaxColumns) {
-    origin.fail(fmt::format("it has more than the limit of {} columns; select fewer", kMaxColumns));
-  }
+  check_width(origin, frame.headings.size());
   LogTable table{.separator = ","};
   for (const auto& heading : frame.headings) table.header.emplace_back(trimmed(heading.name));
   std::vector<size_t> all(table.width());
@@ -104,13 +102,7 @@ void read_frame(const Frame& frame, Reading& reading) {
   const LogTable table = find_table(frame, origin);
   TableReader reader(origin, table, reading);
   for_each_row(frame, reader.used_columns(), reader.only_parsed_column(), frame.rows,
-               [&](const Cells& cells, int64_t row) {
-                 try {
-                   reader.add(cells, row);
-                 } catch (const BadRow& fault) {
-                   reader.bad_rows().add(row, fault.what());
-                 }
-               });
+               [&](const Cells& cells, int64_t row) { reader.add(cells, row); });
   std::move(reader).finish();
   reading.events.end_file(origin);
 

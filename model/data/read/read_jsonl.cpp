@@ -1,4 +1,5 @@
 // JSON Lines: an object on each line. Its keys are the columns, and nested keys join with dots.
+// If the item lies in an array, each of its elements makes a row.
 #include <fmt/core.h>
 #include <simdjson.h>
 
@@ -7,6 +8,7 @@
 #include <utility>
 
 #include "model/base/text.h"
+#include "model/data/read/column_names.h"
 #include "model/data/read/formats.h"
 #include "model/data/read/limits.h"
 #include "model/data/read/table_reader.h"
@@ -15,8 +17,6 @@ namespace hyperclr {
 namespace {
 
 namespace json = simdjson::ondemand;
-
-constexpr int kMaxDepth = 4;
 
 // A number as it is spelled, true or false, or nothing for null. On demand, simdjson has not
 // checked it.
@@ -34,13 +34,18 @@ std::string_view bare_text(json::value& value) {
 // Parses on demand, so values that no column needs are skipped, and numbers keep their spelling.
 class ObjectParser {
  public:
+  // It enters only an array with a usual name for the item, or the first on the way to `item_key`.
+  explicit ObjectParser(std::string item_key) : item_key_(std::move(item_key)) {}
+
   // Offers the keys to wants(key, is_object), and gives the texts of those that it wants to
-  // take(key, text). They last until the next call. Throws BadRow.
+  // take(key, text, element). Elements count from 1, and 0 is outside the array. The texts last
+  // until the next call. Throws BadRow.
   template <class Wants, class Take>
   void parse(std::string_view line, Wants wants, Take take) {
     padded_.reserve(line.size() + simdjson::SIMDJSON_PADDING);
     padded_.assign(line);
     path_.clear();
+    element_ = 0;
     try {
       json::document document = parser_.iterate(padded_.data(), line.size(), padded_.capacity());
       visit(document.get_object(), 1, wants, take);
@@ -61,28 +66,54 @@ class ObjectParser {
     for (json::field field : object) {
       std::string_view key = field.unescaped_key();
       if (prefix > 0) key = path_.erase(prefix).append(key);
-      json::value& value = field.value();
-      auto known = value.type();  // NaN has none
-      const auto type =
-          known.error() == simdjson::SUCCESS ? known.value() : json::json_type::number;
-      if (type == json::json_type::array || !wants(key, type == json::json_type::object)) continue;
-
-      if (type == json::json_type::string) {
-        take(key, value.get_string().value());
-      } else if (type != json::json_type::object) {
-        take(key, bare_text(value));
-      } else if (depth < kMaxDepth) {
-        path_ = std::string(key) + '.';
-        visit(value.get_object(), depth + 1, wants, take);
-        path_.resize(prefix);
-      }
+      visit(key, field.value(), depth, wants, take);
+      path_.resize(prefix);
     }
   }
 
+  template <class Wants, class Take>
+  void visit(std::string_view key, json::value& value, int depth, Wants& wants, Take& take) {
+    auto known = value.type();  // NaN has none
+    const auto type = known.error() == simdjson::SUCCESS ? known.value() : json::json_type::number;
+    if (type == json::json_type::array) {
+      const std::string name(key);
+      const bool on_the_way = item_key_ == name || item_key_.starts_with(name + '.');
+      if (element_ > 0 || !(on_the_way || is_name_for(ColumnRole::item, name))) return;
+      // Empty arrays, too, show that there is such a column.
+      if (on_the_way && wants(item_key_, false)) take(item_key_, "", 0);
+      for (json::value element : value.get_array()) {
+        ++element_;
+        visit(name, element, depth, wants, take);
+      }
+      element_ = 0;
+      return;
+    }
+    if (!wants(key, type == json::json_type::object)) return;
+    if (type == json::json_type::string) {
+      take(key, value.get_string().value(), element_);
+    } else if (type != json::json_type::object) {
+      take(key, bare_text(value), element_);
+    } else if (depth < kMaxKeyDepth) {
+      path_ = std::string(key) + '.';
+      visit(value.get_object(), depth + 1, wants, take);
+    }
+  }
+
+  std::string item_key_;
+  size_t element_ = 0;
   json::parser parser_;
   std::string padded_;
   std::string path_;
 };
+
+// As the options or an earlier file name it, or else as Google Analytics does.
+std::string item_key(const ReadOptions& options) {
+  if (!options.columns.item.empty()) return options.columns.item;
+  for (const Layout& layout : options.precedent.layouts) {
+    if (layout.format == Format::jsonl) return layout.columns.item;
+  }
+  return "items.item_id";
+}
 
 // The keys of the opening lines, in order of first appearance.
 LogTable find_keys(const TextFile& file, ObjectParser& parser) {
@@ -98,14 +129,10 @@ LogTable find_keys(const TextFile& file, ObjectParser& parser) {
       return key.size() <= kMaxIdBytes;
     };
     try {
-      parser.parse(line, wants, [&](std::string_view key, std::string_view text) {
+      parser.parse(line, wants, [&](std::string_view key, std::string_view text, size_t) {
         const auto [column, is_new] = columns.emplace(key, columns.size());
         if (is_new) table.header.emplace_back(key);
-        if (columns.size() > kMaxColumns) {
-          file.fail(number, fmt::format("the lines have more than the limit of {} keys; export "
-                                        "fewer of them",
-                                        kMaxColumns));
-        }
+        check_width(file, columns.size());
         row.resize(columns.size());
         row[column->second] = text;
       });
@@ -122,7 +149,7 @@ LogTable find_keys(const TextFile& file, ObjectParser& parser) {
 }  // namespace
 
 void read_jsonl(TextFile& file, Reading& reading) {
-  ObjectParser parser;
+  ObjectParser parser(item_key(reading.options));
   const LogTable table = find_keys(file, parser);
   TableReader reader(file, table, reading);
   const std::vector<size_t> used = reader.used_columns();
@@ -135,15 +162,36 @@ void read_jsonl(TextFile& file, Reading& reading) {
       return is_object ? name.starts_with(key) : name == key;
     });
   };
-  const auto take = [&](std::string_view /*key*/, std::string_view text) { cells[column] = text; };
+  struct ElementCell {
+    size_t element;
+    size_t column;
+    std::string_view text;
+  };
+  std::vector<ElementCell> in_array;
+  const auto take = [&](std::string_view /*key*/, std::string_view text, size_t element) {
+    if (element == 0) {
+      cells[column] = text;
+    } else {
+      in_array.push_back({.element = element, .column = column, .text = text});
+    }
+  };
   while (const auto line = file.next_line()) {
     if (trimmed(*line).empty()) continue;
     for (const size_t place : used) cells[place] = {};
+    in_array.clear();
     try {
       parser.parse(*line, wants, take);
-      reader.add(cells, file.line());
     } catch (const BadRow& fault) {
       reader.bad_rows().add(file.line(), fault.what());
+      continue;
+    }
+    if (in_array.empty()) reader.add(cells, file.line());
+    for (auto first = in_array.begin(), last = first; first != in_array.end();) {
+      for (; last != in_array.end() && last->element == first->element; ++last) {
+        cells[last->column] = last->text;
+      }
+      reader.add(cells, file.line());
+      for (; first != last; ++first) cells[first->column] = {};
     }
   }
   std::move(reader).finish();

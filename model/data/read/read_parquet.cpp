@@ -31,7 +31,6 @@ auto guarded(const Origin& origin, Call call) {
 
 LogTable find_table(ParquetFile& file) {
   LogTable table{.format = Format::parquet, .header = file.names()};
-  if (table.header.size() > kMaxColumns) throw std::length_error("too many columns");
   std::vector<size_t> all(table.header.size());
   std::iota(all.begin(), all.end(), 0);
   file.start(all);
@@ -62,6 +61,7 @@ void read_parquet(RawFile& raw, Reading& reading) {
       guarded(origin, [&] { return std::max(file->unpacked_bytes(), kEventBytes * file->rows()); });
   check_expansion(origin, file->packed_bytes(), unpacked);
 
+  check_width(origin, guarded(origin, [&] { return file->names().size(); }));
   const LogTable table = guarded(origin, [&] { return find_table(*file); });
   TableReader reader(origin, table, reading);
   const std::vector<size_t> used = reader.used_columns();
@@ -72,11 +72,7 @@ void read_parquet(RawFile& raw, Reading& reading) {
     for (const size_t column : used) spelled += cells[column].size();
     check_expansion(origin, file->packed_bytes(), spelled);
     if (row % 4096 == 0) stop_if_asked();
-    try {
-      reader.add(cells, row);
-    } catch (const BadRow& fault) {
-      reader.bad_rows().add(row, fault.what());
-    }
+    reader.add(cells, row);
   }
   std::move(reader).finish();
 }

@@ -11,6 +11,7 @@
 #include "model/data/read/bad_rows.h"
 #include "model/data/read/column_names.h"
 #include "model/data/read/formats.h"
+#include "model/data/read/spelling.h"
 
 namespace hyperclr {
 namespace {
@@ -83,7 +84,13 @@ void read_lines(TextFile& file, Reading& reading) {
           "{} is not 'user item item ...', parted by spaces; correct it, or check --format",
           excerpt(line)));
     }
-    for (const std::string_view item : words.subspan(1)) reading.events.add(words.front(), item);
+    bool any_added = false;
+    for (const std::string_view item : words.subspan(1)) {
+      if (reading.tallies.lacks_id(words.front(), item)) continue;
+      reading.events.add(words.front(), item);
+      any_added = true;
+    }
+    if (!any_added) return;
 
     // Otherwise a table of "user item time" would pass, with its times for items.
     const size_t user = reading.events.last_user();
@@ -106,7 +113,7 @@ void read_pairs(TextFile& file, Reading& reading) {
                       "lines for a user on each line, or --format csv for a table",
                       excerpt(line)));
     }
-    reading.events.add(words[0], words[1]);
+    if (!reading.tallies.lacks_id(words[0], words[1])) reading.events.add(words[0], words[1]);
   });
 }
 

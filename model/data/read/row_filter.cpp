@@ -8,6 +8,7 @@
 #include "model/base/text.h"
 #include "model/data/read/column_names.h"
 #include "model/data/read/layouts.h"
+#include "model/data/read/spelling.h"
 
 namespace hyperclr {
 namespace {
@@ -51,6 +52,12 @@ void Tally::add(std::string_view value) {
   }
 }
 
+int64_t Tally::total() const {
+  int64_t total = others_;
+  for (const auto& [value, count] : counts_) total += count;
+  return total;
+}
+
 std::string Tally::listed() const {
   auto counts = counts_;
   std::ranges::sort(counts, {},
@@ -62,7 +69,18 @@ std::string Tally::listed() const {
   return others_ == 0 ? list : fmt::format("{} and others ({})", list, others_);
 }
 
-void RowTallies::report(const Filters& filters, const Note& note) const {
+bool RowTallies::lacks_id(std::string_view user, std::string_view item) {
+  if (is_missing(user)) {
+    without_user.add(user);
+  } else if (is_missing(item)) {
+    without_item.add(item);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void RowTallies::report(const Filters& filters, bool any_event, const Note& note) const {
   for (const auto& [place, tally] : conditions) {
     if (tally.kept == tally.rows) continue;
     const std::string column = excerpt(filters.where[place].column);
@@ -73,6 +91,16 @@ void RowTallies::report(const Filters& filters, const Note& note) const {
     }
     note(fmt::format("--where kept {} of {} by column {}, and dropped {}.", tally.kept,
                      counted(tally.rows, "row"), column, tally.dropped.listed()));
+  }
+  for (const auto& [id, tally] : {std::pair{"a user", &without_user}, {"an item", &without_item}}) {
+    if (tally->total() == 0) continue;
+    const std::string rows =
+        fmt::format("{} without {}: {}", counted(tally->total(), "row"), id, tally->listed());
+    if (!any_event) {
+      throw std::runtime_error(
+          fmt::format("the log holds no event, but {}; check --columns", rows));
+    }
+    note(fmt::format("Left out {}.", rows));
   }
   for (const auto& [label, tally] : event_types) {
     if (tally.kinds() < 2) continue;
@@ -86,10 +114,9 @@ void RowTallies::report(const Filters& filters, const Note& note) const {
 RowFilter::RowFilter(const Origin& origin, const LogTable& table, const ChosenColumns& chosen,
                      const ReadOptions& options, RowTallies& tallies, const Note& note) {
   for (size_t place = 0; const Where& where : options.filters.where) {
-    RowTallies::Condition& tally = tallies.conditions[place++];
+    RowTallies::Outcome& tally = tallies.conditions[place++];
     if (const auto column = column_of(where, origin, table, options.precedent)) {
-      conditions_.push_back({*column, where.values, &tally});
-      std::ranges::sort(conditions_.back().values);
+      tests_.push_back({*column, Condition(where, options.date_order), &tally});
     } else {
       tally.passed_whole = true;
       note(fmt::format("{}: it lacks column {} of the run's --where, so all its rows count.",
@@ -105,14 +132,15 @@ RowFilter::RowFilter(const Origin& origin, const LogTable& table, const ChosenCo
 }
 
 void RowFilter::add_columns_to(std::vector<size_t>& columns) const {
-  for (const Condition& condition : conditions_) columns.push_back(condition.column);
+  for (const Test& test : tests_) columns.push_back(test.column);
   if (event_types_ != nullptr) columns.push_back(event_column_);
 }
 
 bool RowFilter::passes(const Cells& cells) {
-  for (const auto& [column, values, tally] : conditions_) {
+  for (const auto& [column, condition, tally] : tests_) {
+    const bool holds = condition.holds(cells[column]);
     ++tally->rows;
-    if (!std::ranges::binary_search(values, cells[column], std::less<std::string_view>())) {
+    if (!holds) {
       tally->dropped.add(cells[column]);
       return false;
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/data/read/columns.h"
+#include "model/data/read/condition.h"
 
 namespace hyperclr {
 
@@ -14,6 +15,7 @@ class Tally {
  public:
   void add(std::string_view value);
   size_t kinds() const { return counts_.size(); }
+  int64_t total() const;
   std::string listed() const;
 
  private:
@@ -23,18 +25,23 @@ class Tally {
 
 // What the filters of all files have seen.
 struct RowTallies {
-  struct Condition {
+  struct Outcome {
     Tally dropped;
     int64_t kept = 0;
     int64_t rows = 0;
     bool passed_whole = false;  // some file, for want of the column
   };
 
-  std::map<size_t, Condition> conditions;    // by their place in the options
+  std::map<size_t, Outcome> conditions;      // by their place in the options
   std::map<std::string, Tally> event_types;  // by the column's label
+  Tally without_user;
+  Tally without_item;
 
-  // Fails if a condition left no row.
-  void report(const Filters& filters, const Note& note) const;
+  // Counts the event as left out if an id is missing.
+  bool lacks_id(std::string_view user, std::string_view item);
+
+  // Fails if a condition left no row, or if missing ids left no event.
+  void report(const Filters& filters, bool any_event, const Note& note) const;
 };
 
 class RowFilter {
@@ -44,16 +51,17 @@ class RowFilter {
 
   void add_columns_to(std::vector<size_t>& columns) const;
 
+  // Throws BadRow for a cell that cannot be compared.
   bool passes(const Cells& cells);
 
  private:
-  struct Condition {
+  struct Test {
     size_t column;
-    std::vector<std::string> values;  // sorted
-    RowTallies::Condition* tally;
+    Condition condition;
+    RowTallies::Outcome* tally;
   };
 
-  std::vector<Condition> conditions_;
+  std::vector<Test> tests_;
   size_t event_column_ = 0;
   Tally* event_types_ = nullptr;
 };

@@ -1,4 +1,4 @@
-// Ids as spreadsheets and data frames respell them.
+// What may be an id, and how spreadsheets and data frames respell ids.
 #pragma once
 
 #include <span>
@@ -7,6 +7,16 @@
 #include <vector>
 
 namespace hyperclr {
+
+// Whether the cell is empty or a marker of nothing, such as \N or (not set). A word that could be
+// an id, such as nan, is none.
+bool is_missing(std::string_view cell);
+
+// Throws BadRow for an id that is too long, unprintable or rounded.
+void check_id(std::string_view role, std::string_view id);
+
+// Fails if the long numbers among a log's distinct ids have all been cut to 15 digits.
+void check_long_numbers(std::string_view role, std::span<const std::string> ids);
 
 // What respelling leaves of an id. It ignores letter case, spaces, quotes around the id and, in a
 // number, leading zeros, an empty fraction, an exponent and thousands separators.

@@ -76,7 +76,8 @@ void write_stats(const Log& log, std::ostream& out) {
   line("items", log.item_ids.size());
   line("events", events);
   if (times.empty()) {
-    line("time range", "none; events keep the order of the file");
+    line("time range", log.ties_shuffled ? "none; events are shuffled, as they were sorted by id"
+                                         : "none; events keep the order of the file");
   } else {
     const auto [first, last] = std::ranges::minmax(times);
     line("time range", fmt::format("{} to {} UTC", format_time(first), format_time(last)));

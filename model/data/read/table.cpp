@@ -1,11 +1,14 @@
 #include "model/data/read/table.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <numeric>
 
 #include "model/base/text.h"
 #include "model/data/read/column_names.h"
+#include "model/data/read/limits.h"
 
 namespace hyperclr {
 
@@ -49,6 +52,11 @@ bool LogTable::mostly(size_t column, bool (*test)(std::string_view)) const {
     if (column < row.size() && !row[column].empty()) balance += test(row[column]) ? 1 : -1;
   }
   return balance > 0;
+}
+
+void check_width(const Origin& origin, size_t columns) {
+  if (columns <= kMaxColumns) return;
+  origin.fail(fmt::format("it has more than the limit of {} columns; export fewer", kMaxColumns));
 }
 
 std::optional<size_t> column_number(std::string_view wanted) {

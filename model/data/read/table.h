@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/data/read/options.h"
+#include "model/data/read/origin.h"
 
 namespace hyperclr {
 
@@ -41,6 +42,9 @@ struct LogTable {
   // Whether more than half of the column's filled cells in the sample pass.
   bool mostly(size_t column, bool (*test)(std::string_view)) const;
 };
+
+// Fails if a table has too many columns.
+void check_width(const Origin& origin, size_t columns);
 
 // The column that an option gives by number.
 std::optional<size_t> column_number(std::string_view wanted);

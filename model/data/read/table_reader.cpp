@@ -1,10 +1,14 @@
 #include "model/data/read/table_reader.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "model/base/text.h"
 #include "model/data/read/column_names.h"
 #include "model/data/read/layouts.h"
+#include "model/data/read/spelling.h"
 #include "model/data/read/text_mark.h"
 
 namespace hyperclr {
@@ -32,7 +36,8 @@ DateOrder earlier_date_order(const Precedent& precedent) {
 }  // namespace
 
 TableReader::TableReader(const Origin& origin, const LogTable& table, Reading& reading)
-    : table_(table),
+    : origin_(origin),
+      table_(table),
       reading_(reading),
       bad_rows_(origin, reading.options.skip_bad_rows),
       history_column_(find_history_column(table)),
@@ -41,14 +46,24 @@ TableReader::TableReader(const Origin& origin, const LogTable& table, Reading& r
                              known_columns(origin, table, reading.options))),
       columns_(choose_columns(origin, table, known_, reading.note)),
       filter_(origin, table, columns_, reading.options, reading.tallies, reading.note),
+      orders_(table, order_level_candidates()),
       times_(origin, reading.options.date_order, earlier_date_order(reading.options.precedent)) {}
 
-std::vector<size_t> TableReader::used_columns() const {
-  std::vector<size_t> used{columns_.user, columns_.item};
-  for (const auto& column : {columns_.time, columns_.time_of_day, history_column_}) {
-    if (column) used.push_back(*column);
+std::vector<size_t> TableReader::order_level_candidates() const {
+  std::vector<size_t> columns{columns_.user};
+  for (const auto& column : {columns_.time, columns_.time_of_day}) {
+    if (column) columns.push_back(*column);
   }
-  filter_.add_columns_to(used);
+  filter_.add_columns_to(columns);
+  std::erase(columns, columns_.item);
+  return columns;
+}
+
+std::vector<size_t> TableReader::used_columns() const {
+  std::vector<size_t> used = order_level_candidates();
+  used.push_back(columns_.item);
+  if (history_column_) used.push_back(*history_column_);
+  orders_.add_columns_to(used);
   std::ranges::sort(used);
   used.erase(std::ranges::unique(used).begin(), used.end());
   return used;
@@ -61,16 +76,29 @@ std::optional<size_t> TableReader::only_parsed_column() const {
   return columns_.time;
 }
 
-void TableReader::add(const Cells& cells, int64_t line) {
-  if (!filter_.passes(cells)) {
+void TableReader::add(const Cells& row, int64_t line) {
+  try {
+    const Cells& cells = orders_.completed(row);
+    if (filter_.passes(cells)) add_event(cells, line);
     any_whole_ = true;
-    return;
+  } catch (const BadRow& fault) {
+    bad_rows_.add(line, fault.what());
   }
+}
+
+void TableReader::add_event(const Cells& cells, int64_t line) {
   const auto id_in = [&](size_t column) {
     return marked_ ? without_mark(cells[column]) : cells[column];
   };
   const std::string_view user = id_in(columns_.user);
   const std::string_view item = id_in(columns_.item);
+  if (user.empty() && !item.empty() && columns_.time && cells[*columns_.time].empty()) {
+    throw BadRow(
+        "the row has an item, but no user and no time; if it continues the row above, fill those "
+        "cells down, as pandas' ffill does");
+  }
+  if (columns_.visit) known_users_ += is_missing(user) || is_placeholder(user) ? -1 : 1;
+  if (reading_.tallies.lacks_id(user, item)) return;
   check_id("user", user);
   check_id("item", item);
   if (columns_.time && columns_.time_of_day) {
@@ -87,10 +115,18 @@ void TableReader::add(const Cells& cells, int64_t line) {
   } else {
     histories_.add(user, history_row(cells[*history_column_], item));
   }
-  any_whole_ = true;
+}
+
+void TableReader::check_users_are_known() const {
+  if (!columns_.visit || known_users_ >= 0) return;
+  origin_.fail(fmt::format(
+      "most rows have no user in column {}; choose with --columns user={} or --columns user={}{}",
+      excerpt(table_.name(columns_.user)), as_argument(table_.label(*columns_.visit)),
+      as_argument(table_.label(columns_.user)), layout_advice(table_)));
 }
 
 void TableReader::finish() && {
+  check_users_are_known();
   std::move(histories_).add_to(reading_.events);
   auto [times, date_order] = std::move(times_).finish(bad_rows_, reading_.note);
   reading_.events.add_times(std::move(times));

@@ -7,6 +7,7 @@
 #include "model/data/read/bad_rows.h"
 #include "model/data/read/columns.h"
 #include "model/data/read/history_rows.h"
+#include "model/data/read/order_lines.h"
 #include "model/data/read/reading.h"
 #include "model/data/read/time_column.h"
 
@@ -22,14 +23,19 @@ class TableReader {
   // The time column, if it is whole and serves as nothing else.
   std::optional<size_t> only_parsed_column() const;
 
-  // Throws BadRow, and then adds nothing.
-  void add(const Cells& cells, int64_t line);
+  // A broken row goes to bad_rows().
+  void add(const Cells& row, int64_t line);
 
   BadRows& bad_rows() { return bad_rows_; }
 
   void finish() &&;
 
  private:
+  std::vector<size_t> order_level_candidates() const;
+  void add_event(const Cells& cells, int64_t line);
+  void check_users_are_known() const;
+
+  const Origin& origin_;
   const LogTable& table_;
   Reading& reading_;
   BadRows bad_rows_;
@@ -38,9 +44,11 @@ class TableReader {
   Columns known_;
   ChosenColumns columns_;
   RowFilter filter_;
+  OrderLines orders_;
   TimeColumn times_;
   HistoryRows histories_;
   std::string joined_time_;
+  int64_t known_users_ = 0;  // rows with a user, less those without
   bool any_whole_ = false;
 };
 

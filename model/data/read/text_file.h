@@ -1,4 +1,4 @@
-// The lines of a file, streamed.
+// The lines of a file, streamed, in UTF-8.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,8 @@ namespace hyperclr {
 
 class TextFile : public Origin {
  public:
-  explicit TextFile(RawFile& file);
+  // `encoding` is as iconv names it, or empty for UTF-8. A byte-order mark overrides it.
+  TextFile(RawFile& file, const std::string& encoding);
 
   // The next line, without its LF, CRLF or CR and without a byte-order mark. It lasts until the
   // next call.
@@ -32,8 +33,12 @@ class TextFile : public Origin {
  private:
   std::optional<std::string_view> read_line();
   bool read_block();
+  void decode(size_t from, bool at_end);
 
   std::unique_ptr<Input> input_;
+  std::string encoding_;
+  std::shared_ptr<void> decoder_;  // an iconv_t, or null for UTF-8
+  std::string undecoded_;          // the start of a character that the next block ends
   std::string buffer_;
   size_t consumed_ = 0;    // bytes of the buffer
   bool after_cr_ = false;  // an LF that comes next ends no line

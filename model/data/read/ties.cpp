@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <vector>
 
 #include "kernels/common/random.h"
+#include "model/data/read/id_order.h"
 #include "model/data/read/id_table.h"
 
 namespace hyperclr {
@@ -21,13 +23,14 @@ constexpr size_t kMaxSightings = size_t{1} << 21;
 
 constexpr uint64_t kShuffleSeed = 1;
 
-// Calls visit(place in the history, items) for each run of two or more events at one time.
+// Calls visit(place in the history, items) for each run of two or more events at one time. A
+// history without times is one run.
 template <class Visit>
-void for_each_tie(Histories& histories, int32_t user, Visit visit) {
+void for_each_tie(const Histories& histories, int32_t user, Visit visit) {
   const int64_t begin = histories.offsets[user];
   const int64_t end = histories.offsets[user + 1];
   for (int64_t first = begin, last = begin; first < end; first = last) {
-    while (last < end && histories.times[last] == histories.times[first]) ++last;
+    while (last < end && histories.time(last) == histories.time(first)) ++last;
     if (last - first > 1) {
       visit(first - begin, std::span(histories.items).subspan(first, last - first));
     }
@@ -40,7 +43,7 @@ uint64_t sighting(uint64_t earlier, uint64_t later) {
 }
 
 // A user counts once for a pair and a direction, or one repetitive history would look like a rule.
-std::vector<uint64_t> sorted_sightings(Histories& histories) {
+std::vector<uint64_t> sorted_sightings(const Histories& histories) {
   std::vector<uint64_t> all;
   std::vector<uint64_t> own;
   for (int32_t user = 0; user < histories.users() && all.size() < kMaxSightings; ++user) {
@@ -83,38 +86,65 @@ Evidence weigh(std::span<const uint64_t> sightings) {
 
 // Keyed by user id and place alone, so neither the items nor the other users change a draw.
 void shuffle_ties(Log& log) {
+  std::vector<uint32_t> order;
   for (int32_t user = 0; user < log.histories.users(); ++user) {
     const Random random = Random(kShuffleSeed, Draw::ties).with(hash_id(log.user_ids[user]));
-    for_each_tie(log.histories, user, [&](int64_t place, std::span<int32_t> items) {
-      for (uint32_t i = 1; i < items.size(); ++i) {
-        std::swap(items[i], items[random.below(i + 1, place + i)]);
+    for_each_tie(log.histories, user, [&](int64_t place, std::span<const int32_t> items) {
+      order.resize(items.size());
+      std::iota(order.begin(), order.end(), 0);
+      for (uint32_t i = 1; i < order.size(); ++i) {
+        std::swap(order[i], order[random.below(i + 1, place + i)]);
       }
+      log.histories.reorder(log.histories.offsets[user] + place, order);
     });
   }
   log.ties_shuffled = true;
 }
 
+// Only a sort leaves no exception. A true order may come close, if ids are given out in turn.
+void order_untimed(Log& log, const ReadOptions& options, const Note& note) {
+  const IdOrder order = find_id_order(log);
+  if (order.holds_for(100) && options.may_shuffle_untimed) {
+    note(
+        "Shuffled each user's events, as the log has no times and is sorted by item id, which a "
+        "model would learn as if it were time. Add times if there are any. --ties file keeps the "
+        "order.");
+    shuffle_ties(log);
+  } else if (order.holds_for(95)) {
+    note(
+        "The log has no times and seems sorted by item id, which a model learns as if it were "
+        "time, "
+        "and which inflates scores. Add times if there are any.");
+  } else if (options.ties == Ties::shuffle) {
+    note("The log has no times, so it has no ties to shuffle.");
+  }
+}
+
+// Why the ties are to be shuffled, or an empty text.
+std::string reason_to_shuffle(const Log& log, const Precedent& precedent) {
+  const auto [pairs, percent] = weigh(sorted_sightings(log.histories));
+  if (pairs >= kMinRecurringPairs && percent >= kMinPercentOneWay) {
+    return fmt::format(
+        "as the log lists them in a fixed item order, which inflates scores: {} "
+        "recurring pairs keep one direction {}% of the time",
+        pairs, percent);
+  }
+  if (find_id_order(log).holds_for(kMinPercentOneWay)) {
+    return "as the log sorts them by item id, which inflates scores";
+  }
+  return pairs < kMinRecurringPairs && precedent.ties_shuffled ? "as in the earlier log" : "";
+}
+
 }  // namespace
 
 void order_ties(Log& log, const ReadOptions& options, const Note& note) {
-  const Ties rule = options.ties;
-  if (rule == Ties::file) return;
-  if (log.histories.times.empty()) {
-    if (rule == Ties::shuffle) note("The log has no times, so it has no ties to shuffle.");
-    return;
-  }
-  if (rule == Ties::automatic) {
-    const auto [pairs, percent] = weigh(sorted_sightings(log.histories));
-    if (pairs < kMinRecurringPairs && options.precedent.ties_shuffled) {
-      note("Shuffled the events that share a time, as in the earlier log. --ties file keeps them.");
-      return shuffle_ties(log);
-    }
-    if (pairs < kMinRecurringPairs || percent < kMinPercentOneWay) return;
-    note(fmt::format(
-        "Shuffled the events that share a time, as the log lists them in a fixed item order, which "
-        "inflates scores: {} recurring pairs keep one direction {}% of the time. --ties file keeps "
-        "that order.",
-        pairs, percent));
+  if (options.ties == Ties::file) return;
+  if (!log.histories.timed()) return order_untimed(log, options, note);
+  if (options.ties == Ties::automatic) {
+    const std::string reason = reason_to_shuffle(log, options.precedent);
+    if (reason.empty()) return;
+    note(fmt::format("Shuffled the events that share a time, {}. --ties file keeps their order.",
+                     reason));
   }
   shuffle_ties(log);
 }

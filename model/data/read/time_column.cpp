@@ -91,7 +91,8 @@ std::string unreadable(std::string_view text) {
         excerpt(text));
   }
   return fmt::format(
-      "cannot read the time {}; write it like 2024-03-12 15:50:00+01:00 or 1710255000",
+      "cannot read the time {}; write it like 2024-03-12 15:50:00+01:00 or 1710255000, within the "
+      "limit of the years 1000 to 9999",
       excerpt(text));
 }
 
