@@ -70,14 +70,15 @@ TEST_F(Lists, IdsWithSeparatorsMakeNoTable) {
 }
 
 TEST_F(Lists, IdsThatMatchOnlyOnceSplitOrRespelledAreRefused) {
-  const std::vector<std::string> items{"mug", "007",           "11",
-                                       "a,b", "4006381333931", "1234567890123456789"};
+  const std::vector<std::string> items{
+      "thé", "mug", "007", "11", "a,b", "4006381333931", "1234567890123456789"};
   const auto listed = [&](const char* text) {
     return read_id_list(write(text), {.item_ids = items});
   };
   for (const char* text :
        {"mug,0\n", "mug;0\n11\n", "Nr;Bestand\n7;0\n", "mug 11\n", "[\"mug\", 11]", "11\n7\n",
-        "11.0\n", "MUG\n", "4.006381333931E+12\n", "4.00638E+12\n", "1234567890123450000\n"}) {
+        "11.0\n", "MUG\n", "the\u0301\n", "mug\u00a0\n", "item_id,stock\n,0\n",
+        "4.006381333931E+12\n", "4.00638E+12\n", "1234567890123450000\n"}) {
     EXPECT_THROW(listed(text), std::runtime_error) << text;
   }
   EXPECT_THAT(listed("a,b\nmug 2\n007\n7\nnew\n"), ElementsAre("a,b", "mug 2", "007", "7", "new"));

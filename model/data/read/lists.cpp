@@ -249,9 +249,13 @@ std::vector<std::string> read_id_list(const std::filesystem::path& path,
   std::vector<std::string> ids;
   if (const auto table = find_id_column(file)) {
     BadRows bad_rows(file, /*skip=*/false);
+    bool any_text = false;
     for_each_csv_row(file, *table, bad_rows, [&](const Cells& cells, int64_t /*line*/) {
+      any_text |= !std::ranges::all_of(cells, [](auto cell) { return cell.empty(); });
       if (cells.size() > table->id) add_id(ids, cells[table->id]);
     });
+    if (any_text && ids.empty())
+      file.fail("its column of ids is empty in every row; check the export");
   }
   while (const auto line = file.next_line()) {
     try {

@@ -30,6 +30,28 @@ bool is_rounded_id(std::string_view id) {
   return is_rounded(id) || plain_number(id).size() > kSpreadsheetDigits + 2;
 }
 
+// In lower case, without spaces and quotes. Every accented Latin letter becomes one sign, whether
+// its accent is part of it or follows it, as on a Mac.
+std::string folded(std::string_view id) {
+  constexpr char kAccented = '\1';
+  std::string text;
+  for (size_t at = 0; at < id.size(); ++at) {
+    const std::string_view pair = id.substr(at, 2);
+    if (pair >= "\u00c0" && pair <= "\u017f") {
+      text += kAccented;
+      ++at;
+    } else if (pair >= "\u0300" && pair <= "\u036f" && !text.empty()) {
+      text.back() = kAccented;
+      ++at;
+    } else if (pair == "\u00a0") {
+      ++at;
+    } else if (id[at] != ' ' && id[at] != '"' && id[at] != '\'') {
+      text += to_lower(id[at]);
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 bool is_missing(std::string_view cell) {
@@ -39,7 +61,8 @@ bool is_missing(std::string_view cell) {
   static constexpr std::string_view kMarkers[] = {"\\N",    "NULL",  "N/A",     "n/a",    "#N/A",
                                                   "#NULL!", "#REF!", "#VALUE!", "#NAME?", "#NV"};
   if (cell.empty()) return true;
-  if (is_digit(cell.front())) return false;
+  if (is_digit(cell.front()) || (is_letter(cell.front()) && to_lower(cell.front()) != 'n'))
+    return false;
   if (cell.size() > 2 && (cell.front() == '(' || cell.front() == '<' || cell.front() == '[')) {
     return std::ranges::any_of(kInBrackets, [&](std::string_view word) {
       return std::ranges::equal(cell.substr(1, cell.size() - 2), word, {}, to_lower);
@@ -83,10 +106,7 @@ void check_long_numbers(std::string_view role, std::span<const std::string> ids)
 }
 
 std::string canonical_id(std::string_view id) {
-  std::string text;
-  for (const char c : id) {
-    if (c != ' ' && c != '"' && c != '\'') text += to_lower(c);
-  }
+  std::string text = folded(id);
   if (text.starts_with('=') || text.starts_with('+')) text.erase(0, 1);
   std::string number = plain_number(text);
   if (number.empty()) number = text;

@@ -18,8 +18,9 @@ void check_id(std::string_view role, std::string_view id);
 // Fails if the long numbers among a log's distinct ids have all been cut to 15 digits.
 void check_long_numbers(std::string_view role, std::span<const std::string> ids);
 
-// What respelling leaves of an id. It ignores letter case, spaces, quotes around the id and, in a
-// number, leading zeros, an empty fraction, an exponent and thousands separators.
+// What respelling leaves of an id. It ignores letter case, how accents are stored, spaces, quotes
+// around the id and, in a number, leading zeros, an empty fraction, an exponent and thousands
+// separators.
 std::string canonical_id(std::string_view id);
 
 struct Respelling {
