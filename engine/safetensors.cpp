@@ -45,9 +45,9 @@ Safetensors::Safetensors(std::string_view file) {
   std::memcpy(&length, part(file, 0, sizeof(length)).data(), sizeof(length));
   file.remove_prefix(sizeof(length));
   const std::string_view text = part(file, 0, length);
-  if (length > kLongestHeader || !text.starts_with('{')) {
+  if (!text.starts_with('{'))
     throw std::runtime_error("it does not start with a safetensors header");
-  }
+  if (length > kLongestHeader) throw std::runtime_error("its header is over the limit of 100 MB");
   const auto header = nlohmann::json::parse(text);
   file.remove_prefix(length);
   std::vector<std::pair<size_t, size_t>> ranges{{file.size(), file.size()}};

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/base/files.h"
+#include "model/base/json.h"
 #include "model/base/text.h"
 #include "model/run/layout.h"
 #include "model/run/migrations.h"
@@ -22,7 +23,14 @@ void check_config(const fs::path& folder, const Json& config) {
     if (!fs::exists(folder / kConfig) && fs::exists(folder / kCheckpoint)) {
       fail(folder, "its training has not finished; wait for it, or continue it with --resume");
     }
-    fail(folder / kConfig, "it is missing or damaged; name a folder that hyperclr_train wrote");
+    std::string cause;
+    try {
+      if (fs::is_regular_file(folder / kConfig)) parse_json(read_file(folder / kConfig));
+    } catch (const std::runtime_error& error) {
+      cause = " (" + escaped(error.what()) + ")";
+    }
+    fail(folder / kConfig,
+         "it is missing or damaged" + cause + "; name a folder that hyperclr_train wrote");
   }
   if (config.value("format_version", Json{}) > kFormatVersion) {
     fail(folder / kConfig, "a newer HyperCLR wrote it; upgrade this one");
