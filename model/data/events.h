@@ -2,6 +2,7 @@
 // functions, so that it carries every column.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -31,11 +32,13 @@ struct Events {
   bool timed() const { return !times.empty(); }
   int64_t time(int64_t event) const { return timed() ? times[event] : 0; }
 
-  // Appends `count` events of another list, from its event `first` on.
+  // Appends `count` events of another list, from its event `first` on. A column that only one of
+  // the two has is filled up with zeros.
   void append(const Events& from, int64_t first, int64_t count = 1) {
-    const auto copy = [&](const char* /*name*/, auto& column, const auto& source) {
-      if (source.empty()) return;
-      column.insert(column.end(), source.begin() + first, source.begin() + first + count);
+    const auto copy = [&, before = size()](const char* /*name*/, auto& column, const auto& source) {
+      if (count == 0 || (column.empty() && source.empty())) return;
+      column.resize(before + count);
+      if (!source.empty()) std::copy_n(source.begin() + first, count, column.begin() + before);
     };
     for_each_column(copy, *this, from);
   }

@@ -27,8 +27,8 @@ void broadcast(Ranks& ranks, Dataset& data) {
   broadcast(ranks, log.user_ids);
   broadcast(ranks, log.item_ids);
   ranks.broadcast(log.histories.offsets);
-  ranks.broadcast(log.histories.items);
-  ranks.broadcast(log.histories.times);
+  Events::for_each_column([&](const char* /*name*/, auto& column) { ranks.broadcast(column); },
+                          log.histories);
   std::string record = encode_split(split.record);
   ranks.broadcast(record);
   if (!ranks.leads()) split = make_split(log.histories, decode_split(record));

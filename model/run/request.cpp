@@ -41,8 +41,11 @@ Fingerprint fingerprint(const Log& log, const SplitRecord& split) {
   for (const std::string& id : log.user_ids) sum.add(id);
   for (const std::string& id : log.item_ids) sum.add(id);
   sum.add(bytes_of(log.histories.offsets));
-  sum.add(bytes_of(log.histories.items));
-  sum.add(bytes_of(log.histories.times));
+  const auto add = [&](std::string_view name, const auto& column) {
+    // Stored sums count empty times. No newer column may change the sum of a log that lacks it.
+    if (!column.empty() || name == "times") sum.add(bytes_of(column));
+  };
+  Events::for_each_column(add, log.histories);
   return {std::ssize(log.user_ids), std::ssize(log.item_ids), std::ssize(log.histories.items),
           sum.text(), layout::checksum(encode_split(split))};
 }

@@ -85,7 +85,10 @@ void check_histories(const Log& log) {
   const Histories& histories = log.histories;
   check_offsets(histories.offsets, log.user_ids.size(), histories.items.size(), "offsets");
   expect(all_within(histories.items, 0, static_cast<int32_t>(log.item_ids.size()) - 1), "items");
-  expect(histories.times.empty() || histories.times.size() == histories.items.size(), "times");
+  const auto check_length = [&](const char* name, const auto& column) {
+    expect(column.empty() || std::ssize(column) == histories.size(), name);
+  };
+  Events::for_each_column(check_length, histories);
   expect(all_within(histories.times, -kFarthest, kFarthest), "times");
 }
 

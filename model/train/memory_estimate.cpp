@@ -33,7 +33,10 @@ int64_t bytes_of(const std::vector<T>&... arrays) {
 }
 
 int64_t bytes_of(const Histories& events) {
-  return bytes_of(events.offsets, events.items, events.times);
+  int64_t bytes = bytes_of(events.offsets);
+  Events::for_each_column([&](const char* /*name*/, auto& column) { bytes += bytes_of(column); },
+                          events);
+  return bytes;
 }
 
 // What a learner asks of its device, but for the entries of its graphs.
