@@ -52,7 +52,7 @@ TEST_F(Limits, OfLinesRowsAndIds) {
   expect_refusal(header + "u," + std::string(kMaxIdBytes + 1, 'x'), "limit of 4096 bytes");
   expect_refusal(header + std::string(kMaxLineBytes, ','), "limit of 16384 columns");
   expect_refusal(header + repeated("\"\",", kMaxLineBytes / 4), "limit of 16384 columns");
-  expect_refusal(json_with_keys(kMaxColumns), "limit of 16384 keys");
+  expect_refusal(json_with_keys(kMaxColumns), "limit of 16384 columns");
   expect_refusal(repeated("a title\n", kOpeningLines) + header + "u,i\n", "no header");
   expect_refusal(R"({"user":1,"a":)" + repeated(R"({"a":)", 1'000'000) + R"({"item":2})" +
                      std::string(1'000'001, '}'),
