@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 
 # The programs link this, so that each stays one file.
 add_library(hyperclr_api STATIC
-  evaluate.cpp log.cpp model.cpp options.cpp recommend.cpp text_monitor.cpp train.cpp)
+  evaluate.cpp forget.cpp log.cpp model.cpp options.cpp recommend.cpp text_monitor.cpp train.cpp)
 target_link_libraries(hyperclr_api PUBLIC hyperclr_model hyperclr_cuda PRIVATE fmt::fmt)
 
 # What only the programs need of the library.

@@ -20,16 +20,16 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-Json json_of(const Contestant& contestant, std::span<const int32_t> cutoffs) {
-  Json json = evaluation_json(contestant.scores, cutoffs);
+Json json_of(const RankerScores& ranker, std::span<const int32_t> cutoffs) {
+  Json json = evaluation_json(ranker.scores, cutoffs);
   for (size_t c = 0; c < cutoffs.size(); ++c) {
-    json["catalogue"][fmt::format("coverage@{}", cutoffs[c])] = contestant.coverage[c];
+    json["catalogue"][fmt::format("coverage@{}", cutoffs[c])] = ranker.coverage[c];
   }
   return json;
 }
 
-void note_counts(const Exam& exam, const Assessment& result, const Note& tell) {
-  tell(fmt::format("Scored {} of {}.", counted(std::ssize(exam.targets), "target"),
+void note_counts(const TestSet& test, const Assessment& result, const Note& tell) {
+  tell(fmt::format("Scored {} of {}.", counted(std::ssize(test.targets), "target"),
                    counted(result.model.scores.users, "user")));
   const auto note = [&](int64_t count, const char* what) {
     if (count > 0) tell(fmt::format("{}: {}", what, count));
@@ -37,21 +37,21 @@ void note_counts(const Exam& exam, const Assessment& result, const Note& tell) {
   note(result.unknown_items, "Targets that count as misses, as the model does not know their item");
   note(result.unknown_histories, "Targets ranked by popularity, as no item before them is known");
   note(result.new_users, "Targets of new users, who have no embedding and get the average one");
-  note(exam.first_events, "Events that are no targets, being their users' first");
-  note(exam.late_events, "Events that are no targets, as the model saw a later one of their user");
+  note(test.first_events, "Events that are no targets, being their users' first");
+  note(test.late_events, "Events that are no targets, as the model saw a later one of their user");
 }
 
-void write_ranks(const Exam& exam, const Assessment& result, std::ostream& out) {
+void write_ranks(const TestSet& test, const Assessment& result, std::ostream& out) {
   const auto cell = [](Rank rank) {
     return rank.full == Rank::kMiss ? "" : std::to_string(rank.full);
   };
-  const Histories& log = exam.log.histories;
+  const Histories& log = test.log.histories;
   out << "user,position,item,rank,popularity_rank,known\n";
-  for (size_t t = 0; t < exam.targets.size(); ++t) {
-    const auto [user, event, cold, known_as] = exam.targets[t];
-    out << fmt::format("{},{},{},{},{},{}\n", spreadsheet_cell(exam.log.user_ids[user]),
+  for (size_t t = 0; t < test.targets.size(); ++t) {
+    const auto [user, event, cold, known_as] = test.targets[t];
+    out << fmt::format("{},{},{},{},{},{}\n", spreadsheet_cell(test.log.user_ids[user]),
                        event - log.offsets[user] + 1,
-                       spreadsheet_cell(exam.log.item_ids[log.items[event]]),
+                       spreadsheet_cell(test.log.item_ids[log.items[event]]),
                        cell(result.model.ranks[t]), cell(result.popularity.ranks[t]), !cold);
   }
 }
@@ -74,16 +74,16 @@ void check(const EvaluateOptions& options, const fs::path& folder) {
   }
 }
 
-Exam exam_for(const EarlierRun& run, const ReadOptions& remembered, const EvaluateOptions& options,
-              const Note& note) {
+TestSet test_set_for(const EarlierRun& run, const ReadOptions& remembered,
+                     const EvaluateOptions& options, const Note& note) {
   if (options.log.empty()) {
     if (over_remembered(options.reading) != ReadOptions{}) {
       throw UsageError("options for reading need a log; name one");
     }
-    return held_out_exam(run);
+    return held_out_test_set(run);
   }
   const ReadOptions reading = over_remembered(options.reading, remembered);
-  return newer_exam(run, read_continuation(run, options.log, reading, note));
+  return newer_test_set(run, read_continuation(run, options.log, reading, note));
 }
 
 }  // namespace
@@ -92,30 +92,36 @@ Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& mon
   check(options, parts_->folder);
   const StopScope stoppable(monitor.should_stop);
   const Run& run = parts_->run();
-  const EarlierRun earlier{run.log, run.split, run.refitted};
-  Exam exam = exam_for(earlier, run.reading, options, monitor.note);
+  const EarlierRun earlier = run.as_earlier();
+  TestSet test = test_set_for(earlier, run.log.reading, options, monitor.note);
   const int32_t most = options.users > 0 ? options.users : run.model.settings.score_users;
-  UserSample sample = sample_users(exam.log, exam.targets, most);
-  exam.targets = std::move(sample.targets);
+  UserSample sample = sample_users(test.log, test.targets, most);
+  test.targets = std::move(sample.targets);
   if (!sample.is_whole()) {
     monitor.note(fmt::format("Scoring {}; --users all scores every one", describe(sample)));
   }
 
   const auto device = open_device(options.hardware.device, options.hardware.threads, monitor.note);
-  const Assessment result = assess(*device, run.model, earlier, exam, options.cutoffs);
+  check_against_cpu(*device, run.model.settings);
+  const Assessment result = assess(*device, run.model, earlier, test, options.cutoffs);
   if (!options.ranks_file.empty()) {
-    write_file(options.ranks_file, [&](std::ostream& out) { write_ranks(exam, result, out); });
+    write_file(options.ranks_file, [&](std::ostream& out) { write_ranks(test, result, out); });
   }
-  note_counts(exam, result, monitor.note);
+  note_counts(test, result, monitor.note);
+  const bool filter_seen = run.model.settings.filter_seen;
+  monitor.note(filter_seen
+                   ? "Seen items were filtered out, so a repeated target is a miss."
+                   : "Seen items were not filtered out, so a repeated target can be a hit.");
 
-  const Json report{{"targets", exam.targets.size()},
+  const Json report{{"targets", test.targets.size()},
                     {"users", result.model.scores.users},
                     {"users_with_targets", sample.of_users},
+                    {"filter_seen", filter_seen},
                     {"unknown_items", result.unknown_items},
                     {"unknown_histories", result.unknown_histories},
                     {"new_users", result.new_users},
-                    {"first_events", exam.first_events},
-                    {"late_events", exam.late_events},
+                    {"first_events", test.first_events},
+                    {"late_events", test.late_events},
                     {"model", json_of(result.model, options.cutoffs)},
                     {"popularity", json_of(result.popularity, options.cutoffs)}};
   return {report.dump(2)};

@@ -55,16 +55,7 @@ TrainedModel::Parts::Parts(fs::path from, LoadOptions given, const Note& note, c
 }
 
 RunFiles TrainedModel::Parts::reports() const {
-  if (kept_reports) return *kept_reports;
-  const Json config = layout::read_config(folder);
-  if (config.is_null() || config.value("checksum", "") != run().id) {
-    layout::fail(folder, "the run has gone or been replaced since it was loaded; load it again");
-  }
-  RunFiles files;
-  for (const char* name : {layout::kEpochs, layout::kMetrics, layout::kReport}) {
-    if (config.at("files").contains(name)) files[name] = read_run_file(folder, name);
-  }
-  return files;
+  return kept_reports ? *kept_reports : read_reports(folder, run());
 }
 
 std::unique_lock<std::mutex> TrainedModel::Parts::take_turn() const {
@@ -80,12 +71,13 @@ TrainedModel TrainedModel::reloaded(const Monitor& monitor) const {
       std::make_shared<Parts>(parts_->path, parts_->options, monitor.note, parts_.get()));
 }
 
-void TrainedModel::save(const fs::path& folder, bool overwrite) const {
+void TrainedModel::save(const fs::path& folder, bool overwrite, bool force) const {
   RunFiles reports = parts_->reports();
   const RunWriter writer(folder);
   if (!overwrite && (writer.holds_run() || writer.holds_checkpoint())) {
     layout::fail(folder, "it holds a run; add --overwrite, or choose another folder");
   }
+  if (!force) writer.refuse_far_smaller(parts_->run().log.histories.size());
   writer.save(parts_->run(), std::move(reports));
 }
 
@@ -105,7 +97,9 @@ const std::vector<std::string>& TrainedModel::item_ids() const {
   return parts_->run().log.item_ids;
 }
 
-const std::vector<std::string>& TrainedModel::titles() const { return parts_->run().titles; }
+const std::vector<std::string>& TrainedModel::titles() const {
+  return parts_->run().catalog.titles;
+}
 
 const std::vector<std::string>& TrainedModel::unknown_candidates() const {
   return parts_->unknown_candidates;
@@ -119,7 +113,7 @@ Embeddings TrainedModel::item_embeddings() const {
   return {std::span(vectors.values).first(item_ids().size() * width), width};
 }
 
-IdTypes TrainedModel::id_types() const { return id_types_of(parts_->run().reading); }
+IdTypes TrainedModel::id_types() const { return id_types_of(parts_->run().log.reading); }
 
 std::string TrainedModel::settings_json() const {
   return hyperclr::settings_json(parts_->run().model.settings).dump();

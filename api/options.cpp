@@ -22,7 +22,7 @@ void choose(Enum& target, const char* option, const std::optional<std::string>& 
 }
 
 Filters over_remembered(const LogOptions& given, Filters filters) {
-  if (given.no_filters) filters = {};
+  if (given.no_filters) filters = {.forgotten = filters.forgotten};
   if (!given.where.empty() || !given.conditions.empty()) filters.where.clear();
   for (const auto& [column, values] : given.where) {
     if (column.empty() || values.empty()) {

@@ -127,7 +127,7 @@ void TrainedModel::recommend_histories(const LogSource& log, const LogOptions& r
                                        const ListOptions& list, const Take& take,
                                        const Monitor& monitor) const {
   const StopScope stoppable(monitor.should_stop);
-  const ReadOptions options = over_remembered(reading, for_histories(parts_->run().reading));
+  const ReadOptions options = over_remembered(reading, for_histories(parts_->run().log.reading));
   answer_log(*parts_, read_log(log, options, monitor.note), list, take, monitor);
 }
 

@@ -1,4 +1,4 @@
-// Inspects and generates interaction logs.
+// Inspects and generates interaction logs, and erases users from runs.
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
@@ -80,6 +80,31 @@ struct SynthCommand {
   void run() const { write_generated(options, print_note); }
 };
 
+struct ForgetCommand {
+  std::string folder;
+  CLI::App* command = nullptr;
+
+  // The ids are taken as they stand, since an option would read [deleted] as a list.
+  CLI::App* add_to(CLI::App& app) {
+    command = app.add_subcommand("forget", "Erase the users that follow RUN, and keep them out");
+    command->add_option("RUN", folder, "A folder that hyperclr_train wrote")->required();
+    command->footer("Example:\n  hyperclr_data forget runs/shop 17 ann@example.com");
+    return command->prefix_command();
+  }
+
+  void run() const {
+    std::vector<std::string> users = command->remaining();
+    const auto option = std::ranges::find_if(users, [](auto& id) { return id.starts_with("--"); });
+    if (option != users.end()) {
+      if (*option != "--") throw UsageError("forget has no option; write -- before such an id");
+      users.erase(option);
+    }
+    const int64_t events = forget(folder, users, {.note = print_note});
+    print_note(
+        fmt::format("Events erased: {}. The shared weights may still reflect them.", events));
+  }
+};
+
 struct DataCommand {
   PrintCommand stats{"stats", "Show what a log holds and how it is understood", print_stats,
                      "hyperclr_data stats events.csv --where event=purchase"};
@@ -87,8 +112,9 @@ struct DataCommand {
                          "hyperclr_data sequences events.csv --min-count 5"};
   SplitCommand split;
   SynthCommand synth;
+  ForgetCommand forget;
   std::function<void()> run = [] {
-    throw UsageError("no command was given; choose stats, sequences, split or synth");
+    throw UsageError("no command was given; choose stats, sequences, split, synth or forget");
   };
 
   void add_to(CLI::App& app) {
@@ -100,6 +126,7 @@ struct DataCommand {
     offer(sequences);
     offer(split);
     offer(synth);
+    offer(forget);
     app.footer(
         "Examples:\n"
         "  hyperclr_data stats events.csv\n"
@@ -114,5 +141,6 @@ struct DataCommand {
 // NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in declaring an option throws here.
 int main(int argc, char** argv) {
   return hyperclr::run_program<hyperclr::DataCommand>(
-      "hyperclr_data", "Inspects and generates interaction logs.", argc, argv);
+      "hyperclr_data", "Inspects and generates interaction logs, and erases users from runs.", argc,
+      argv);
 }

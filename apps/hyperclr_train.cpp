@@ -46,6 +46,8 @@ struct TrainCommand {
         "--no-refit", [this] { options.refit = false; },
         "Save the scored model, without the held-out events");
     app.add_flag("--overwrite", options.overwrite, "Replace the run that the folder holds");
+    app.add_flag("--force", options.force,
+                 "Replace it even by a run with under a tenth of its events");
     app.add_flag("--resume", options.resume,
                  "Continue the folder's run, with the options it began with");
     add_path(app, "--init-from", options.init_from,

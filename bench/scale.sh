@@ -53,7 +53,7 @@ epoch_header() {
 
 epoch() {
   train "$@" --steps 1 >steps
-  train "$@" --epochs 1 --no-refit --set score.users=10000 --out run --overwrite >/dev/null
+  train "$@" --epochs 1 --no-refit --set score.users=10000 --out run --overwrite --force >/dev/null
   printf '| %s | %.1f | %.1f | %.2f | %.2f | %s |\n' "$1" "$(field train_seconds run/epochs.jsonl)" \
     "$(field valid_seconds run/epochs.jsonl)" "$(line 'building the graphs')" \
     "$(field peak_memory_bytes run/metrics.json)e-9" "$(estimate)"

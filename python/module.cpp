@@ -79,6 +79,7 @@ TrainedModel train_model(nb::handle log, nb::handle valid, nb::handle test, cons
   given.take("items", options.items);
   given.take("out", options.out);
   given.take("overwrite", options.overwrite);
+  given.take("force", options.force);
   given.take("resume", options.resume);
   given.take("init_from", options.init_from);
   given.take("refit", options.refit);
@@ -98,6 +99,12 @@ TrainedModel load_model(const Path& folder, const nb::dict& named, nb::handle wa
   TrainedModel model(nullptr);
   Call(watcher).run([&](const Monitor& monitor) { model = load(folder, options, monitor); });
   return model;
+}
+
+int64_t forget_in(const Path& folder, const Texts& users, nb::handle watcher) {
+  int64_t events = 0;
+  Call(watcher).run([&](const Monitor& monitor) { events = forget(folder, users, monitor); });
+  return events;
 }
 
 nb::tuple read(nb::handle log, const nb::dict& named, nb::handle watcher) {
@@ -201,7 +208,10 @@ void define(nb::module_& module) {
   const auto without_gil = nb::call_guard<nb::gil_scoped_release>();
   nb::register_exception_translator(translate);
   module.attr("version") = HYPERCLR_VERSION;
-  module.def("train", train_model).def("load", load_model).def("read", read);
+  module.def("train", train_model)
+      .def("load", load_model)
+      .def("read", read)
+      .def("forget", forget_in);
 
   nb::class_<Lists>(module, "Lists")
       .def("users", [](const Lists& lists, bool as_text) { return ids_of(lists.users, as_text); })

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "errors.h"
+#include "forget.h"
 #include "log.h"
 #include "messages.h"
 #include "model.h"

@@ -90,7 +90,7 @@ class TrainedModel {
 
   // These two need a loaded run's reports, and so its folder.
   Report metrics() const;
-  void save(const std::filesystem::path& folder, bool overwrite = false) const;
+  void save(const std::filesystem::path& folder, bool overwrite = false, bool force = false) const;
 
  private:
   std::shared_ptr<const Parts> parts_;

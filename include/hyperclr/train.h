@@ -21,6 +21,7 @@ struct TrainOptions {
 
   std::filesystem::path out;  // the run folder to write
   bool overwrite = false;
+  bool force = false;  // lets it overwrite a run of over ten times as many events
   bool resume = false;
   std::filesystem::path init_from;  // an earlier run, whose weights and options to start from
   bool refit = true;                // whether the scored model then learns the held-out events

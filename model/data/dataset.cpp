@@ -14,7 +14,12 @@
 namespace hyperclr {
 namespace {
 
-// Whatever a given split says, what an earlier run saw can only train.
+std::optional<int64_t> test_date(const SplitOptions& splitting, const ReadOptions& reading) {
+  if (splitting.date.empty()) return {};
+  return parse_time(splitting.date, reading.date_order);
+}
+
+// Whatever a split says, what an earlier run saw can only train.
 Split without_seen_targets(const Histories& log, SplitRecord record, SeenCounts seen) {
   for (int32_t user = 0; user < std::ssize(seen); ++user) {
     std::fill_n(record.roles.begin() + log.offsets[user], seen[user], Role::training);
@@ -89,38 +94,45 @@ SplitOptions parse_split(std::string_view text) {
       fmt::format("--split cannot take {}; write last, time, or time:2024-03-12", excerpt(text)));
 }
 
-Dataset read_dataset(const LogSource& source, const ReadOptions& reading,
-                     const SplitOptions& splitting, const Note& note, const EarlierRun* earlier) {
-  const Note tell = note ? note : [](std::string_view /*unheard*/) {};
-  const bool warm = earlier != nullptr;
-  std::optional<int64_t> cutoff;
-  if (!splitting.date.empty()) cutoff = parse_time(splitting.date, reading.date_order);
-  Dataset data;
-  auto& [log, split] = data;
-  if (splitting.kind == SplitKind::given) {
-    data = join_parts(read_parts(source, splitting.valid, splitting.test, reading, tell), tell);
-    if (warm) data = continue_parts(earlier->log, data, tell);
-  } else {
-    log =
-        warm ? read_continuation(*earlier, source, reading, tell) : read_log(source, reading, tell);
+Dataset read_events(const LogSource& source, const ReadOptions& reading,
+                    const SplitOptions& splitting, const Note& note, const EarlierRun* earlier) {
+  if (splitting.kind != SplitKind::given) {
+    return {earlier ? read_continuation(*earlier, source, reading, note)
+                    : read_log(source, reading, note)};
   }
+  Dataset data =
+      join_parts(read_parts(source, splitting.valid, splitting.test, reading, note), note);
+  if (earlier) return continue_parts(earlier->log, data, note);
+  return data;
+}
 
-  Seen seen = warm ? find_seen(*earlier, log) : Seen{};
+Dataset hold_out(Dataset data, const ReadOptions& reading, const SplitOptions& splitting,
+                 const Note& note, const EarlierRun* earlier) {
+  auto& [log, split] = data;
+  Seen seen = earlier ? find_seen(*earlier, log) : Seen{};
   if (splitting.kind == SplitKind::last) {
     split = split_last(log.histories, seen.counts);
   } else if (splitting.kind == SplitKind::time) {
-    const Cutoffs cutoffs = choose_cutoffs(log.histories, cutoff, seen.counts);
-    number_users_by_arrival(log, cutoffs);
-    split = split_at(log.histories, cutoffs);
-  } else if (warm) {
+    const Cutoffs cutoffs = choose_cutoffs(log, test_date(splitting, reading), seen.counts, note);
+    number_users_by_arrival(log, cutoffs, seen.counts);
+    split = without_seen_targets(log.histories, split_at(log.histories, cutoffs), seen.counts);
+  } else if (earlier) {
     split = without_seen_targets(log.histories, std::move(split.record), seen.counts);
   }
-  split.record.forgotten = std::move(seen.forgotten);
+  split.record.absent_events = std::move(seen.absent_events);
 
-  check_targets(split, warm);
+  check_targets(split, /*warm=*/earlier != nullptr);
   check_training(split.training);
-  describe(split, tell);
+  describe(split, note);
   return data;
+}
+
+Dataset read_dataset(const LogSource& source, const ReadOptions& reading,
+                     const SplitOptions& splitting, const Note& note, const EarlierRun* earlier) {
+  const Note tell = note ? note : [](std::string_view /*unheard*/) {};
+  test_date(splitting, reading);  // a wrong date fails before the log is read
+  return hold_out(read_events(source, reading, splitting, tell, earlier), reading, splitting, tell,
+                  earlier);
 }
 
 }  // namespace hyperclr

@@ -27,4 +27,10 @@ Dataset read_dataset(const LogSource& source, const ReadOptions& reading,
                      const SplitOptions& splitting, const Note& note,
                      const EarlierRun* earlier = nullptr);
 
+// Its two steps. After the first, only a given split is filled in.
+Dataset read_events(const LogSource& source, const ReadOptions& reading,
+                    const SplitOptions& splitting, const Note& note, const EarlierRun* earlier);
+Dataset hold_out(Dataset data, const ReadOptions& reading, const SplitOptions& splitting,
+                 const Note& note, const EarlierRun* earlier);
+
 }  // namespace hyperclr

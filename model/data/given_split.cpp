@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "model/base/text.h"
+#include "model/data/copies.h"
 #include "model/data/ids.h"
 #include "model/data/matching.h"
 #include "model/data/read/filters.h"
@@ -38,23 +39,19 @@ double duplicate_share(const Histories& log) {
   return static_cast<double>(duplicates) / static_cast<double>(log.items.size());
 }
 
-struct History {
-  std::vector<int32_t> items;
-  std::vector<int64_t> times;
+struct History : Events {
   std::vector<Role> roles;
   int32_t branches = 0;  // further histories under this user's id
 
-  UserEvents events() const { return {items, times}; }
   void add(UserEvents from, size_t place, Role role) {
-    items.push_back(from.items[place]);
-    if (!from.times.empty()) times.push_back(from.times[place]);
+    add_event(*this, from, place);
     roles.push_back(role);
   }
 };
 
-class Assembly {
+class PartJoiner {
  public:
-  explicit Assembly(const Parts& parts)
+  explicit PartJoiner(const Parts& parts)
       : training_(parts.train.histories), duplicate_share_(duplicate_share(training_)) {
     for (const Log* part : {&parts.train, &parts.valid, &parts.test}) {
       for (const std::string& id : part->user_ids) ids_.number(id);
@@ -75,7 +72,7 @@ class Assembly {
     log.user_ids = ids_.release();
     log.histories = {};
     for (const History& history : histories_) {
-      add_user(log.histories, history.events());
+      add_user(log.histories, events_of(history));
       record.roles.insert(record.roles.end(), history.roles.begin(), history.roles.end());
     }
   }
@@ -89,7 +86,7 @@ class Assembly {
   bool overlaps_by_time(const Log& part) {
     int64_t shared = 0;
     for (int32_t user = 0; user < part.histories.users(); ++user) {
-      shared += overlap_of(history_of(part, user).events(), events_of(part.histories, user)).size;
+      shared += overlap_of(events_of(history_of(part, user)), events_of(part.histories, user)).size;
     }
     const auto events = static_cast<double>(part.histories.items.size());
     const double chance = duplicate_share_ == 0 ? 0 : 3 * duplicate_share_ * events + 5;
@@ -121,7 +118,7 @@ class Assembly {
     for (int32_t user = 0; user < part.histories.users(); ++user) {
       History& history = history_of(part, user);
       const UserEvents events = events_of(part.histories, user);
-      const Overlap overlap = overlap_of(overlaps ? history.events() : UserEvents{}, events);
+      const Overlap overlap = overlap_of(overlaps ? events_of(history) : UserEvents{}, events);
       shared += overlap.size;
       for (size_t e = 0; e < events.size(); ++e) {
         if (overlap.later[e]) continue;
@@ -194,24 +191,32 @@ void settle_times(Parts& parts) {
 
 Dataset join_parts(Parts parts, const Note& note) {
   settle_times(parts);
-  Assembly assembly(parts);
+  const NamedLog train{parts.train, "the training part"};
+  const NamedLog valid{parts.valid, "--valid"};
+  const NamedLog test{parts.test, "--test"};
+  refuse_copies(train, valid);
+  refuse_copies(train, test);
+  refuse_copies(valid, test);
+  PartJoiner joiner(parts);
   for (const Role role : {Role::valid, Role::test}) {
     const Log& part = role == Role::valid ? parts.valid : parts.test;
-    if (const int64_t shared = assembly.add(part, role); shared > 0) {
+    if (const int64_t shared = joiner.add(part, role); shared > 0) {
       note(fmt::format("Left out {} of the events in {}, since an earlier part holds them too.",
                        shared, option_for(role)));
     }
   }
   SplitRecord record{.kind = SplitKind::given};
-  std::move(assembly).finish(parts.train, record);
+  std::move(joiner).finish(parts.train, record);
   Split split = make_split(parts.train.histories, std::move(record));
   return {std::move(parts.train), std::move(split)};
 }
 
 Dataset continue_parts(const Log& earlier, const Dataset& given, const Note& note) {
   Log log = join_logs(earlier, given.log, note);
-  const Filters& filters = log.reading.filters;
-  apply_filters(log, {.since = filters.since, .drop_users = filters.drop_users}, note);
+  Filters filters = log.reading.filters;
+  filters.dedupe = false;
+  filters.min_count = 1;
+  apply_filters(log, filters, note);
   const Histories parts =
       renumbered(given.log.histories, places_in(log.item_ids, given.log.item_ids));
   const std::vector<int32_t> given_users = places_in(given.log.user_ids, log.user_ids);
@@ -233,16 +238,9 @@ Dataset continue_parts(const Log& earlier, const Dataset& given, const Note& not
 }
 
 Log part_of(const Dataset& data, Role role) {
-  const Histories& histories = data.log.histories;
   Log part{.user_ids = data.log.user_ids, .item_ids = data.log.item_ids};
-  for (int32_t user = 0; user < histories.users(); ++user) {
-    const UserEvents events = events_of(histories, user);
-    for (size_t e = 0; e < events.size(); ++e) {
-      if (data.split.record.roles[histories.offsets[user] + e] != role) continue;
-      add_event(part.histories, events, e);
-    }
-    end_user(part.histories);
-  }
+  part.histories = data.log.histories.select(
+      [&](int32_t /*user*/, int64_t event) { return data.split.record.roles[event] == role; });
   return part;
 }
 

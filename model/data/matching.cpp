@@ -23,25 +23,28 @@ std::vector<Entry> sorted_entries(UserEvents events, int64_t direction) {
   return entries;
 }
 
+UserEvents stretch_of(const Events& list, int64_t first, size_t count) {
+  UserEvents events{.list = &list, .first = first, .items = {list.items.data() + first, count}};
+  if (list.timed()) events.times = {list.times.data() + first, count};
+  return events;
+}
+
 }  // namespace
 
 UserEvents events_of(const Histories& histories, int32_t user) {
   if (user == kAbsent) return {};
-  const auto items = histories.of(user);
-  if (histories.times.empty()) return {items, {}};
-  return {items, std::span(histories.times).subspan(histories.offsets[user], items.size())};
+  return stretch_of(histories, histories.offsets[user], histories.of(user).size());
 }
 
-void add_event(Histories& histories, UserEvents from, size_t place) {
-  histories.items.push_back(from.items[place]);
-  if (!from.times.empty()) histories.times.push_back(from.times[place]);
+UserEvents events_of(const Events& list) { return stretch_of(list, 0, list.items.size()); }
+
+void add_event(Events& to, UserEvents from, size_t place) {
+  to.append(*from.list, from.first + static_cast<int64_t>(place));
 }
 
-void end_user(Histories& histories) { histories.offsets.push_back(std::ssize(histories.items)); }
-
-void add_user(Histories& histories, UserEvents events) {
-  for (size_t place = 0; place < events.size(); ++place) add_event(histories, events, place);
-  end_user(histories);
+void add_user(Histories& to, UserEvents events) {
+  if (events.list != nullptr) to.append(*events.list, events.first, std::ssize(events));
+  to.end_user();
 }
 
 Histories renumbered(Histories histories, std::span<const int32_t> new_numbers) {

@@ -7,6 +7,8 @@ namespace hyperclr {
 
 // One user's events, oldest first.
 struct UserEvents {
+  const Events* list = nullptr;  // holds them, from its event `first` on
+  int64_t first = 0;
   std::span<const int32_t> items;
   std::span<const int64_t> times;  // empty without times
 
@@ -16,11 +18,11 @@ struct UserEvents {
 
 // A user numbered kAbsent has none.
 UserEvents events_of(const Histories& histories, int32_t user);
+// A list that is one user's.
+UserEvents events_of(const Events& list);
 
-// Appends an event to the user who is being added, and ends that user's history.
-void add_event(Histories& histories, UserEvents from, size_t place);
-void end_user(Histories& histories);
-void add_user(Histories& histories, UserEvents events);
+void add_event(Events& to, UserEvents from, size_t place);
+void add_user(Histories& to, UserEvents events);
 
 // With new_numbers[item] in place of each item.
 Histories renumbered(Histories histories, std::span<const int32_t> new_numbers);

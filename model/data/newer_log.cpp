@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <iterator>
+#include <unordered_set>
 
 #include "kernels/common/random.h"
+#include "model/data/copies.h"
 #include "model/data/ids.h"
 #include "model/data/matching.h"
 #include "model/data/read/event_collector.h"
@@ -36,68 +38,28 @@ std::vector<std::string> items_of_either(const Log& earlier, const Log& newer) {
   return ids;
 }
 
-// Whether two lists that share no event still tell of the same visits: the newer starts with the
-// same items, or with a known item before the earlier one has ended.
-bool seems_retimed(UserEvents earlier, UserEvents newer) {
-  const auto start = newer.items.first(std::min(newer.size(), earlier.size()));
-  const Overlap by_item = overlap_of({earlier.items, {}}, {start, {}});
-  return by_item.size == std::ssize(earlier) ||
-         (by_item.later.front() && newer.times.front() < earlier.times.back());
-}
-
-class Joiner {
- public:
-  explicit Joiner(bool timed) : timed_(timed) {}
-
-  void add(UserEvents earlier, UserEvents newer) {
-    const Overlap overlap = overlap_of(earlier, newer);
-    shared_ += overlap.size;
-    if (timed_ && earlier.size() > 1 && newer.size() > 0) {
-      ++returning_;
-      retimed_ += overlap.size == 0 && seems_retimed(earlier, newer) ? 1 : 0;
+// Adds a user with the events of both lists. Returns how many the two share.
+int64_t add_joined_user(Histories& joined, UserEvents earlier, UserEvents newer) {
+  const Overlap overlap = overlap_of(earlier, newer);
+  size_t e = 0;
+  if (newer.times.empty() && overlap.size < std::ssize(newer)) {
+    // Without times, only the newer list tells where its new events stand.
+    for (; e < earlier.size(); ++e) {
+      if (!overlap.earlier[e]) add_event(joined, earlier, e);
     }
-    if (timed_ || overlap.size == std::ssize(newer)) {
-      merge_by_time(earlier, newer, overlap);
-    } else {
-      // Without times, only the newer list tells where its new events stand.
-      for (size_t e = 0; e < earlier.size(); ++e) {
-        if (!overlap.earlier[e]) add_event(joined_, earlier, e);
-      }
-      add_user(joined_, newer);
-    }
+    add_user(joined, newer);
+    return overlap.size;
   }
-
-  int64_t shared() const { return shared_; }
-
-  Histories finish() && {
-    if (2 * retimed_ > returning_) {
-      throw std::runtime_error(
-          "the log seems to hold the run's events with other times, so they would pass for new; "
-          "export it with the same time zone and precision, or train afresh");
-    }
-    return std::move(joined_);
-  }
-
- private:
   // The earlier log keeps its order of ties, and a new event follows those at its time.
-  void merge_by_time(UserEvents earlier, UserEvents newer, const Overlap& overlap) {
-    size_t e = 0;
-    for (size_t n = 0; n < newer.size(); ++n) {
-      if (overlap.later[n]) continue;
-      while (e < earlier.size() && earlier.time(e) <= newer.time(n))
-        add_event(joined_, earlier, e++);
-      add_event(joined_, newer, n);
-    }
-    while (e < earlier.size()) add_event(joined_, earlier, e++);
-    end_user(joined_);
+  for (size_t n = 0; n < newer.size(); ++n) {
+    if (overlap.later[n]) continue;
+    while (e < earlier.size() && earlier.time(e) <= newer.time(n)) add_event(joined, earlier, e++);
+    add_event(joined, newer, n);
   }
-
-  bool timed_;
-  Histories joined_;
-  int64_t shared_ = 0;
-  int64_t returning_ = 0;  // users with some history in both logs
-  int64_t retimed_ = 0;
-};
+  while (e < earlier.size()) add_event(joined, earlier, e++);
+  joined.end_user();
+  return overlap.size;
+}
 
 // An event's key is a hash of its ids and time. The upper half depends on the user alone, which
 // keeps a user's keys together. A collision can only make a new event pass for a seen one.
@@ -127,7 +89,7 @@ class EventKeys {
 };
 
 std::vector<int64_t> sorted_seen_keys(const EarlierRun& run) {
-  std::vector<int64_t> seen = run.split.forgotten;
+  std::vector<int64_t> seen = run.split.absent_events;
   const Histories& histories = run.log.histories;
   EventKeys keys(run.log);
   for (int32_t user = 0; user < histories.users(); ++user) {
@@ -147,6 +109,8 @@ std::vector<int64_t> sorted_seen_keys(const EarlierRun& run) {
 
 Log join_logs(const Log& earlier, Log newer, const Note& note) {
   check_times_alike(earlier, newer);
+  refuse_copies({earlier, "the run's log"}, {newer, "the log"});
+  refuse_foreign_items(earlier, newer);
   const int64_t newer_events = std::ssize(newer.histories.items);
   Log joined{.user_ids = earlier.user_ids, .item_ids = items_of_either(earlier, newer)};
   joined.ties_shuffled = earlier.ties_shuffled || newer.ties_shuffled;
@@ -156,24 +120,22 @@ Log join_logs(const Log& earlier, Log newer, const Note& note) {
   const Histories news =
       renumbered(std::move(newer.histories), places_in(joined.item_ids, newer.item_ids));
 
-  Joiner joiner(!olds.times.empty());
+  int64_t shared = 0;
   std::vector<bool> returned(news.users());
   const std::vector<int32_t> newer_user = places_in(newer.user_ids, earlier.user_ids);
   for (int32_t user = 0; user < olds.users(); ++user) {
-    joiner.add(events_of(olds, user), events_of(news, newer_user[user]));
+    shared +=
+        add_joined_user(joined.histories, events_of(olds, user), events_of(news, newer_user[user]));
     if (newer_user[user] != kAbsent) returned[newer_user[user]] = true;
   }
   for (int32_t user = 0; user < news.users(); ++user) {
     if (returned[user]) continue;
     joined.user_ids.push_back(std::move(newer.user_ids[user]));
-    joiner.add({}, events_of(news, user));
+    add_user(joined.histories, events_of(news, user));
   }
-  const int64_t shared = joiner.shared();
-  joined.histories = std::move(joiner).finish();
   note(
       fmt::format("Against the run's log: {} new events, {} shared, and {} kept that only the run "
-                  "holds; {} new "
-                  "users and {} new items.",
+                  "holds; {} new users and {} new items.",
                   newer_events - shared, shared, std::ssize(olds.items) - shared,
                   joined.user_ids.size() - earlier.user_ids.size(),
                   joined.item_ids.size() - earlier.item_ids.size()));
@@ -213,9 +175,15 @@ Seen find_seen(const EarlierRun& run, const Log& log) {
     }
   }
   for (size_t k = 0; k < ledger.size(); k += std::max(found[k], 1)) {
-    if (found[k] == 0) seen.forgotten.push_back(ledger[k]);
+    if (found[k] == 0) seen.absent_events.push_back(ledger[k]);
   }
   return seen;
+}
+
+void erase_keys_of(std::span<const std::string> users, std::vector<int64_t>& keys) {
+  std::unordered_set<uint32_t> halves;
+  for (const std::string& id : users) halves.insert(static_cast<uint32_t>(hash_id(id)));
+  std::erase_if(keys, [&](uint64_t key) { return halves.contains(key >> 32); });
 }
 
 }  // namespace hyperclr

@@ -14,7 +14,7 @@ struct EarlierRun {
 };
 
 // Every event of either log, and those that they share once. The earlier users keep their numbers.
-// Throws if the newer log seems to give the same events other times.
+// Throws if the newer log seems to give the same events other ids or times.
 Log join_logs(const Log& earlier, Log newer, const Note& note);
 
 // Reads the files, joins them to the run's log, and only then applies the filters that count.
@@ -26,10 +26,13 @@ struct Seen {
   // For each user of the log, how many events lead up to and include the last such one.
   std::vector<int32_t> counts;
   // The keys of those that the log lacks, for a SplitRecord.
-  std::vector<int64_t> forgotten;
+  std::vector<int64_t> absent_events;
   int64_t late_events = 0;  // among the counted, those that are new
 };
 
 Seen find_seen(const EarlierRun& run, const Log& log);
+
+// Removes these users' events from a list of such keys.
+void erase_keys_of(std::span<const std::string> users, std::vector<int64_t>& keys);
 
 }  // namespace hyperclr

@@ -45,32 +45,23 @@ Split split_by_users(const Histories& log, SeenCounts seen) {
 
 Split make_split(const Histories& log, SplitRecord record) {
   Split split{.record = std::move(record)};
-  Histories& training = split.training;
-  const auto count = [&](Role role) { return std::ranges::count(split.record.roles, role); };
-  training.offsets.reserve(log.offsets.size());
-  training.items.reserve(count(Role::training));
-  if (!log.times.empty()) training.times.reserve(training.items.capacity());
-  split.valid.reserve(count(Role::valid));
-  split.test.reserve(count(Role::test));
+  const std::vector<Role>& roles = split.record.roles;
+  split.training =
+      log.select([&](int32_t /*user*/, int64_t event) { return roles[event] == Role::training; });
+  split.valid.reserve(std::ranges::count(roles, Role::valid));
+  split.test.reserve(std::ranges::count(roles, Role::test));
   for (int32_t user = 0; user < log.users(); ++user) {
-    const int64_t first = log.offsets[user];
-    for (int64_t event = first; event < log.offsets[user + 1]; ++event) {
-      const Role role = split.record.roles[event];
-      if (role == Role::training) {
-        training.items.push_back(log.items[event]);
-        if (!log.times.empty()) training.times.push_back(log.times[event]);
-      } else if (role != Role::input && event > first) {
-        (role == Role::valid ? split.valid : split.test).push_back({user, event});
-      }
+    for (int64_t event = log.offsets[user] + 1; event < log.offsets[user + 1]; ++event) {
+      if (roles[event] == Role::valid) split.valid.push_back({user, event});
+      if (roles[event] == Role::test) split.test.push_back({user, event});
     }
-    training.offsets.push_back(std::ssize(training.items));
   }
   if (is_chronological(log, split.record)) mark_cold_targets(log, split);
   return split;
 }
 
 bool is_chronological(const Histories& log, const SplitRecord& record) {
-  if (record.kind == SplitKind::last || log.times.empty()) return false;
+  if (record.kind != SplitKind::given || !log.timed()) return record.kind == SplitKind::time;
   int64_t newest_training = INT64_MIN;
   int64_t oldest_held_out = INT64_MAX;
   for (size_t event = 0; event < log.times.size(); ++event) {
@@ -115,7 +106,7 @@ std::string encode_split(const SplitRecord& record) {
   file.add<SplitKind>("kind", {&record.kind, 1});
   file.add<int64_t>("cutoffs", cutoffs);
   file.add<Role>("roles", record.roles);
-  file.add<int64_t>("forgotten", record.forgotten);
+  file.add<int64_t>("forgotten", record.absent_events);
   return file.file();
 }
 
@@ -123,7 +114,7 @@ SplitRecord decode_split(std::string_view bytes) {
   const Safetensors file(bytes);
   SplitRecord record{.kind = file.get<SplitKind>("kind").at(0),
                      .roles = file.get<Role>("roles"),
-                     .forgotten = file.get<int64_t>("forgotten")};
+                     .absent_events = file.get<int64_t>("forgotten")};
   if (const auto cutoffs = file.get<int64_t>("cutoffs"); !cutoffs.empty()) {
     record.cutoffs = {cutoffs.at(0), cutoffs.at(1)};
   }

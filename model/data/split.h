@@ -32,7 +32,7 @@ struct SplitRecord {
   std::optional<Cutoffs> cutoffs;
   std::vector<Role> roles;  // one for each event of the log
   // The keys of events that an earlier run in a chain of warm starts saw, and that the log lacks.
-  std::vector<int64_t> forgotten;
+  std::vector<int64_t> absent_events;
 };
 
 struct Split {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/base/text.h"
 #include "model/data/matching.h"
 #include "model/data/read/dates.h"
 
@@ -31,24 +32,52 @@ int64_t start_of_newest_tenth(std::vector<int64_t>& times, std::string_view reme
   return std::ranges::min(times, {}, [&](int64_t t) { return t == oldest ? INT64_MAX : t; });
 }
 
-std::vector<int64_t> times_after_seen(const Histories& log, SeenCounts seen) {
-  if (seen.empty()) return log.times;
-  int64_t newest_seen = INT64_MIN;
+// The newest seen time, apart from those of a wrong clock: a few users' events that lie beyond a
+// gap which holds most of the new ones.
+int64_t end_of_seen(const Log& log, SeenCounts seen, std::vector<int64_t> new_times,
+                    const Note& note) {
+  std::vector<std::pair<int64_t, int32_t>> ends;  // each user's newest seen time, and the user
+  for (int32_t user = 0; user < log.histories.users(); ++user) {
+    if (seen[user] > 0)
+      ends.emplace_back(events_of(log.histories, user).time(seen[user] - 1), user);
+  }
+  if (ends.empty()) return INT64_MIN;
+  std::ranges::sort(ends, std::greater());
+  std::ranges::sort(new_times);
+  const auto before = [&](size_t end) {
+    return std::ranges::lower_bound(new_times, ends[end].first);
+  };
+  for (size_t strays = 1; strays < ends.size() && strays <= 1 + ends.size() / 20; ++strays) {
+    if (2 * (before(strays - 1) - before(strays)) <= std::ssize(new_times)) continue;
+    note(
+        fmt::format("The run's user {} has an event at {}, after most of the new ones. The split "
+                    "takes it for a wrong clock, and holds out nothing of {} with such events.",
+                    excerpt(log.user_ids[ends.front().second]), format_time(ends.front().first),
+                    counted(static_cast<int64_t>(strays), "user")));
+    return ends[strays].first;
+  }
+  return ends.front().first;
+}
+
+std::vector<int64_t> times_after_seen(const Log& log, SeenCounts seen, const Note& note) {
+  if (seen.empty()) return log.histories.times;
   std::vector<int64_t> times;
-  for (int32_t user = 0; user < log.users(); ++user) {
-    const auto own = events_of(log, user).times;
-    if (seen[user] > 0) newest_seen = std::max(newest_seen, own[seen[user] - 1]);
+  for (int32_t user = 0; user < log.histories.users(); ++user) {
+    const auto own = events_of(log.histories, user).times;
     times.insert(times.end(), own.begin() + seen[user], own.end());
   }
-  std::erase_if(times, [&](int64_t time) { return time < newest_seen; });
+  const int64_t end = end_of_seen(log, seen, times, note);
+  std::erase_if(times, [&](int64_t time) { return time < end; });
   return times;
 }
 
 }  // namespace
 
-Cutoffs choose_cutoffs(const Histories& log, std::optional<int64_t> test, SeenCounts seen) {
-  if (log.times.empty()) fail("it has no times", "name them with --columns, or use --split last");
-  std::vector<int64_t> times = times_after_seen(log, seen);
+Cutoffs choose_cutoffs(const Log& log, std::optional<int64_t> test, SeenCounts seen,
+                       const Note& note) {
+  if (!log.histories.timed())
+    fail("it has no times", "name them with --columns, or use --split last");
+  std::vector<int64_t> times = times_after_seen(log, seen, note);
   if (times.empty()) fail("it ends no later than the earlier run's", "give a newer log");
   const auto [oldest, newest] = std::ranges::minmax(times);
   if (test && (*test <= oldest || *test > newest)) {
@@ -62,14 +91,15 @@ Cutoffs choose_cutoffs(const Histories& log, std::optional<int64_t> test, SeenCo
   return {start_of_newest_tenth(times, remedy), *test};
 }
 
-Split split_at(const Histories& log, Cutoffs cutoffs) {
+SplitRecord split_at(const Histories& log, Cutoffs cutoffs) {
   SplitRecord record{.kind = SplitKind::time, .cutoffs = cutoffs};
   record.roles.reserve(log.times.size());
   for (const int64_t time : log.times) record.roles.push_back(role_at(time, cutoffs));
-  return make_split(log, std::move(record));
+  return record;
 }
 
-void number_users_by_arrival(Log& log, Cutoffs cutoffs) {
+void number_users_by_arrival(Log& log, Cutoffs cutoffs, std::vector<int32_t>& seen) {
+  const std::vector<int32_t> counts = std::exchange(seen, {});
   const Histories before = std::exchange(log.histories, {});
   std::vector<std::string> ids = std::exchange(log.user_ids, {});
   for (const Role period : {Role::training, Role::valid, Role::test}) {
@@ -78,6 +108,7 @@ void number_users_by_arrival(Log& log, Cutoffs cutoffs) {
       if (role_at(events.times.front(), cutoffs) != period) continue;
       log.user_ids.push_back(std::move(ids[user]));
       add_user(log.histories, events);
+      if (!counts.empty()) seen.push_back(counts[user]);
     }
   }
 }

@@ -91,21 +91,21 @@ class Popularity {
   std::array<int32_t, Scorer::kNegatives> negatives_{};
 };
 
-// An exam in the model's item numbers, without the events of other items or of users who have no
+// A test set in the model's item numbers, without the events of other items or of users who have no
 // target.
 struct KnownPart {
   Log log;
   std::vector<int64_t> places;  // of each target, or kAbsent
 };
 
-KnownPart known_part(const Exam& exam, const std::vector<std::string>& catalogue) {
-  const Log& log = exam.log;
+KnownPart known_part(const TestSet& test, const std::vector<std::string>& catalogue) {
+  const Log& log = test.log;
   KnownPart known{.log = {.user_ids = log.user_ids, .item_ids = catalogue}};
   Histories& kept = known.log.histories;
   const std::vector<int32_t> numbers = places_in(catalogue, log.item_ids);
-  auto target = exam.targets.begin();
+  auto target = test.targets.begin();
   const auto is_next = [&](int32_t user) {
-    return target != exam.targets.end() && target->user == user;
+    return target != test.targets.end() && target->user == user;
   };
   for (int32_t user = 0; user < log.histories.users(); ++user) {
     const UserEvents events = events_of(log.histories, is_next(user) ? user : kAbsent);
@@ -119,7 +119,7 @@ KnownPart known_part(const Exam& exam, const std::vector<std::string>& catalogue
       add_event(kept, events, e);
       kept.items.back() = item;
     }
-    end_user(kept);
+    kept.end_user();
   }
   return known;
 }
@@ -145,48 +145,48 @@ std::vector<Rank> popularity_ranks(const Log& log, const Split& split,
   return ranks;
 }
 
-Exam held_out_exam(const EarlierRun& run) {
+TestSet held_out_test_set(const EarlierRun& run) {
   if (run.refitted) {
     throw std::runtime_error(
         "the model was refitted on its held-out events, so a score on them would mean nothing; see "
         "metrics.json for the scores from before the refit, name a newer log, or train with "
         "--no-refit");
   }
-  Exam exam{.log = run.log, .targets = make_split(run.log.histories, run.split).test};
-  exam.first_events = std::ranges::count(run.split.roles, Role::test) - std::ssize(exam.targets);
-  return exam;
+  TestSet test{.log = run.log, .targets = make_split(run.log.histories, run.split).test};
+  test.first_events = std::ranges::count(run.split.roles, Role::test) - std::ssize(test.targets);
+  return test;
 }
 
-Exam newer_exam(const EarlierRun& run, Log continuation) {
-  Exam exam{.log = std::move(continuation)};
-  const Histories& log = exam.log.histories;
-  const Seen seen = find_seen(run, exam.log);
+TestSet newer_test_set(const EarlierRun& run, Log continuation) {
+  TestSet test{.log = std::move(continuation)};
+  const Histories& log = test.log.histories;
+  const Seen seen = find_seen(run, test.log);
   // As in the run's own split, an item that only its held-out events have may be from the future.
   const bool may_be_cold = !run.refitted && is_chronological(run.log.histories, run.split);
   const std::vector<int32_t> counts = training_counts(run);
-  const std::vector<int32_t> numbers = places_in(run.log.item_ids, exam.log.item_ids);
+  const std::vector<int32_t> numbers = places_in(run.log.item_ids, test.log.item_ids);
   for (int32_t user = 0; user < log.users(); ++user) {
-    exam.first_events += seen.counts[user] == 0 ? 1 : 0;
+    test.first_events += seen.counts[user] == 0 ? 1 : 0;
     const int64_t first = log.offsets[user] + std::max(seen.counts[user], 1);
     for (int64_t event = first; event < log.offsets[user + 1]; ++event) {
       const int32_t item = numbers[log.items[event]];
-      exam.targets.push_back({user, event, item == kAbsent || (may_be_cold && counts[item] == 0)});
+      test.targets.push_back({user, event, item == kAbsent || (may_be_cold && counts[item] == 0)});
     }
   }
-  exam.late_events = seen.late_events;
-  if (exam.targets.empty()) {
+  test.late_events = seen.late_events;
+  if (test.targets.empty()) {
     throw std::runtime_error(
         "the log has no target that the model has not trained on; name a log with newer events");
   }
-  return exam;
+  return test;
 }
 
-Assessment assess(Device& device, const Model& model, const EarlierRun& run, const Exam& exam,
+Assessment assess(Device& device, const Model& model, const EarlierRun& run, const TestSet& test,
                   std::span<const int32_t> cutoffs) {
   const auto longest = static_cast<size_t>(std::ranges::max(cutoffs));
-  const KnownPart known = known_part(exam, run.log.item_ids);
+  const KnownPart known = known_part(test, run.log.item_ids);
   Popularity popularity(training_counts(run), known.log, model.settings.filter_seen);
-  const std::vector<int32_t> run_users = places_in(run.log.user_ids, exam.log.user_ids);
+  const std::vector<int32_t> run_users = places_in(run.log.user_ids, test.log.user_ids);
   Coverage by_model(model.items);
   Coverage by_popularity(model.items);
 
@@ -194,7 +194,7 @@ Assessment assess(Device& device, const Model& model, const EarlierRun& run, con
   std::vector<Query> queries;  // those that the network answers
   std::vector<size_t> target_of_query;
   std::vector<int32_t> popular;
-  for (const Query& target : exam.targets) {
+  for (const Query& target : test.targets) {
     Rank& rank = result.popularity.ranks.emplace_back(Rank{Rank::kMiss, Rank::kMiss});
     const Query query{target.user, known.places[result.popularity.ranks.size() - 1], target.cold,
                       run_users[target.user]};
@@ -228,8 +228,8 @@ Assessment assess(Device& device, const Model& model, const EarlierRun& run, con
   }
   result.model.coverage = by_model.at(cutoffs);
   result.popularity.coverage = by_popularity.at(cutoffs);
-  for (Contestant* contestant : {&result.model, &result.popularity}) {
-    contestant->scores = summarize(exam.log.histories, exam.targets, contestant->ranks);
+  for (RankerScores* ranker : {&result.model, &result.popularity}) {
+    ranker->scores = summarize(test.log.histories, test.targets, ranker->ranks);
   }
   return result;
 }

@@ -14,7 +14,7 @@ std::vector<Rank> popularity_ranks(const Log& log, const Split& split,
                                    std::span<const Query> targets, bool filter_seen);
 
 // Events of a log that a run never saw.
-struct Exam {
+struct TestSet {
   Log log;
   std::vector<Query> targets;  // in the order of the log
   // Unseen events that are no targets.
@@ -23,11 +23,11 @@ struct Exam {
 };
 
 // These throw if the run has seen all that there is.
-Exam held_out_exam(const EarlierRun& run);
+TestSet held_out_test_set(const EarlierRun& run);
 // Takes the result of read_continuation().
-Exam newer_exam(const EarlierRun& run, Log continuation);
+TestSet newer_test_set(const EarlierRun& run, Log continuation);
 
-struct Contestant {
+struct RankerScores {
   std::vector<Rank> ranks;  // one for each target
   Evaluation scores;
   // For each cut-off, the share of the catalogue that stands in some list of that length.
@@ -35,8 +35,8 @@ struct Contestant {
 };
 
 struct Assessment {
-  Contestant model;
-  Contestant popularity;      // of items, in the events that the model trained on
+  RankerScores model;
+  RankerScores popularity;    // of items, in the events that the model trained on
   int64_t unknown_items = 0;  // targets whose item the model does not know: misses for both
   // Other targets, before which the model knows no item. It answers them by popularity.
   int64_t unknown_histories = 0;
@@ -44,7 +44,7 @@ struct Assessment {
 };
 
 // Unknown items in a history are skipped, as they are in recommending.
-Assessment assess(Device& device, const Model& model, const EarlierRun& run, const Exam& exam,
+Assessment assess(Device& device, const Model& model, const EarlierRun& run, const TestSet& test,
                   std::span<const int32_t> cutoffs);
 
 }  // namespace hyperclr

@@ -30,6 +30,11 @@ std::string item_list(const char* tag, const std::vector<Label>& labels) {
   return fmt::format("<{0}>{1}</{0}>", tag, text);
 }
 
+// An example is one line, and starts the same in the pages of every release.
+std::string example_start(std::string_view user) {
+  return fmt::format(R"(<div class="card example"><h3>User <bdi>{}</bdi></h3>)", xml_text(user));
+}
+
 }  // namespace
 
 Page::Page(std::string_view kind, std::string_view title, std::string_view summary)
@@ -61,9 +66,9 @@ void Page::examples(const std::vector<Example>& examples) {
   body_ += R"(<div class="grid">)";
   for (const auto& [user, events, newest, list, target, verdict] : examples) {
     body_ += fmt::format(
-        R"(<div class="card example"><h3>User <bdi>{}</bdi></h3><div><h4>Newest {} of {}</h4>{})"
+        "{}<div><h4>Newest {} of {}</h4>{}"
         "<h4>Chose next</h4>{}<p>{}</p></div><div><h4>Recommended</h4>{}</div></div>\n",
-        xml_text(user), newest.size(), count_text(events), item_list("ul", newest),
+        example_start(user), newest.size(), count_text(events), item_list("ul", newest),
         item_list("ul", {target}), xml_text(verdict), item_list("ol", list));
   }
   body_ += "</div>\n";
@@ -92,6 +97,13 @@ std::string Page::html() const {
 </html>
 )",
                      title_, kStyle, body_, HYPERCLR_VERSION);
+}
+
+void erase_examples(std::string& html, std::string_view user) {
+  const std::string start = example_start(user);
+  for (size_t at = html.find(start); at != std::string::npos; at = html.find(start, at)) {
+    html.erase(at, html.find('\n', at) - at);
+  }
 }
 
 }  // namespace hyperclr::report

@@ -50,4 +50,7 @@ class Page {
   std::string body_;
 };
 
+// Takes a user's examples out of a finished page.
+void erase_examples(std::string& html, std::string_view user);
+
 }  // namespace hyperclr::report

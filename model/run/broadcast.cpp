@@ -34,16 +34,16 @@ void broadcast(Ranks& ranks, Dataset& data) {
   if (!ranks.leads()) split = make_split(log.histories, decode_split(record));
 }
 
-void broadcast(Ranks& ranks, Undertaking& undertaking, TrainingState& state) {
+void broadcast(Ranks& ranks, JobRecord& job, TrainingState& state) {
   if (ranks.size() == 1) return;
   std::ostringstream out;
   out.exceptions(std::ios::badbit);
-  if (ranks.leads()) write_checkpoint(out, undertaking, state);
+  if (ranks.leads()) write_checkpoint(out, job, state);
   std::string bytes = std::move(out).str();
   ranks.broadcast(bytes);
   if (ranks.leads()) return;
   Checkpoint checkpoint = decode_checkpoint(bytes);
-  undertaking = std::move(checkpoint.undertaking);
+  job = std::move(checkpoint.job);
   state = std::move(checkpoint.state);
 }
 

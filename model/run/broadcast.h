@@ -7,6 +7,6 @@
 namespace hyperclr {
 
 void broadcast(Ranks& ranks, Dataset& data);
-void broadcast(Ranks& ranks, Undertaking& undertaking, TrainingState& state);
+void broadcast(Ranks& ranks, JobRecord& job, TrainingState& state);
 
 }  // namespace hyperclr

@@ -7,9 +7,9 @@
 #include "engine/safetensors.h"
 #include "include/hyperclr/errors.h"
 #include "model/base/json.h"
+#include "model/run/consistency.h"
 #include "model/run/layout.h"
 #include "model/run/migrations.h"
-#include "model/run/soundness.h"
 
 namespace hyperclr {
 namespace {
@@ -21,17 +21,18 @@ constexpr const char* kDamaged =
     "it is damaged or cut off; restore it, or delete it and train again";
 constexpr const char* kNewer = "a newer HyperCLR wrote it; upgrade this one";
 
-Json record_of(const Undertaking& undertaking, const TrainingState& state) {
+Json record_of(const JobRecord& job, const TrainingState& state) {
   Json epochs = Json::array();
   for (const EpochReport& report : state.epochs) {
     epochs.push_back(
         {report.epoch, report.loss, report.valid_ndcg, report.train_seconds, report.valid_seconds});
   }
   const TrainingState::Pass& pass = state.pass;
-  return {{"request", undertaking.request},
-          {"started_from", undertaking.started_from},
-          {"events", undertaking.events ? Json(*undertaking.events) : Json{}},
-          {"seconds", undertaking.seconds},
+  return {{"request", job.request},
+          {"forgotten", forgotten_json(job.request.reading.filters)},
+          {"started_from", job.started_from},
+          {"events", job.events ? Json(*job.events) : Json{}},
+          {"seconds", job.seconds},
           {"settings", settings_json(state.settings)},
           {"epochs", epochs},
           {"best_epoch", state.best_epoch},
@@ -46,11 +47,12 @@ Checkpoint decode(const Safetensors& file) {
   const std::vector<char> text = file.get<char>("~record");
   const Json record = migrate_record(parse_json({text.data(), text.size()}), format_of(file));
   Checkpoint checkpoint;
-  auto& [undertaking, state] = checkpoint;
-  record.at("request").get_to(undertaking.request);
-  undertaking.started_from = record.at("started_from");
-  if (!record.at("events").is_null()) undertaking.events = record["events"].get<Fingerprint>();
-  undertaking.seconds = record.at("seconds");
+  auto& [job, state] = checkpoint;
+  record.at("request").get_to(job.request);
+  read_forgotten(record.value("forgotten", Json{}), job.request.reading.filters);
+  job.started_from = record.at("started_from");
+  if (!record.at("events").is_null()) job.events = record["events"].get<Fingerprint>();
+  job.seconds = record.at("seconds");
 
   apply_json(state.settings, record.at("settings"));
   state.weights = file.get<float>("best_weights");
@@ -82,9 +84,8 @@ std::string checkpoint_checksum(const Safetensors& file) {
   return sum.text();
 }
 
-void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
-                      const TrainingState& state) {
-  const std::string record = layout::json_text(record_of(undertaking, state));
+void write_checkpoint(std::ostream& out, const JobRecord& job, const TrainingState& state) {
+  const std::string record = layout::json_text(record_of(job, state));
   Safetensors file;
   file.add<float>("best_weights", state.weights);
   file.add<float>("weights", state.optimizer.weights);

@@ -11,7 +11,7 @@ namespace hyperclr {
 class Safetensors;
 
 // What a checkpoint knows besides the state of training.
-struct Undertaking {
+struct JobRecord {
   Request request;
   std::string started_from;           // the id of the run that `request.init_from` named
   std::optional<Fingerprint> events;  // none until the log has been read
@@ -19,12 +19,11 @@ struct Undertaking {
 };
 
 struct Checkpoint {
-  Undertaking undertaking;
+  JobRecord job;
   TrainingState state;
 };
 
-void write_checkpoint(std::ostream& out, const Undertaking& undertaking,
-                      const TrainingState& state);
+void write_checkpoint(std::ostream& out, const JobRecord& job, const TrainingState& state);
 // Throws, naming the file, if it is damaged or of a newer format.
 Checkpoint read_checkpoint(const std::filesystem::path& path);
 // Trusts that write_checkpoint() has just made these bytes.

@@ -6,10 +6,10 @@
 #include "model/base/files.h"
 #include "model/base/json.h"
 #include "model/base/text.h"
+#include "model/run/consistency.h"
 #include "model/run/layout.h"
 #include "model/run/migrations.h"
 #include "model/run/model_file.h"
-#include "model/run/soundness.h"
 
 namespace hyperclr {
 namespace {
@@ -70,13 +70,6 @@ void decode_file(const fs::path& file, Decode decode) {
   }
 }
 
-std::vector<std::string> take_strings(nlohmann::json& list) {
-  std::vector<std::string> strings;
-  strings.reserve(list.size());
-  for (auto& text : list) strings.push_back(std::move(text.get_ref<std::string&>()));
-  return strings;
-}
-
 void decode_config(const Json& config, Run& run) {
   if (!config.at("files").is_object()) throw std::runtime_error("it lists no files");
   Settings& settings = run.model.settings;
@@ -89,10 +82,11 @@ void decode_config(const Json& config, Run& run) {
   run.failure = escaped(config.value("failure", ""));
   run.id = config.at("checksum");
   // The format lets a run leave out each of the rest.
-  run.reading.precedent.ties_shuffled = run.log.ties_shuffled;
-  if (config.contains("reading")) run.reading = nlohmann::json(config["reading"]);
-  run.log.reading = run.reading;
-  run.request = config.value("request", Request{settings, run.refitted, run.reading});
+  run.events_erased = config.value("events_erased", int64_t{0});
+  ReadOptions& reading = run.log.reading;
+  reading.precedent.ties_shuffled = run.log.ties_shuffled;
+  if (config.contains("reading")) reading = nlohmann::json(config["reading"]);
+  run.request = config.value("request", Request{settings, run.refitted, reading});
 }
 
 Run decode_run(const fs::path& folder, const Json& config) {
@@ -109,11 +103,12 @@ Run decode_run(const fs::path& folder, const Json& config) {
     decode_config(migrate_record(config, format), run);
   });
   decode(kIds, [&](std::string_view bytes) {
-    auto ids = nlohmann::json::parse(bytes);
-    log.user_ids = take_strings(ids.at("users"));
-    log.item_ids = take_strings(ids.at("items"));
-    run.titles = take_strings(ids["titles"]);
-    check_names(log, run.titles);
+    const auto ids = nlohmann::json::parse(bytes);
+    ids.at("users").get_to(log.user_ids);
+    check_user_ids(log.user_ids);
+    log.item_ids = ids.get_to(run.catalog).ids;
+    read_forgotten(ids.value("forgotten", nlohmann::json{}), log.reading.filters);
+    run.request.reading.filters.forgotten = log.reading.filters.forgotten;
   });
   decode(kHistories, [&](std::string_view bytes) {
     log.histories = decode_histories(bytes);
@@ -161,9 +156,23 @@ std::string read_run_file(const fs::path& folder, const char* name) {
   return read_listed(folder, config, name);
 }
 
+RunFiles read_reports(const fs::path& folder, const Run& run) {
+  const Json config = read_config(folder);
+  if (config.is_null() || config.value("checksum", "") != run.id) {
+    fail(folder, "the run has gone or been replaced since it was loaded; load it again");
+  }
+  RunFiles files;
+  for (const char* name : {kEpochs, kMetrics, kReport}) {
+    if (config.at("files").contains(name)) files[name] = read_listed(folder, config, name);
+  }
+  return files;
+}
+
 FileWriters encode_run(const Run& run, RunFiles reports, const std::string& checkpoint) {
-  Json ids{{"users", run.log.user_ids}, {"items", run.log.item_ids}};
-  if (!run.titles.empty()) ids["titles"] = run.titles;
+  nlohmann::json ids = run.catalog;
+  ids["users"] = run.log.user_ids;
+  const Json forgotten = forgotten_json(run.log.reading.filters);
+  if (!forgotten["hashes"].empty()) ids["forgotten"] = forgotten;
   FileWriters files;
   for (auto& [name, bytes] : reports) files[name] = writer_of(std::move(bytes));
   files[kModel] = [&run](std::ostream& out) { write_model(out, run.model); };
@@ -178,10 +187,11 @@ FileWriters encode_run(const Run& run, RunFiles reports, const std::string& chec
               {"settings", settings_json(run.model.settings)},
               {"ties", run.log.ties_shuffled ? "shuffle" : "file"},
               {"refitted", run.refitted},
-              {"reading", Json(nlohmann::json(run.reading))},
+              {"reading", reading_json(run.log.reading)},
               {"request", run.request},
               {"checkpoint", checkpoint}};
   if (!run.started_from.empty()) config["started_from"] = run.started_from;
+  if (run.events_erased > 0) config["events_erased"] = run.events_erased;
   if (!run.failure.empty()) config["failure"] = run.failure;
   for (const auto& [name, write] : files) config["files"][name] = checksum_of_output(write);
   config["checksum"] = own_checksum(config);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "model/data/catalog.h"
 #include "model/rank/model.h"
 #include "model/run/request.h"
 
@@ -12,14 +13,16 @@ namespace hyperclr {
 struct Run {
   Log log;
   Model model;
-  std::vector<std::string> titles;  // by item, for display; empty if the run has none
-  ReadOptions reading;              // how the log was read
+  Catalog catalog;  // of the log's items
   SplitRecord split;
   bool refitted = false;  // whether the model has trained on every event of the log
   Request request;
-  std::string started_from;  // the id of the run that `request.init_from` named
-  std::string failure;       // why training broke off, if it did
-  std::string id;            // differs between any two runs that differ
+  std::string started_from;   // the id of the run that `request.init_from` named
+  std::string failure;        // why training broke off, if it did
+  int64_t events_erased = 0;  // since training, with their forgotten users
+  std::string id;             // differs between any two runs that differ
+
+  EarlierRun as_earlier() const { return {log, split, refitted}; }
 };
 
 // Throws, naming the file, if one is missing, damaged or of another run. Any thread may call it,
@@ -31,6 +34,10 @@ std::string read_run_file(const std::filesystem::path& folder, const char* name)
 
 // Each file's bytes, by its name.
 using RunFiles = std::map<std::string, std::string>;
+
+// The files that only tell of the run: its epochs, metrics and page. Throws if the folder no longer
+// holds `run`.
+RunFiles read_reports(const std::filesystem::path& folder, const Run& run);
 
 using FileWriters = std::map<std::string, std::function<void(std::ostream&)>>;
 

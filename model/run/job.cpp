@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "include/hyperclr/errors.h"
 #include "model/base/stop.h"
 #include "model/base/text.h"
-#include "model/data/read/lists.h"
 #include "model/report/run_report.h"
 #include "model/run/broadcast.h"
+#include "model/run/forget.h"
 #include "model/run/layout.h"
 #include "model/run/metrics_file.h"
 #include "model/run/warm_start.h"
@@ -38,6 +40,24 @@ void expect_one_folder(Ranks& ranks, const fs::path& out) {
       "set HYPERCLR_ALONE=1");
 }
 
+// Of the filters that apply to the events of an earlier run too.
+bool drops_the_same(const Filters& before, Filters now) {
+  const auto is_forgotten = [&](const std::string& id) { return before.forgotten.contains(id); };
+  if (std::ranges::all_of(now.drop_users, is_forgotten)) now.drop_users = before.drop_users;
+  now.where = before.where;
+  return now == before;
+}
+
+// Those whom this run drops by name, and the earlier run's users whom it leaves out as forgotten.
+std::vector<std::string> dropped_users(const Filters& filters, const std::optional<Run>& earlier) {
+  std::vector<std::string> ids = filters.drop_users;
+  if (!earlier) return ids;
+  std::ranges::copy(earlier->log.reading.filters.drop_users, std::back_inserter(ids));
+  std::ranges::copy_if(earlier->log.user_ids, std::back_inserter(ids),
+                       [&](const std::string& id) { return filters.forgotten.contains(id); });
+  return ids;
+}
+
 }  // namespace
 
 Job::Job(JobOptions options, const Note& note) : options_(std::move(options)) {
@@ -47,7 +67,7 @@ Job::Job(JobOptions options, const Note& note) : options_(std::move(options)) {
     finished_ = ranks().any(finished_);
     if (finished_) return;
     broadcast(ranks(), data_);
-    broadcast(ranks(), undertaking_, start_);
+    broadcast(ranks(), record_, start_);
   } catch (...) {
     clear_up();
     throw;
@@ -84,7 +104,7 @@ void Job::begin(const Note& note) {
   }
   options_.amend(request);
   check(request.settings);
-  undertaking_ = {request, earlier ? earlier->id : ""};
+  record_ = {request, earlier ? earlier->id : ""};
   start_ = {request.settings};
   // Reading may take long, and --resume must know the options. But another run's checkpoint stays
   // until the inputs have proved good.
@@ -93,28 +113,58 @@ void Job::begin(const Note& note) {
 }
 
 void Job::resume(const Note& note) {
-  auto [undertaking, state] = writer_->read_checkpoint();
-  undertaking_ = std::move(undertaking);
+  auto [job, state] = writer_->read_checkpoint();
+  record_ = std::move(job);
   start_ = std::move(state);
   resumed_ = true;
-  earlier_seconds_ = undertaking_.seconds;
-  Request& request = undertaking_.request;
+  earlier_seconds_ = record_.seconds;
+  Request& request = record_.request;
   request = resumed_request(request, start_.settings);
   start_.settings = with_device_settings(start_.settings, request.settings);
-  read_inputs(earlier_run(request, undertaking_.started_from), note);
+  read_inputs(earlier_run(request, record_.started_from), note);
   note("Resuming " + place_of(start_));
 }
 
 void Job::expect_finished_as_asked(const Note& note) {
   const Run run = load_run(options_.out);
   const Request request = resumed_request(run.request, run.model.settings);
-  if (request.init_from == fs::canonical(options_.out)) {
-    throw Changed("the run has finished, and has replaced the one that it started from");
+  if (request.init_from == fs::canonical(options_.out) || run.events_erased > 0) {
+    const SplitOptions& before = run.request.splitting;
+    if (request.splitting.kind != before.kind || request.splitting.date != before.date) {
+      throw Changed("the split has changed");
+    }
+    expect_nothing_new(run, note);
+  } else {
+    record_ = {.request = request};
+    read_data(earlier_run(request, run.started_from), note);
+    data_.split.record.absent_events = run.split.absent_events;  // the run's lack dropped users'
+    expect_same_events(fingerprint(run.log, run.split), fingerprint(data_.log, data_.split.record));
   }
-  undertaking_ = {.request = request, .events = fingerprint(run.log, run.split)};
-  read_inputs(earlier_run(request, run.started_from), note);
   if (!run.failure.empty()) layout::fail(options_.out, "its training broke off: " + run.failure);
   finished_ = true;
+}
+
+// For a run whose inputs cannot be read again as they were: it has replaced the run that it started
+// from, or has since forgotten users.
+void Job::expect_nothing_new(const Run& run, const Note& note) {
+  Request night = inherited_request(run);
+  options_.amend(night);
+  const EarlierRun whole{run.log, run.split, /*refitted=*/true};
+  Dataset data = options_.inputs
+                     ? options_.inputs->data
+                     : read_events(options_.logs, night.reading, night.splitting, note, &whole);
+  const Seen seen = find_seen(whole, data.log);
+  const int64_t added = data.log.histories.size() + seen.late_events -
+                        std::accumulate(seen.counts.begin(), seen.counts.end(), int64_t{0});
+  const bool alike = drops_the_same(run.log.reading.filters, data.log.reading.filters);
+  if (added == 0 && alike) return;
+  // Standard input can be read only once.
+  if (std::error_code none; fs::equivalent(options_.init_from, options_.out, none)) {
+    read_ahead_ = std::move(data);
+  }
+  throw Changed(alike ? fmt::format("the run has finished, and the log has {} that it lacks",
+                                    counted(added, "event"))
+                      : "an option that reads the log has changed");
 }
 
 Request Job::resumed_request(const Request& before, const Settings& chosen) const {
@@ -138,28 +188,46 @@ std::optional<Run> Job::earlier_run(const Request& request, const std::string& i
   return earlier;
 }
 
+void Job::read_data(const std::optional<Run>& earlier, const Note& note) {
+  const Request& request = record_.request;
+  const std::optional<EarlierRun> seen =
+      earlier ? std::optional(earlier->as_earlier()) : std::nullopt;
+  const EarlierRun* start = seen ? &*seen : nullptr;
+  if (options_.inputs) {
+    data_ = options_.inputs->data;
+  } else if (read_ahead_) {
+    data_ = hold_out(std::move(*read_ahead_), request.reading, request.splitting, note, start);
+  } else {
+    data_ = read_dataset(options_.logs, request.reading, request.splitting, note, start);
+  }
+}
+
 void Job::read_inputs(const std::optional<Run>& earlier, const Note& note) {
-  const Request& request = undertaking_.request;
-  std::optional<EarlierRun> seen;
-  if (earlier) seen.emplace(EarlierRun{earlier->log, earlier->split, earlier->refitted});
-  const Inputs* given = options_.inputs;
-  data_ = given ? given->data
-                : read_dataset(options_.logs, request.reading, request.splitting, note,
-                               seen ? &*seen : nullptr);
-  const Log& log = data_.log;
+  Request& request = record_.request;
+  read_data(earlier, note);
+  Log& log = data_.log;
   const Fingerprint events = fingerprint(log, data_.split.record);
-  if (undertaking_.events) expect_same_events(*undertaking_.events, events);
-  undertaking_.events = events;
+  if (record_.events) {
+    expect_same_events(*record_.events, events);
+  } else if (!options_.force) {
+    writer_->refuse_far_smaller(events.events);
+  }
+  record_.events = events;
   note(
       fmt::format("Log: {} users, {} items, {} events", events.users, events.items, events.events));
+  erase_traces(dropped_users(request.reading.filters, earlier), log, data_.split.record,
+               request.reading);
 
-  if (earlier) {
-    if (start_.weights.empty()) start_.weights = inherited_weights(*earlier, request.settings, log);
-    titles_ = inherited_titles(*earlier, log);
+  if (earlier && start_.weights.empty()) {
+    start_.weights = inherited_weights(*earlier, request.settings, log);
   }
-  if (request.items.empty()) return;
-  titles_ =
-      given ? given->titles : read_titles(request.items, log.item_ids, note, log.reading.encoding);
+  if (request.items.empty()) {
+    catalog_ = earlier ? earlier->catalog.for_items(log.item_ids) : Catalog{.ids = log.item_ids};
+  } else {
+    catalog_ = options_.inputs
+                   ? options_.inputs->catalog
+                   : read_catalog(request.items, log.item_ids, log.reading.encoding, note);
+  }
 }
 
 Outcome Job::run(Device& device, Observer observer, const std::function<bool()>& should_stop) {
@@ -192,7 +260,7 @@ Outcome Job::run(Device& device, Observer observer, const std::function<bool()>&
 }
 
 Outcome Job::train_and_save(Device& device, const Observer& observer) {
-  const bool refit = undertaking_.request.refit;
+  const bool refit = record_.request.refit;
   Outcome outcome = train(device, data_.log, data_.split, std::move(start_), refit, observer);
   if (ranks().leads()) save(outcome, device);
   ranks().meet();  // a failed save must be known before any rank closes its device
@@ -200,37 +268,35 @@ Outcome Job::train_and_save(Device& device, const Observer& observer) {
 }
 
 void Job::save(Outcome& outcome, const Device& device) {
-  const Request& request = undertaking_.request;
+  const Request& request = record_.request;
   const std::string folder = escaped(options_.out.string());
   if (!outcome.failure.empty() && writer_->holds_run()) {
     throw NotFinite(fmt::format("{}. The earlier run in {} was kept", outcome.failure, folder));
   }
   const RunFacts facts{device.is_gpu(), hardware_of(device), load_seconds_, seconds()};
-  RunFiles reports{
-      {layout::kEpochs, encode_epochs(outcome)},
-      {layout::kReport, report::run_report(data_, titles_, request.settings, outcome, facts)}};
+  RunFiles reports{{layout::kEpochs, encode_epochs(outcome)},
+                   {layout::kReport,
+                    report::run_report(data_, catalog_.titles, request.settings, outcome, facts)}};
   if (outcome.scores) {
     reports[layout::kMetrics] = encode_metrics(data_, outcome, *outcome.scores, facts);
   }
-  const ReadOptions reading = data_.log.reading;
   checkpoint_is_blank_ = false;
   writer_->save({.log = std::move(data_.log),
                  .model = std::move(outcome.model),
-                 .titles = std::move(titles_),
-                 .reading = reading,
+                 .catalog = std::move(catalog_),
                  .split = std::move(data_.split.record),
                  .refitted = outcome.refitted,
                  .request = request,
-                 .started_from = undertaking_.started_from,
+                 .started_from = record_.started_from,
                  .failure = outcome.failure},
                 std::move(reports));
 }
 
 void Job::save_checkpoint(const TrainingState& state) {
   const Stopwatch cost;
-  undertaking_.seconds = seconds();
+  record_.seconds = seconds();
   checkpoint_is_blank_ = false;  // after a full disk, even a blank one serves --resume
-  writer_->save_checkpoint(undertaking_, state);
+  writer_->save_checkpoint(record_, state);
   checkpoint_is_blank_ = !resumed_ && state.optimizer.steps == 0 && state.epochs.empty();
   next_checkpoint_ = watch_.seconds() + std::max(kShortestWait, kWaitPerCost * cost.seconds());
 }

@@ -8,24 +8,25 @@
 
 namespace hyperclr {
 
-// A log that has been read and split, with a title for each item or for none.
+// A log that has been read and split, and its items.
 struct Inputs {
   Dataset data;
-  std::vector<std::string> titles;
+  Catalog catalog;
 };
 
 struct JobOptions {
   LogSource logs;
   std::filesystem::path out;
   bool overwrite = false;
+  bool force = false;  // even with a far smaller run
   bool resume = false;
   std::filesystem::path init_from;
   // Lays the caller's options over the defaults, or over those that a run remembers.
   std::function<void(Request&)> amend = [](Request&) {};
   // If the caller has read what the request names, the job takes a copy and reads no file.
   const Inputs* inputs = nullptr;
-  // Each makes the job and runs it, within Ranks::together(), on a device that has joined them. The
-  // first alone uses its options and the folder, and hears of notes and progress.
+  // Every rank makes the job and runs it, within Ranks::together(). Only the first reads the
+  // options and files, writes the folder, and gets notes and progress.
   Ranks* ranks = &alone();
 };
 
@@ -49,6 +50,8 @@ class Job {
   void expect_finished_as_asked(const Note& note);
   Request resumed_request(const Request& before, const Settings& chosen) const;
   std::optional<Run> earlier_run(const Request& request, const std::string& id) const;
+  void expect_nothing_new(const Run& run, const Note& note);
+  void read_data(const std::optional<Run>& earlier, const Note& note);
   void read_inputs(const std::optional<Run>& earlier, const Note& note);
 
   Outcome train_and_save(Device& device, const Observer& observer);
@@ -60,10 +63,11 @@ class Job {
   JobOptions options_;
   Stopwatch watch_;
   std::unique_ptr<RunWriter> writer_;  // the first rank's
-  Undertaking undertaking_;
+  JobRecord record_;
   TrainingState start_;
+  std::optional<Dataset> read_ahead_;  // a night's events, read to see whether they are new
   Dataset data_;
-  std::vector<std::string> titles_;
+  Catalog catalog_;
   bool resumed_ = false;
   bool finished_ = false;
   bool checkpoint_is_blank_ = false;  // this job wrote it, and it holds no training

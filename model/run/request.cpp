@@ -50,11 +50,27 @@ Fingerprint fingerprint(const Log& log, const SplitRecord& split) {
           sum.text(), layout::checksum(encode_split(split))};
 }
 
+Json reading_json(ReadOptions reading) {
+  reading.filters.drop_users.clear();
+  return nlohmann::json(reading);
+}
+
+Json forgotten_json(const Filters& filters) {
+  ForgottenUsers users = filters.forgotten;
+  for (const std::string& id : filters.drop_users) users.add(id);
+  return {{"salt", users.salt}, {"hashes", users.hashes}};
+}
+
+void read_forgotten(const Json& json, Filters& filters) {
+  if (!json.is_null()) filters.forgotten = {.salt = json.at("salt"), .hashes = json.at("hashes")};
+  for (const std::string& id : filters.drop_users) filters.forgotten.add(id);
+}
+
 void to_json(Json& json, const Request& request) {
   const SplitOptions& splitting = request.splitting;
   json = {{"settings", settings_json(request.settings)},
           {"refit", request.refit},
-          {"reading", Json(nlohmann::json(request.reading))},
+          {"reading", reading_json(request.reading)},
           {"split", splitting.kind},
           {"date", splitting.date},
           {"valid", in_full(splitting.valid.files)},

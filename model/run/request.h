@@ -14,7 +14,7 @@ struct Request {
   bool refit = true;
   ReadOptions reading;
   SplitOptions splitting;
-  std::filesystem::path items;      // the file of titles, if any
+  std::filesystem::path items;      // the table of items, if any
   std::filesystem::path init_from;  // the run to start from, if any
 };
 
@@ -28,6 +28,13 @@ struct Fingerprint {
 };
 
 Fingerprint fingerprint(const Log& log, const SplitRecord& split);
+
+// As a run stores them: without the ids that --drop-user named.
+nlohmann::ordered_json reading_json(ReadOptions reading);
+// Those users and the forgotten ones, as salted hashes. Reading adds any ids that `filters` hold,
+// as those of a run before format 4 do.
+nlohmann::ordered_json forgotten_json(const Filters& filters);
+void read_forgotten(const nlohmann::ordered_json& json, Filters& filters);
 
 // Paths are stored in full, so that they hold from any working directory.
 void to_json(nlohmann::ordered_json& json, const Request& request);

@@ -47,7 +47,7 @@ void expect_same_network(const Settings& earlier, const Settings& settings) {
 }  // namespace
 
 Request inherited_request(const Run& earlier) {
-  Request request{.settings = earlier.request.settings, .reading = earlier.reading};
+  Request request{.settings = earlier.request.settings, .reading = earlier.log.reading};
   request.settings.max_len = earlier.model.settings.max_len;  // it shapes the weights
   request.settings.epochs = kWarmEpochs;
   return request;
@@ -75,15 +75,6 @@ std::vector<float> inherited_weights(const Run& earlier, const Settings& setting
     }
   }
   return weights;
-}
-
-std::vector<std::string> inherited_titles(const Run& earlier, const Log& log) {
-  std::vector<std::string> titles;
-  if (earlier.titles.empty()) return titles;
-  for (const int32_t old_item : places_in(earlier.log.item_ids, log.item_ids)) {
-    titles.push_back(old_item == kAbsent ? "" : earlier.titles[old_item]);
-  }
-  return titles;
 }
 
 }  // namespace hyperclr

@@ -12,7 +12,4 @@ Request inherited_request(const Run& earlier);
 // Throws if the settings describe another network.
 std::vector<float> inherited_weights(const Run& earlier, const Settings& settings, const Log& log);
 
-// Its titles, for the items of a newer log.
-std::vector<std::string> inherited_titles(const Run& earlier, const Log& log);
-
 }  // namespace hyperclr

@@ -14,6 +14,7 @@
 #include "model/base/text.h"
 #include "model/run/layout.h"
 #include "model/run/migrations.h"
+#include "model/run/model_file.h"
 
 namespace hyperclr {
 
@@ -26,7 +27,7 @@ RunWriter::Lock::Lock(const fs::path& folder)
   // Some network file systems cannot lock a folder, which is no reason to refuse them.
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     close(descriptor_);
-    fail(folder, "another trainer is using this folder; choose another --out");
+    fail(folder, "another trainer is using this folder; wait for it, or choose another --out");
   }
 }
 
@@ -55,8 +56,9 @@ void RunWriter::check_contents() const {
     const std::string name = is_staged ? file.stem() : file.filename();
     const bool known = name == kCheckpoint || name == kConfig || std::ranges::count(kListed, name);
     if (!known || (lacks_report && file.filename() == kReport)) {
-      fail(folder_, fmt::format("it holds {}, which is no part of a run; choose another --out",
-                                excerpt(file.filename().string())));
+      fail(folder_,
+           fmt::format("it holds {}, which is no part of a run; move it, or choose another --out",
+                       excerpt(file.filename().string())));
     }
     if (is_staged || (name == kCheckpoint ? !checkpoint_id(file).empty() : run)) continue;
     fail(name != kCheckpoint && fs::exists(folder_ / kConfig) ? folder_ / kConfig : file,
@@ -64,13 +66,26 @@ void RunWriter::check_contents() const {
   }
 }
 
+void RunWriter::refuse_far_smaller(int64_t events) const {
+  int64_t held = 0;
+  try {
+    held = decode_histories(read_run_file(folder_, kHistories)).size();
+  } catch (const std::runtime_error&) {
+    return;  // there is no run, or it is damaged
+  }
+  if (10 * events >= held) return;
+  fail(folder_, fmt::format("its run has {} events, and the new one has only {}, under a tenth as "
+                            "many; check that the log is whole, or add --force",
+                            held, events));
+}
+
 Checkpoint RunWriter::read_checkpoint() const {
   return hyperclr::read_checkpoint(folder_ / kCheckpoint);
 }
 
-void RunWriter::save_checkpoint(const Undertaking& undertaking, const TrainingState& state) const {
+void RunWriter::save_checkpoint(const JobRecord& job, const TrainingState& state) const {
   StagedFile(folder_ / kCheckpoint, [&](std::ostream& out) {
-    write_checkpoint(out, undertaking, state);
+    write_checkpoint(out, job, state);
   }).commit();
   flush_folder(folder_);
 }

@@ -6,7 +6,7 @@
 
 namespace hyperclr {
 
-// The right to write a run. Taking it before training finds a bad path while nothing is at stake.
+// Locks a folder and writes runs to it. It is made before training, so a bad path fails early.
 // Whenever the process dies, the folder is left with one whole run or none, and the same goes for
 // its checkpoint.
 class RunWriter {
@@ -17,8 +17,11 @@ class RunWriter {
   bool holds_run() const;
   bool holds_checkpoint() const;
 
+  // Throws if a run of so many events has under a tenth of those of the folder's run.
+  void refuse_far_smaller(int64_t events) const;
+
   Checkpoint read_checkpoint() const;
-  void save_checkpoint(const Undertaking& undertaking, const TrainingState& state) const;
+  void save_checkpoint(const JobRecord& job, const TrainingState& state) const;
   void discard_checkpoint() const;
 
   // Takes the place of the earlier run and of the checkpoint, once all of it is on the disk.

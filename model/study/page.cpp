@@ -87,7 +87,7 @@ std::string study_report(const Findings& findings, const Inputs& inputs, const P
   add_plots(page, plots.slices);
   if (const auto best = findings.best) {
     add_samples(page, plan.variants[*best].name, findings.results[*best].samples, inputs.data.log,
-                inputs.titles);
+                inputs.catalog.titles);
   }
   add_settings(page, findings);
   return page.html();

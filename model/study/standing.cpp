@@ -28,7 +28,7 @@ Json deciding_settings(const Settings& asked, const Settings& became, const Data
 }
 
 // Empty if there is none.
-std::string difference_of(const Undertaking& found, const Settings& became, const Settings& wanted,
+std::string difference_of(const JobRecord& found, const Settings& became, const Settings& wanted,
                           const Dataset& data, const Fingerprint& events) {
   if (found.events && found.events->log != events.log) return "is of another log";
   if (found.events && found.events->split != events.split) return "has another split";
@@ -58,8 +58,8 @@ Standing standing_of(const std::filesystem::path& folder, const Settings& wanted
     if (difference.empty()) return {Standing::finished};
   }
   if (writer.holds_checkpoint()) {
-    const auto [undertaking, state] = writer.read_checkpoint();
-    difference = difference_of(undertaking, state.settings, wanted, data, events);
+    const auto [job, state] = writer.read_checkpoint();
+    difference = difference_of(job, state.settings, wanted, data, events);
     if (difference.empty()) return {Standing::unfinished};
   }
   return {difference.empty() ? Standing::absent : Standing::foreign, difference};

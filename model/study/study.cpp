@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "include/hyperclr/errors.h"
-#include "model/data/read/lists.h"
 #include "model/evaluate/assessment.h"
 #include "model/evaluate/evaluation_json.h"
 #include "model/report/slices.h"
@@ -36,7 +35,7 @@ Study::Study(StudyOptions options, Device& device, const Note& note)
   inputs_.data = read_dataset(options_.logs, request.reading, request.splitting, note);
   const auto& [log, split] = inputs_.data;
   if (!request.items.empty())
-    inputs_.titles = read_titles(request.items, log.item_ids, note, log.reading.encoding);
+    inputs_.catalog = read_catalog(request.items, log.item_ids, log.reading.encoding, note);
   events_ = fingerprint(log, split.record);
 
   // The seen filter and the users who are scored belong to the protocol, whatever a preset says.
@@ -116,6 +115,7 @@ void Study::train(const Trial& trial, Standing::Kind kind, const Observer& obser
   };
   Job({.out = trial.folder,
        .overwrite = kind == Standing::foreign,
+       .force = true,
        .resume = resume,
        .amend = amend,
        .inputs = &inputs_},

@@ -126,9 +126,9 @@ class Model:
         )
         return dict(json.loads(report))
 
-    def save(self, folder: File, *, overwrite: bool = False) -> None:
+    def save(self, folder: File, *, overwrite: bool = False, force: bool = False) -> None:
         """Writes a run folder, for `load` and the programs."""
-        self._core.save(folder, overwrite)
+        self._core.save(folder, overwrite, force)
 
     @cached_property
     def user_ids(self) -> Column:

@@ -15,7 +15,7 @@ _KEYWORDS = {
     "--help": "the manual",
     **{
         f"--{flag}": f"{flag.replace('-', '_')}=True"
-        for flag in ("dedupe", "no-filters", "overwrite", "resume", "skip-bad-rows")
+        for flag in ("dedupe", "force", "no-filters", "overwrite", "resume", "skip-bad-rows")
     },
     **{
         f"--{option}": f"`{option.replace('-', '_')}`"

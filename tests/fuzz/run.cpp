@@ -13,13 +13,13 @@ void use_run(const std::filesystem::path& folder) {
   const Run run = load_run(folder);
   accepted([&] {
     const EarlierRun earlier{run.log, run.split, run.refitted};
-    assess(*open_cpu(1), run.model, earlier, held_out_exam(earlier), std::array{3});
+    assess(*open_cpu(1), run.model, earlier, held_out_test_set(earlier), std::array{3});
   });
 
   const Recommender recommender(
       run, [] { return open_cpu(1); }, {.exclude = {"i9"}}, check_message);
   const auto print = [&](const std::string& user, const Answer& answer) {
-    const std::string rows = answer_csv({run.log.item_ids, run.titles}, answer, &user);
+    const std::string rows = answer_csv({run.log.item_ids, run.catalog.titles}, answer, &user);
     for (std::string_view rest = rows; !rest.empty();) check_message(take_until(rest, "\n"));
   };
   accepted([&] { recommender.recommend_each(run.log, {}, print); });

@@ -128,7 +128,10 @@ RunFiles train_sample(const std::string& model) {
     checkpoint.str("");
     write_checkpoint(checkpoint, {.request = {settings}}, state);
   };
-  Run run{.log = log, .titles = log.item_ids, .split = split.record, .request = {settings}};
+  Run run{.log = log,
+          .catalog = {.ids = log.item_ids, .titles = log.item_ids},
+          .split = split.record,
+          .request = {settings}};
   run.model = train(*open_cpu(1), log, split, {settings}, /*refit=*/false, observer).model;
   // Validation on so few events need not choose a blend.
   if (BlendTables& blend = run.model.blend; settings.blend && blend.by_item.empty()) {

@@ -94,7 +94,7 @@ TEST_P(EveryModel, LearnsResumesEvaluatesAndRecommends) {
   const Model saved =
       decode_model(file, whole.model.settings, {whole.model.items, log.histories.users()});
   const EarlierRun run{log, split.record, false};
-  const Assessment assessment = assess(*device, saved, run, held_out_exam(run), std::array{5});
+  const Assessment assessment = assess(*device, saved, run, held_out_test_set(run), std::array{5});
   EXPECT_EQ(assessment.model.scores.full.mrr(), whole.scores->test.full.mrr());
   if (model().needs.steps) expect_to_have_learnt(whole, assessment);
   expect_lists_as_ranked(saved, assessment.model.ranks);

@@ -142,7 +142,7 @@ TEST_P(PopularModel, RanksExactlyAsTheCountsDo) {
                               static_cast<int32_t>(log.item_ids.size()))
                           .snapshot();
   const EarlierRun run{log, split.record, false};
-  const Assessment result = assess(*device, model, run, held_out_exam(run), std::array{10});
+  const Assessment result = assess(*device, model, run, held_out_test_set(run), std::array{10});
   ASSERT_GT(result.model.ranks.size(), 90);
   for (size_t target = 0; target < result.model.ranks.size(); ++target) {
     EXPECT_EQ(result.model.ranks[target].full, result.popularity.ranks[target].full);

@@ -1,4 +1,5 @@
 // hyperclr_eval and hyperclr_data split, as a user calls them.
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <set>
@@ -79,6 +80,17 @@ TEST_F(Protocol, RefusesTargetsThatTheModelTrainedOn) {
   ASSERT_EQ(train_briefly(), 0) << err;
   expect_failure(eval("run"), 1, "--no-refit");
   expect_failure(eval("run log"), 1, "newer events");
+}
+
+TEST_F(Protocol, SaysWhetherSeenItemsWereFiltered) {
+  for (const bool filtered : {true, false}) {
+    ASSERT_EQ(train_briefly(
+                  fmt::format("--out run --overwrite --no-refit --set filter_seen={}", filtered)),
+              0);
+    ASSERT_EQ(eval("run --json"), 0) << err;
+    EXPECT_EQ(Json::parse(out)["filter_seen"], filtered);
+    EXPECT_THAT(err, HasSubstr(filtered ? "were filtered" : "were not filtered"));
+  }
 }
 
 TEST_F(Protocol, RefusesWrongCalls) {

@@ -70,7 +70,7 @@ TEST_F(WarmStart, RemembersWhatANightBetweenDropped) {
   night("ann g7 h8");
   reading.filters = {};
   EXPECT_EQ(night("bob a1 b2 c3 d4; ann i9 j10"), "ann a b c d e f g h i? j!; bob a b c d");
-  EXPECT_THAT(last.split.record.forgotten, testing::IsEmpty());
+  EXPECT_THAT(last.split.record.absent_events, testing::IsEmpty());
 }
 
 TEST_F(WarmStart, CountsForFiltersOverBothLogs) {
@@ -89,6 +89,17 @@ TEST_F(WarmStart, ServesTheOtherSplits) {
                                           .valid = {csv("ann c3; bob b2 c3 d4")},
                                           .test = {csv("ann d4 e5")}}),
             "ann a b c d e!; bob a b c d?");
+}
+
+TEST_F(WarmStart, ATimeSplitPassesOverAnEventFromAWrongClock) {
+  std::string log = "ann a1 b2 c999";
+  for (const char* user : {"bob", "cat", "dan", "eve"})
+    log += fmt::format("; {} a1 b2 c3 d4 e5", user);
+  night(log);
+  EXPECT_THAT(attempt("ann d7; bob f6 b8; cat a7", parse_split("time")),
+              testing::StartsWith("ann a b d c; bob a b c d e f b!; cat a b c d e a?;"));
+  EXPECT_THAT(notes, HasSubstr("user 'ann' at"));
+  EXPECT_THAT(attempt("fay a1 b2 a3", parse_split("time")), HasSubstr("give a newer log"));
 }
 
 TEST_F(WarmStart, AGivenSplitContinuesTheHistories) {

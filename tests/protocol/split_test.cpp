@@ -68,12 +68,12 @@ TEST_F(TimeSplit, UsersWhoNeverTrainChangeNoSettingAndNoWindow) {
 
 TEST_F(TimeSplit, IsRebuiltFromItsRecord) {
   Dataset data = read(csv(kShop), parse_split("time:20"));
-  data.split.record.forgotten = {-7, 9};
+  data.split.record.absent_events = {-7, 9};
   const Dataset rebuilt{
       data.log, make_split(data.log.histories, decode_split(encode_split(data.split.record)))};
   EXPECT_EQ(spell(rebuilt), spell(data));
   EXPECT_EQ(rebuilt.split.record.cutoffs.value_or(Cutoffs{}).test, 20 * kSecond);
-  EXPECT_EQ(rebuilt.split.record.forgotten, data.split.record.forgotten);
+  EXPECT_EQ(rebuilt.split.record.absent_events, data.split.record.absent_events);
 }
 
 class GivenSplit : public DatasetFixture {

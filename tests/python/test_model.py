@@ -134,6 +134,27 @@ def test_metrics_are_never_another_runs(log: Path) -> None:
             first.save(Path(folder) / "copy")
 
 
+def test_forgetting(log: Path, tmp_path: Path) -> None:
+    user = hyperclr.train(log, out=tmp_path / "run", model="popular").user_ids[0]
+    events = sum(hyperclr.read(log).user == user)
+    assert hyperclr.forget(tmp_path / "run", [user]) == events
+    assert user not in hyperclr.load(tmp_path / "run").user_ids
+    with pytest.raises(TypeError, match="takes a list"):
+        hyperclr.forget(tmp_path / "run", "ann")
+
+
+def test_a_far_smaller_run_replaces_another_only_by_force(log: Path, tmp_path: Path) -> None:
+    hyperclr.train(log, out=tmp_path / "run", model="popular")
+    few = pd.DataFrame({"user_id": [1, 1, 1, 1], "item_id": [1, 2, 3, 4]})
+    with pytest.raises(RuntimeError, match="force=True"):
+        hyperclr.train(few, out=tmp_path / "run", model="popular", overwrite=True)
+    small = hyperclr.train(few, model="popular")
+    with pytest.raises(RuntimeError, match="force=True"):
+        small.save(tmp_path / "run", overwrite=True)
+    small.save(tmp_path / "run", overwrite=True, force=True)
+    assert len(hyperclr.load(tmp_path / "run").user_ids) == 1
+
+
 FAULTS: list[tuple[Callable[[Any, Any], object], type[Exception], str]] = [
     (lambda m, log: hyperclr.train("absent.csv"), FileNotFoundError, "absent.csv"),
     (lambda m, log: hyperclr.load("absent"), FileNotFoundError, "absent"),

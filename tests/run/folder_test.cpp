@@ -32,7 +32,7 @@ class RunFolder : public RunFixture {
     const RunWriter writer(folder / run);
     Checkpoint checkpoint = writer.read_checkpoint();
     std::ranges::fill(checkpoint.state.optimizer.weights, NAN);
-    writer.save_checkpoint(checkpoint.undertaking, checkpoint.state);
+    writer.save_checkpoint(checkpoint.job, checkpoint.state);
   }
 
   RunFiles original;
@@ -113,11 +113,11 @@ TEST_F(RunFolder, KeepsTitlesAndHowItsLogWasRead) {
   write("item,title\nb,\"Beans, baked\"\nunsold,Nothing\n", "titles.csv");
   ASSERT_EQ(train_briefly("--out titled --items titles.csv"), 0) << err;
   const auto run = load_run(folder / "titled");
-  ASSERT_EQ(run.titles.size(), 7);
+  ASSERT_EQ(run.catalog.titles.size(), 7);
   for (size_t item = 0; item < 7; ++item) {
-    EXPECT_EQ(run.titles[item], run.log.item_ids[item] == "b" ? "Beans, baked" : "");
+    EXPECT_EQ(run.catalog.titles[item], run.log.item_ids[item] == "b" ? "Beans, baked" : "");
   }
-  EXPECT_EQ(run.reading.precedent.layouts.at(0).format, Format::lines);
+  EXPECT_EQ(run.log.reading.precedent.layouts.at(0).format, Format::lines);
   EXPECT_TRUE(same_model("titled", "run"));
 }
 

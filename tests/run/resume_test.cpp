@@ -41,7 +41,7 @@ class Resume : public RunFixture {
           << err;
       ASSERT_TRUE(same_model("run", "whole"));
       ASSERT_EQ(files().size(), files("whole").size());
-      ASSERT_THAT(load_run(folder / "run").titles, testing::Contains("Apple"));
+      ASSERT_THAT(load_run(folder / "run").catalog.titles, testing::Contains("Apple"));
     }
     EXPECT_GT(left_old, 5);
     EXPECT_GT(left_new, 5);

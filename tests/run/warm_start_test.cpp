@@ -78,7 +78,7 @@ TEST_F(WarmStart, ThreeNightsScoreOnlyOnEventsThatNoEarlierNightSaw) {
     EXPECT_EQ(std::ranges::count_if(targets, [&](const auto& e) { return seen.contains(e); }), 0);
   }
   EXPECT_EQ(load_run(folder / "three").log.histories.items.size(), 6001);
-  EXPECT_THAT(load_run(folder / "three").titles, testing::Contains("First"));
+  EXPECT_THAT(load_run(folder / "three").catalog.titles, testing::Contains("First"));
   EXPECT_EQ(recommend("current --user newcomer"), 0) << err;
 
   ASSERT_EQ(train("1.csv 2.csv 3.csv --out fresh " + options), 0) << err;
@@ -122,6 +122,34 @@ TEST_F(WarmStart, RefusesAnotherNetworkAndALogWithNothingNew) {
   expect_failure(train("1.csv --init-from one --out run"), 1, "new");
   expect_failure(train("2.csv --init-from absent --out run"), 1, "absent/config.json");
   EXPECT_FALSE(exists(folder / "run"));
+}
+
+TEST_F(WarmStart, ANightInPlaceMayBeRunAgain) {
+  const auto night = [&](const std::string& log) {
+    return train("- --init-from one --out one --overwrite --resume --min-count 2 <" + log);
+  };
+  for (const char* log : {"2.csv", "3.csv"}) {
+    const RunFiles before = files("one");
+    ASSERT_EQ(night(log), 0) << err;
+    const RunFiles after = files("one");
+    EXPECT_FALSE(after == before);
+    ASSERT_EQ(night(log), 0) << err;
+    EXPECT_THAT(err, HasSubstr("already finished"));
+    EXPECT_TRUE(files("one") == after);
+  }
+  expect_failure(train("3.csv --out one --resume --drop-user 5"), 1,
+                 "an option that reads the log");
+}
+
+TEST_F(WarmStart, AFarSmallerRunReplacesAnotherOnlyByForce) {
+  write(contents(folder / "1.csv").substr(0, contents(folder / "1.csv").find('\n', 7000)),
+        "cut.csv");
+  const RunFiles before = files("one");
+  expect_failure(train("cut.csv --out one --overwrite " + options), 1, "has 4800 events");
+  expect_failure(train("cut.csv --out one --overwrite --resume " + options), 1, "--force");
+  EXPECT_TRUE(files("one") == before);
+  ASSERT_EQ(train("cut.csv --out one --overwrite --force " + options), 0) << err;
+  EXPECT_LT(load_run(folder / "one").log.histories.size(), 480);
 }
 
 TEST_F(WarmStart, ResumesOnlyFromTheSameEarlierRun) {

@@ -154,9 +154,9 @@ TEST_F(Studies, OutliveRunsThatDiverge) {
   interrupt_study();
   {
     const RunWriter writer(folder / "study/runs/lr=0.01/seed-1");
-    auto [undertaking, state] = writer.read_checkpoint();
+    auto [job, state] = writer.read_checkpoint();
     std::ranges::fill(state.optimizer.weights, NAN);
-    writer.save_checkpoint(undertaking, state);
+    writer.save_checkpoint(job, state);
   }
   ASSERT_EQ(study("--sweep lr=1e38,0.01,0.001 --seeds 2"), 0) << err;
   EXPECT_THAT(out, AllOf(HasSubstr("lr=1e+38 (diverged)"), HasSubstr("lr=0.01 (1 of 2 diverged)"),

@@ -55,8 +55,11 @@ std::vector<bool> named_ids(std::string_view role, const std::vector<std::string
   return named;
 }
 
-int64_t drop_users(Log& log, const std::vector<std::string>& ids, const Note& note) {
-  const auto dropped = named_ids("user", log.user_ids, ids, note);
+int64_t drop_users(Log& log, const Filters& filters, const Note& note) {
+  auto dropped = named_ids("user", log.user_ids, filters.drop_users, note);
+  for (size_t user = 0; user < dropped.size(); ++user) {
+    if (filters.forgotten.contains(log.user_ids[user])) dropped[user] = true;
+  }
   return log.histories.keep_if([&](int32_t user, int64_t /*event*/) { return !dropped[user]; });
 }
 
@@ -161,7 +164,14 @@ void apply_filters(Log& log, const Filters& filters, const Note& note) {
     report("--until",
            keep_period(histories, INT64_MIN, boundary(histories, "--until", filters.until)));
   }
-  if (!filters.drop_users.empty()) report("--drop-user", drop_users(log, filters.drop_users, note));
+  if (!filters.drop_users.empty()) {
+    report("--drop-user", drop_users(log, filters, note));
+  } else if (!filters.forgotten.hashes.empty()) {
+    const int64_t dropped = drop_users(log, filters, note);
+    if (histories.items.empty()) throw std::runtime_error("the log holds only forgotten users");
+    if (dropped > 0)
+      note(fmt::format("Left out {} of forgotten users.", counted(dropped, "event")));
+  }
   if (!filters.drop_items.empty()) report("--drop-item", drop_items(log, filters.drop_items, note));
   if (filters.dedupe) report("--dedupe", dedupe(log));
   if (filters.min_count > 1) report("--min-count", keep_core(log, filters.min_count));

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/data/read/forgotten_users.h"
+
 namespace hyperclr {
 
 // `automatic` takes a file that describes itself, and nothing else.
@@ -77,6 +79,7 @@ struct Filters {
   std::vector<std::string> drop_items;
   bool dedupe = false;
   int32_t min_count = 1;
+  ForgottenUsers forgotten;  // dropped with `drop_users`. A run stores them apart from the options.
 
   bool operator==(const Filters&) const = default;
 };

@@ -1,4 +1,4 @@
-#include "model/run/soundness.h"
+#include "model/run/consistency.h"
 
 #include <fmt/core.h>
 
@@ -73,11 +73,8 @@ void check_tables(const Model& model) {
 
 }  // namespace
 
-void check_names(const Log& log, std::span<const std::string> titles) {
-  expect(!log.user_ids.empty() && std::ranges::all_of(log.user_ids, is_printable), "users");
-  expect(!log.item_ids.empty() && std::ranges::all_of(log.item_ids, is_printable), "items");
-  expect(titles.empty() || titles.size() == log.item_ids.size(), "titles");
-  expect(std::ranges::all_of(titles, is_printable), "titles");
+void check_user_ids(std::span<const std::string> ids) {
+  expect(!ids.empty() && std::ranges::all_of(ids, is_printable), "users");
 }
 
 void check_histories(const Log& log) {

@@ -6,7 +6,7 @@
 
 namespace hyperclr {
 
-void check_names(const Log& log, std::span<const std::string> titles);
+void check_user_ids(std::span<const std::string> ids);
 void check_histories(const Log& log);
 void check_split(const SplitRecord& split, const Histories& histories);
 void check_model(const Model& model, const Log& log);
