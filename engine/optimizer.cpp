@@ -7,16 +7,17 @@
 namespace hyperclr {
 
 Optimizer::Optimizer(Device& device, std::span<const float> weights, const Step& first_step,
-                     const Parameter& row_wise)
-    : row_wise_(row_wise),
+                     const ItemTable& items)
+    : items_(items),
+      row_wise_(items.row_wise ? items.parameter : Parameter{}),
       step_(device, std::vector{first_step}),
       weights_(device, weights),
       gradients_(device,
-                 weights.size() - round_up<size_t>(row_wise.size(), Parameters::kAlignment)),
+                 weights.size() - round_up<size_t>(row_wise_.size(), Parameters::kAlignment)),
       means_(device, weights.size()),
       variances_(device, weights.size()),
       averages_(device, weights),
-      row_steps_(device, row_wise.rows) {}
+      row_steps_(device, row_wise_.rows) {}
 
 AdamState Optimizer::updated(Tape& tape, const Parameter& part) const {
   const auto of = [&](const Buffer<float>& buffer) {
@@ -29,7 +30,7 @@ AdamState Optimizer::updated(Tape& tape, const Parameter& part) const {
 
 SleepingRows Optimizer::sleeping_rows(Tape& tape, float average_decay) const {
   tape.answer_for({row_wise_.rows}, Matrix<int64_t>{row_steps_.data(), 1});
-  return {updated(tape, row_wise_), row_steps_.data(), average_decay};
+  return {updated(tape, row_wise_), row_steps_.data(), average_decay, items_.pace};
 }
 
 void Optimizer::record_update(Tape& tape, float average_decay, const NamedRows& named) const {
@@ -42,7 +43,13 @@ void Optimizer::record_update(Tape& tape, float average_decay, const NamedRows& 
   auto* rates = tape.take<AdamRates>(1);
   tape.answer_for({dense.rows}, gradients);
   tape.run(AdvanceStep{step_.data(), average_decay, rates});
-  tape.run(AdamUpdate{{dense.rows}, rates, updated(tape, dense), gradients});
+  const size_t paced = items_.row_wise ? 0 : ceil_div<size_t>(items_.parameter.size(), kWidth);
+  tape.run(AdamUpdate{{dense.rows},
+                      rates,
+                      updated(tape, dense),
+                      gradients,
+                      static_cast<int32_t>(paced),
+                      items_.pace});
   if (row_wise_.rows == 0) return;
   tape.run(UpdateRows{named.rows.rows, named.numbers, named.gradient(),
                       sleeping_rows(tape, average_decay), step_.data(), rates});

@@ -19,13 +19,20 @@ struct OptimizerState {
   std::vector<float> stale_tables;
 };
 
+// The first parameter, which Adam may treat apart from the others.
+struct ItemTable {
+  Parameter parameter;
+  float pace = 1;  // multiplies its learning rate
+  // Whether it has no dense gradient, so that a step updates only the rows that it names.
+  bool row_wise = false;
+};
+
 // A network's weights on a device, with all that Adam keeps about them.
 class Optimizer {
  public:
-  // The number of weights is a multiple of Parameters::kAlignment. `row_wise`, if given, is the
-  // first parameter. It has no dense gradient: a step updates only the rows that it names.
+  // The number of weights is a multiple of Parameters::kAlignment.
   Optimizer(Device& device, std::span<const float> weights, const Step& first_step,
-            const Parameter& row_wise = {});
+            const ItemTable& items = {});
 
   Tape::State state() const {
     return {step_.data(), weights_.data(), gradients_.data(), weights_.size() - gradients_.size()};
@@ -51,6 +58,7 @@ class Optimizer {
   AdamState updated(Tape& tape, const Parameter& part) const;
   SleepingRows sleeping_rows(Tape& tape, float average_decay) const;
 
+  ItemTable items_;
   Parameter row_wise_;
   Buffer<Step> step_;
   Buffer<float> weights_;

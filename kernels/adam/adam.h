@@ -30,6 +30,8 @@ struct AdamRates {
             static_cast<float>((1. - average_decay) / (1 - power(average_decay, t)))};
   }
 
+  HD AdamRates faster(float pace) const { return {pace * stride, variance, average}; }
+
   template <class V>
   HD V move(V m, V v) const {
     constexpr float kEpsilon = 1e-8F;
@@ -80,10 +82,13 @@ struct AdamUpdate {
   const AdamRates* rates;
   AdamState state;
   Out gradients;
+  // The first rows may learn at a multiple of the rate.
+  int32_t paced_rows = 0;
+  float pace = 1;
 
   template <class Team>
   HD void row(Team team, int32_t r) const {
-    const AdamRates rate = *rates;
+    const AdamRates rate = rates->faster(r < paced_rows ? pace : 1);
     team.each(gradients.width, [&](auto at) {
       state.update(at, r, rate, at.load(gradients[r]));
       at.store(gradients[r], at.zero());

@@ -10,6 +10,7 @@ struct SleepingRows {
   AdamState state;
   int64_t* last_steps;  // the step that each row has reached
   float average_decay;
+  float pace = 1;  // multiplies the learning rate
 
   // After n idle steps the moments are β₁ⁿ m and β₂ⁿ v. With the rates of the latest step for them
   // all, the weights have made ρ + ... + ρⁿ moves, ρ = β₁ / √β₂. The average takes them as made.
@@ -48,7 +49,7 @@ struct CatchUpRows {
   HD void row(Team team, int32_t r) const {
     const int64_t t = step->number;
     if (t == 0) return;
-    const AdamRates rate = AdamRates::of(t, step->learning_rate, table.average_decay);
+    const AdamRates rate = AdamRates::of(t, table.pace * step->learning_rate, table.average_decay);
     table.wake(team, r, t, rate);
     team.once([&] { table.last_steps[r] = t; });
     if (!late_gradients) return;
@@ -83,7 +84,7 @@ struct UpdateRows {
     team.prefetch(state.averages[later], gradients.width);
 
     const int32_t r = named[i];
-    const AdamRates rate = *rates;
+    const AdamRates rate = rates->faster(table.pace);
     table.wake(team, r, step->number - 1, rate);
     team.each(gradients.width, [&](auto at) { state.update(at, r, rate, at.load(gradients[i])); });
     team.once([&] { table.last_steps[r] = step->number; });

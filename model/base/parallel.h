@@ -29,4 +29,14 @@ void share_out(int64_t tasks, int threads, Work work) {
   for (auto& helper : helpers) helper.get();
 }
 
+// Calls work(thread, row) for each row, with a few dozen rows to a task.
+template <class Work>
+void share_out_rows(int32_t rows, int threads, Work work) {
+  constexpr int64_t kRowsATask = 64;
+  share_out((rows + kRowsATask - 1) / kRowsATask, threads, [&](int thread, int64_t task) {
+    const int64_t end = std::min<int64_t>((task + 1) * kRowsATask, rows);
+    for (int64_t row = task * kRowsATask; row < end; ++row) work(thread, static_cast<int32_t>(row));
+  });
+}
+
 }  // namespace hyperclr

@@ -9,7 +9,7 @@ namespace hyperclr {
 namespace {
 
 // Only the top of a ranking counts, so the weights are tuned there.
-constexpr size_t kShortlist = 64;
+constexpr int32_t kShortlist = 64;
 // These bound time and memory. A few dozen weights gain nothing from more.
 constexpr size_t kMostQueries = 50'000;
 constexpr int32_t kMostChoices = 8000;
@@ -35,11 +35,12 @@ std::vector<Query> sample_of(std::span<const Query> queries) {
 Signals::Row tune_blend(const DeviceModel& model, Signals& signals, const Histories& log,
                         std::span<const Query> queries, const Poll& poll) {
   const std::vector<Query> sample = sample_of(queries);
+  Scorer scorer(model, log, sample, Scorer::Targets::held_out);
   std::span<const Query> part;
-  Choices choices(Signals::kCount);
+  Choices choices(Signals::kCount, model.device.host_threads());
   std::vector<Recommendation> shortlist;
   const auto add_choice = [&](size_t q, std::span<const float> scores) {
-    if (choices.size() == kMostChoices) return;
+    if (choices.size() == kMostChoices || scorer.rank_of(q).full > kShortlist) return;
     const Query& query = part[q];
     select_best(scores, kShortlist, shortlist);
     std::erase_if(shortlist, [](Recommendation option) { return option.score == 0; });
@@ -50,7 +51,6 @@ Signals::Row tune_blend(const DeviceModel& model, Signals& signals, const Histor
     choices.add({&rows.front().logit, rows.size() * Signals::kCount},
                 static_cast<int32_t>(target - shortlist.begin()));
   };
-  Scorer scorer(model, log, sample, Scorer::Targets::held_out);
   for (size_t done = 0; done < sample.size() && choices.size() < kMostChoices;
        done += part.size()) {
     part = std::span(sample).subspan(done, std::min(sample.size() - done, kQueriesAPart));

@@ -2,6 +2,8 @@
 
 #include <Eigen/Cholesky>
 
+#include "model/base/parallel.h"
+
 namespace hyperclr {
 namespace {
 
@@ -23,14 +25,15 @@ void Choices::add(std::span<const float> options, int32_t chosen) {
 }
 
 // loss = Σ log Σ_x exp(w·x),  gradient = Σ E[x],  curvature = Σ Cov[x]
-Choices::Slopes Choices::slopes_at(const std::vector<double>& weights, bool with_curvature) const {
+Choices::Slopes Choices::slopes_of(std::span<const std::vector<float>> lists,
+                                   const std::vector<double>& weights, bool with_curvature) const {
   const Eigen::VectorXf w = Eigen::VectorXd::Map(weights.data(), signals_).cast<float>();
   Slopes total{0, Eigen::VectorXd::Zero(signals_), Eigen::MatrixXd::Zero(signals_, signals_)};
   Eigen::VectorXf odds;
   Eigen::VectorXf mean;
   Eigen::MatrixXf spread;
   Eigen::MatrixXf covariance(signals_, signals_);
-  for (const std::vector<float>& list : lists_) {
+  for (const std::vector<float>& list : lists) {
     const Options options(list.data(), signals_, std::ssize(list) / signals_);
     odds.noalias() = options.transpose() * w;
     const float top = odds.maxCoeff();
@@ -43,6 +46,24 @@ Choices::Slopes Choices::slopes_at(const std::vector<double>& weights, bool with
     spread = (options.colwise() - mean) * odds.cwiseSqrt().asDiagonal();
     covariance.setZero().selfadjointView<Eigen::Lower>().rankUpdate(spread);
     total.curvature += covariance.cast<double>();
+  }
+  return total;
+}
+
+Choices::Slopes Choices::slopes_at(const std::vector<double>& weights, bool with_curvature) const {
+  constexpr size_t kParts = 32;
+  std::vector<Slopes> parts(kParts);
+  const StopScope unbroken([] { return false; });  // fit() polls between its steps
+  share_out(kParts, threads_, [&](int /*thread*/, size_t part) {
+    const size_t first = lists_.size() * part / kParts;
+    const size_t count = lists_.size() * (part + 1) / kParts - first;
+    parts[part] = slopes_of(std::span(lists_).subspan(first, count), weights, with_curvature);
+  });
+  Slopes& total = parts.front();
+  for (const Slopes& part : std::span(parts).subspan(1)) {
+    total.loss += part.loss;
+    total.gradient += part.gradient;
+    total.curvature += part.curvature;
   }
   return total;
 }

@@ -10,7 +10,7 @@ namespace hyperclr {
 
 class Choices {
  public:
-  explicit Choices(int32_t signals) : signals_(signals) {}
+  explicit Choices(int32_t signals, int threads = 1) : signals_(signals), threads_(threads) {}
 
   // `options` has a row of signals for each option.
   void add(std::span<const float> options, int32_t chosen);
@@ -26,9 +26,12 @@ class Choices {
  private:
   struct Slopes;
 
+  Slopes slopes_of(std::span<const std::vector<float>> lists, const std::vector<double>& weights,
+                   bool with_curvature) const;
   Slopes slopes_at(const std::vector<double>& weights, bool with_curvature) const;
 
   int32_t signals_;
+  int threads_;  // their number changes no bit
   // The signals of each option less those of the chosen one. Only differences count.
   std::vector<std::vector<float>> lists_;
 };

@@ -78,7 +78,7 @@ void Scorer::for_each_batch(Body body) {
 
 std::vector<Rank> Scorer::rank_targets(const DrawNegatives& draw, const Visit& visit,
                                        const Poll& between_batches) {
-  std::vector<Rank> ranks(windows_.size());
+  found_.resize(windows_.size());
   std::vector<int32_t> negatives(negatives_.size());
   for_each_batch([&](size_t first, size_t count) {
     if (between_batches) between_batches();
@@ -89,10 +89,10 @@ std::vector<Rank> Scorer::rank_targets(const DrawNegatives& draw, const Visit& v
       negatives_.write(negatives);
     }
     program_.run();
-    program_.device().download(&ranks[first], ranks_, count * sizeof(Rank));
+    program_.device().download(&found_[first], ranks_, count * sizeof(Rank));
     if (visit) visit_batch(first, count, visit);
   });
-  return ranks;
+  return found_;
 }
 
 void Scorer::for_each_query(const Visit& visit) {

@@ -37,6 +37,8 @@ class Scorer {
   // `visit` gets the scores in the same pass, and `between_batches` may throw to cancel it.
   std::vector<Rank> rank_targets(const DrawNegatives& draw = {}, const Visit& visit = {},
                                  const Poll& between_batches = {});
+  // Of a query that `visit` has been given.
+  Rank rank_of(size_t query) const { return found_[query]; }
   void for_each_query(const Visit& visit);
 
   // Ready for the first batch, until either of the above is called.
@@ -58,7 +60,8 @@ class Scorer {
   Program program_;
   In scores_;
   std::vector<float> downloaded_;  // a GPU's scores
-  const Rank* ranks_ = nullptr;
+  const Rank* ranks_ = nullptr;    // of a batch
+  std::vector<Rank> found_;
 };
 
 }  // namespace hyperclr

@@ -165,7 +165,6 @@ std::vector<Signals::Row> Signals::describe(LogitBlend::Recent history,
 }
 
 BlendTables Signals::tabulate(const Row& weights, int threads) const {
-  constexpr int32_t kItemsATask = 64;
   const size_t links = prior_.columns.size();
   const size_t items = items_.size();
   BlendTables tables{.by_item = std::vector<float>(LogitBlend::kItemRows * items),
@@ -175,23 +174,17 @@ BlendTables Signals::tabulate(const Row& weights, int threads) const {
                      .together = std::vector<float>(moment_ ? links : 0)};
   if (moment_) tables.moment = {*moment_};
   const Out by_item{tables.by_item.data(), prior_.rows()};
-  const auto tabulate_item = [&](Closeness& closeness, int32_t i) {
+  std::vector<Closeness> closeness(threads, {events_, window_, moment_});
+  share_out_rows(prior_.rows(), threads, [&](int thread, int32_t i) {
     for_each_of_item(i, weights, [&](auto row, float weight, float value) {
       by_item[row][i] += weight * value;
     });
-    for (int64_t edge = prior_.offsets[i]; const Sums& sums : sums_of_links(closeness, i)) {
+    for (int64_t edge = prior_.offsets[i]; const Sums& sums : sums_of_links(closeness[thread], i)) {
       const auto signals = of_link(i, prior_.columns[edge], sums);
       tables.newest[edge] = weighted(weights.links[LogitBlend::kNewest], signals);
       tables.older[edge] = weighted(weights.links[LogitBlend::kOlder], signals);
       if (moment_) tables.together[edge] = weighted(weights.links[LogitBlend::kTogether], signals);
       ++edge;
-    }
-  };
-  std::vector<Closeness> closeness(threads, {events_, window_, moment_});
-  share_out(ceil_div(prior_.rows(), kItemsATask), threads, [&](int thread, int64_t task) {
-    const auto first = static_cast<int32_t>(task * kItemsATask);
-    for (int32_t i = first; i < std::min(first + kItemsATask, prior_.rows()); ++i) {
-      tabulate_item(closeness[thread], i);
     }
   });
   return tables;

@@ -35,6 +35,15 @@ double median_epoch_seconds(std::vector<EpochReport> epochs) {
   return (epochs[(count - 1) / 2].train_seconds + epochs[count / 2].train_seconds) / 2;
 }
 
+// They add up to the total. `other` has the report, and the earlier parts of a resumed run.
+Json phases_of(PhaseClock::Seconds phases, const RunFacts& facts) {
+  phases["load"] = facts.load_seconds;
+  double other = facts.total_seconds;
+  for (const auto& [name, seconds] : phases) other -= seconds;
+  phases["other"] = other;
+  return phases;
+}
+
 }  // namespace
 
 std::string encode_metrics(const Dataset& data, const Outcome& outcome,
@@ -56,7 +65,8 @@ std::string encode_metrics(const Dataset& data, const Outcome& outcome,
                    {{"load", facts.load_seconds},
                     {"epoch", median_epoch_seconds(outcome.epochs)},
                     {"evaluate", scores.seconds},
-                    {"total", facts.total_seconds}}},
+                    {"total", facts.total_seconds},
+                    {"phases", phases_of(outcome.seconds, facts)}}},
                   {"valid", evaluation_json(scores.valid)},
                   {"test", evaluation_json(scores.test)}};
   return json.dump(2) + '\n';

@@ -50,6 +50,9 @@ const std::vector<Migration>& migrations() {
        .widened_arrays = {"prior.offsets", "transitions.offsets"}},
       {.format = 4,
        .new_settings = {
+           {"min_gain", 0},
+           {"items.start", "random"},
+           {"items.pace", 1},
        }},
   };
   // clang-format on

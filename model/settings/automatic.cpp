@@ -9,9 +9,16 @@
 namespace hyperclr {
 namespace {
 
-// Beyond so many logits an epoch, tokens × items, steps are sampled.
+// Beyond so many logits an epoch, tokens × items, any model that can takes sampled steps.
 constexpr double kMostExactLogits = 3e10;
-constexpr int32_t kUsualNegatives = 2048;
+constexpr int32_t kLongestPatience = 6;
+
+int32_t negatives(const Settings& settings, const LogShape& log) {
+  const ModelKind& model = model_of(settings);
+  if (model.needs.all_negatives || settings.loss == Settings::Loss::binary) return Settings::kAll;
+  if (static_cast<double>(log.tokens) * log.items > kMostExactLogits) return 2048;
+  return model.brisk ? 1024 : Settings::kAll;
+}
 
 // The usual size, but a small log still gets 32 steps an epoch, and a large one not far over 1,000.
 int32_t batch_size(int64_t tokens, int64_t usual) {
@@ -19,16 +26,30 @@ int32_t batch_size(int64_t tokens, int64_t usual) {
   return static_cast<int32_t>(std::min<int64_t>(round_up<int64_t>(size, 64), 16384));
 }
 
-// 0.5, and 0.15 less for each doubling of an item's events beyond 64, down to 0.2.
-double dropout_rate(const LogShape& log) {
-  const double events_an_item = static_cast<double>(log.events) / log.items;
-  return std::clamp(std::round(50 - 15 * std::log2(events_an_item / 64)), 20., 50.) / 100;
+// 0 up to 32 events an item, and 1 from 128 on. A dense log overfits less, and gains for longer.
+double density(const LogShape& log) {
+  return std::clamp(std::log2(static_cast<double>(log.events) / log.items / 32) / 2, 0., 1.);
+}
+
+double rounded(double value) { return std::round(1e4 * value) / 1e4; }
+
+// Validation is judged over at least 250,000 tokens, since a small log's is noisy.
+int32_t patience(const LogShape& log) {
+  return static_cast<int32_t>(
+      std::clamp<int64_t>(ceil_div<int64_t>(250'000, log.tokens + 1), 2, kLongestPatience));
+}
+
+// 1.5%, or 0.5% on a dense log. An epoch of under 125,000 tokens is cheaper, and may gain less.
+double min_gain(const LogShape& log) {
+  return rounded((0.015 - 0.01 * density(log)) *
+                 std::min(static_cast<double>(log.tokens) / 125'000, 1.));
 }
 
 // Training on a token costs about as much as 10,000 logits of a ranking, so this keeps validation
-// near a tenth of an epoch. A log is validated whole while that takes only seconds.
-int32_t users_an_epoch(const LogShape& log) {
-  const int64_t logits = std::max<int64_t>(1000 * log.tokens, 2'500'000'000);
+// near a tenth of an epoch. Unless the run is brisk, a log is validated whole while that takes only
+// seconds.
+int32_t users_an_epoch(const LogShape& log, bool brisk) {
+  const int64_t logits = std::max<int64_t>(1000 * log.tokens, brisk ? 0 : 2'500'000'000);
   const int64_t targets = std::clamp<int64_t>(logits / log.items, 10'000, 100'000);
   if (log.valid_targets <= targets) return Settings::kAll;
   return static_cast<int32_t>(ceil_div(targets * log.valid_users, log.valid_targets));
@@ -47,14 +68,14 @@ Settings choose_settings(Settings settings, const LogShape& log, Precision faste
   settings.batch_tokens.choose(
       std::max<int32_t>(batch_size(log.tokens, model.usual_batch_tokens), settings.max_len));
 
-  const bool large = static_cast<double>(log.tokens) * log.items > kMostExactLogits;
-  const bool may_sample = !model.needs.all_negatives && settings.loss == Settings::Loss::softmax;
-  settings.negatives.choose(large && may_sample ? kUsualNegatives : Settings::kAll);
-  settings.dropout.choose(dropout_rate(log));
+  settings.negatives.choose(negatives(settings, log));
+  settings.dropout.choose(std::round(30 - 10 * density(log)) / 100);
+  settings.patience.choose(model.brisk ? patience(log) : kLongestPatience);
+  settings.min_gain.choose(model.brisk ? min_gain(log) : 0);
 
   const double epochs_a_step = settings.batch_tokens / static_cast<double>(log.tokens);
-  settings.ema.choose(std::clamp(std::round(1e4 * (1 - epochs_a_step)) / 1e4, 0., 0.9999));
-  settings.score_epoch_users.choose(users_an_epoch(log));
+  settings.ema.choose(std::clamp(rounded(1 - epochs_a_step), 0., 0.9999));
+  settings.score_epoch_users.choose(users_an_epoch(log, model.brisk));
   settings.filter_seen.choose(100 * log.valid_repeats <= log.valid_targets);
   return settings;
 }

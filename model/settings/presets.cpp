@@ -12,12 +12,14 @@ namespace {
 
 constexpr std::string_view kEveryModel =
     "seed epochs precision cuda.graph prior.weight filter_seen score.users score.epoch_users";
-constexpr std::string_view kTraining = "patience batch_tokens lr ema dim max_len negatives";
+constexpr std::string_view kTraining =
+    "patience min_gain batch_tokens lr ema dim max_len negatives";
 constexpr std::string_view kTransformer = "layers heads dropout attention_dropout";
 constexpr std::string_view kTargets = "loss.targets loss.decay";
 constexpr std::string_view kItemGraph = "graph.window graph.max_neighbours graph.weights";
 constexpr std::string_view kHyperClr =
-    "attention_bias time time_dropout gat.layers gat.depth gat.fanout gat.start gat.activation "
+    "attention_bias time time_dropout items.start items.pace "
+    "gat.layers gat.depth gat.fanout gat.start gat.activation "
     "gat.output contrast.weight contrast.temperature hypergraph.layers hypergraph.feeds "
     "hypergraph.hide_batch hypergraph.kernel gate gate.per_position fusion loss loss.logits "
     "loss.scale loss.hide_seen sampled.fanout sampled.refreshes";
@@ -30,9 +32,12 @@ Settings paper_preset() {
           .ema = 0,
           .max_len = 50,
           .dropout = 0.2,
+          .attention_dropout = 0.2,
           .attention_bias = false,
           .time = Settings::Waits::intervals,
           .time_dropout = 0,
+          .items_start = Settings::ItemStart::random,
+          .items_pace = 1,
           .graph_window = 200,
           .graph_max_neighbours = Settings::kAll,
           .graph_weights = Settings::EdgeWeights::mean_distance,
@@ -59,7 +64,9 @@ std::vector<ModelKind> listed_models() {
        .description = "Every part of the paper, arranged for the best recommendations",
        .preset = {},
        .reads = {kTraining, kTransformer, kTargets, kItemGraph, kHyperClr, "blend"},
-       .needs = {.incidence = true, .ifdg = true, .prior = true}},
+       .needs = {.incidence = true, .ifdg = true, .prior = true},
+       .usual_batch_tokens = 768,
+       .brisk = true},
       {.name = "hyperclr-paper",
        .description = "The same model, as close to the paper's equations as they allow",
        .preset = paper_preset(),
@@ -76,7 +83,11 @@ std::vector<ModelKind> listed_models() {
        .needs = {.user_embeddings = true}},
       {.name = "sasrec",
        .description = "SASRec: causal self-attention",
-       .preset = {.dim = 64, .dropout = 0.5, .attention_bias = false, .loss_targets = 1},
+       .preset = {.dim = 64,
+                  .dropout = 0.5,
+                  .attention_dropout = 0.2,
+                  .attention_bias = false,
+                  .loss_targets = 1},
        .reads = {kTraining, kTransformer, kTargets, "loss.hide_seen"}},
       {.name = "hgn",
        .description = "HGN: a user's embedding gates the newest items and their features",
@@ -87,6 +98,7 @@ std::vector<ModelKind> listed_models() {
        .description = "CL4SRec: SASRec, with a contrast of cropped, masked or reordered histories",
        .preset = {.dim = 64,
                   .dropout = 0.5,
+                  .attention_dropout = 0.2,
                   .attention_bias = false,
                   .contrast_temperature = 1,
                   .loss_targets = 1},
@@ -106,6 +118,7 @@ std::vector<ModelKind> listed_models() {
        .preset = {.lr = 0.005,
                   .dim = 64,
                   .dropout = 0.5,
+                  .attention_dropout = 0.2,
                   .attention_bias = false,
                   .time_dropout = 0,
                   .loss_targets = 1},
@@ -118,6 +131,7 @@ std::vector<ModelKind> listed_models() {
        .preset = {.dim = 64,
                   .layers = 1,
                   .dropout = 0.5,
+                  .attention_dropout = 0.2,
                   .attention_bias = false,
                   .graph_window = 2,
                   .contrast_temperature = 1,

@@ -32,6 +32,9 @@ struct ModelKind {
   Needs needs;
   // The batch of a middling log. It is larger where much of a step is the same for any batch.
   int32_t usual_batch_tokens = 1536;
+  // Whether `auto` aims at a short run: sampled steps on any log, and an early end. The others
+  // train until validation stalls, so that comparisons show each at its best.
+  bool brisk = false;
 };
 
 std::span<const ModelKind> models();

@@ -115,7 +115,8 @@ const std::vector<Setting>& table() {
   static const std::vector<Setting> settings = {
       {"seed", &S::seed, {0, INT32_MAX}, "Fixes every random draw of training"},
       {"epochs", &S::epochs, {1, 1e6}, "The most passes over the log"},
-      {"patience", &S::patience, {1, 1e6}, "Epochs without a validation gain before stopping"},
+      {"patience", &S::patience, {1, 1e6}, "Epochs over which validation must gain for training to go on"},
+      {"min_gain", &S::min_gain, {0, 1}, "The share that it must gain an epoch"},
       {"batch_tokens", &S::batch_tokens, {1, 1 << 18}, "The most input events in one step"},
       {"lr", &S::lr, {0, 1e38}, "Adam's learning rate"},
       {"ema", &S::ema, {0, 0.99999}, "The decay of the weight average that is scored and saved"},
@@ -130,6 +131,8 @@ const std::vector<Setting>& table() {
       {"attention_bias", &S::attention_bias, {}, "Whether attention is biased by distance and time"},
       {"time", &S::time, {.words = {"buckets", "intervals"}}, "Waits: by doubling, or as Eq. 11-13"},
       {"time_dropout", &S::time_dropout, {0, 1}, "The share of training windows that get no times"},
+      {"items.start", &S::items_start, {.words = {"graph", "random"}}, "Where the items' embeddings start"},
+      {"items.pace", &S::items_pace, {0, 1e3}, "Their learning rate, as a multiple of lr"},
       {"lookback", &S::lookback, {1, 16}, "How many of the newest events a prediction reads"},
       {"augment.crop", &S::augment_crop, {0, 1}, "The share of a window that a crop keeps"},
       {"augment.mask", &S::augment_mask, {0, 1}, "The share that a mask hides"},

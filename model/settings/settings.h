@@ -32,6 +32,7 @@ struct Settings {
   static constexpr int32_t kAll = INT32_MAX;
 
   // In the order of their words in settings.cpp.
+  enum class ItemStart { graph, random };
   enum class Waits { buckets, intervals };
   enum class EdgeWeights { ifdg, mean_distance, none };
   enum class GatStart { identity, random };
@@ -47,7 +48,8 @@ struct Settings {
 
   int32_t seed = 1;
   int32_t epochs = 200;
-  int32_t patience = 6;
+  Auto<int32_t> patience;
+  Auto<double> min_gain;
   Auto<int32_t> batch_tokens;
   double lr = 0.003;
   Auto<double> ema;
@@ -59,10 +61,13 @@ struct Settings {
   int32_t heads = 2;
   Auto<int32_t> max_len;
   Auto<double> dropout;
-  double attention_dropout = 0.2;
+  double attention_dropout = 0;
   bool attention_bias = true;
   Waits time = Waits::buckets;
   double time_dropout = 0.2;
+
+  ItemStart items_start = ItemStart::graph;
+  double items_pace = 6;
 
   int32_t graph_window = 20;
   int32_t graph_max_neighbours = 128;

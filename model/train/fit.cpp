@@ -5,23 +5,42 @@
 #include <cmath>
 
 #include "model/evaluate/evaluation.h"
+#include "model/train/graph_start.h"
 
 namespace hyperclr {
 namespace {
 
-Graphs graphs_of(Training& run, const Histories& events) {
+std::vector<float> first_weights(const Settings& settings, NetworkSize size, const Graphs& graphs,
+                                 int threads) {
+  const auto network = make_network(settings, size);
+  std::vector<float> weights = network->parameters().initial_values(settings.seed);
+  const std::optional<ItemLayers> layers = network->item_layers();
+  if (layers && settings.items_start == Settings::ItemStart::graph) {
+    const Parameter& table = layers->encoder.table();
+    add_graph_start(graphs.ifdg, std::span(weights).subspan(table.offset, table.size()), threads);
+  }
+  return weights;
+}
+
+Learner learner_for(Training& run, const Histories& events) {
   run.clock.begin("graphs");
-  return run.on_host([&](int threads) {
-    return build_all_but_prior(events, run.items(), run.state.settings, threads);
+  const TrainingState& state = run.state;
+  const Settings& settings = state.settings;
+  Graphs graphs = run.on_host(
+      [&](int threads) { return build_all_but_prior(events, run.items(), settings, threads); });
+  if (!state.weights.empty() || state.optimizer.steps > 0) {
+    return {run.device, settings, events, std::move(graphs), state.weights};
+  }
+  const std::vector<float> weights = run.on_host([&](int threads) {
+    return first_weights(settings, {run.items(), events.users()}, graphs, threads);
   });
+  return {run.device, settings, events, std::move(graphs), weights};
 }
 
 }  // namespace
 
 Fit::Fit(Training& run, const Histories& events)
-    : run_(run),
-      state_(run.state),
-      learner_(run.device, state_.settings, events, graphs_of(run, events), state_.weights) {}
+    : run_(run), state_(run.state), learner_(learner_for(run, events)) {}
 
 Model Fit::validated() {
   if (state_.fitted) return best_model();
@@ -30,7 +49,7 @@ Model Fit::validated() {
     const int32_t epoch = state_.pass.epoch;
     const double loss = finish_epoch(last_epoch() - epoch);
     const Stopwatch watch;
-    const double ndcg = validate();
+    const double ndcg = validate(run_.validated.targets);
     state_.epochs.push_back({.epoch = epoch,
                              .loss = loss,
                              .valid_ndcg = ndcg,
@@ -62,7 +81,8 @@ Model Fit::continued(int32_t epochs) {
     state_.pass = {.epoch = epoch + 1};
     run_.observer.note(fmt::format("Refit {} of {}  loss {:.4f}", epoch, epochs, loss));
   }
-  validate();  // throws if a score is not finite
+  const std::span targets(run_.validated.targets);
+  validate(targets.first(std::min<size_t>(targets.size(), 256)));  // throws unless they are finite
   return learner_.snapshot();
 }
 
@@ -92,16 +112,22 @@ double Fit::finish_epoch(int32_t epochs_left) {
   return pass.loss / std::max(progress.steps, 1);
 }
 
-double Fit::validate() {
+double Fit::validate(std::span<const Query> targets) {
   run_.clock.begin("validation");
-  return quality(learner_.on_device(), run_.log.histories, run_.validated.targets,
-                 run_.poll(&learner_));
+  return quality(learner_.on_device(), run_.log.histories, targets, run_.poll(&learner_));
 }
 
+// Where training ends if validation gains nothing more: `patience` epochs after the first that came
+// within so many times `min_gain` of the best.
 int32_t Fit::last_epoch() const {
   const Settings& settings = state_.settings;
   if (!model_of(settings).needs.steps) return 1;
-  return std::min(settings.epochs, std::max(state_.best_epoch, 1) + settings.patience);
+  int32_t near_best = 1;
+  const auto score = [&](int32_t epoch) { return state_.epochs[epoch - 1].valid_ndcg; };
+  const double margin = 1 + settings.min_gain * settings.patience;
+  while (near_best < state_.best_epoch && margin * score(near_best) < score(state_.best_epoch))
+    ++near_best;
+  return std::min(settings.epochs, near_best + settings.patience);
 }
 
 }  // namespace hyperclr

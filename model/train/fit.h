@@ -19,7 +19,7 @@ class Fit {
 
  private:
   double finish_epoch(int32_t epochs_left);
-  double validate();
+  double validate(std::span<const Query> targets);
   int32_t last_epoch() const;
 
   Training& run_;

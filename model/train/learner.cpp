@@ -26,6 +26,14 @@ std::vector<int32_t> rows_of_users(const Settings& settings, const Histories& ev
   return rows;
 }
 
+ItemTable item_table_of(const Network& network, const Settings& settings) {
+  const std::optional<ItemLayers> layers = network.item_layers();
+  if (!layers) return {};
+  return {.parameter = layers->encoder.table(),
+          .pace = static_cast<float>(settings.items_pace),
+          .row_wise = is_sampled(settings)};
+}
+
 std::vector<float> average_user(const Model& model, const std::vector<float>& table, size_t width) {
   std::vector<double> sums(width);
   int32_t count = 0;
@@ -66,7 +74,7 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
                      : weights,
                  {.seed = static_cast<uint64_t>(settings.seed),
                   .learning_rate = static_cast<float>(settings.lr)},
-                 listed_ ? listed_->encoder.table() : Parameter{}),
+                 item_table_of(*network_, settings)),
       fixed_views_(device, {Step{.seed = static_cast<uint64_t>(settings.seed), .number = -1}}),
       activations_(device.memory()),
       step_(device, settings.cuda_graph),

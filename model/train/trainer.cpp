@@ -47,7 +47,8 @@ Outcome::Scores test(Training& run, const DeviceModel& model) {
 
 // A short continuation, on graphs that are rebuilt from all events.
 Model refit(Training& run, const BlendWeights& blend) {
-  Model model = Fit(run, run.log.histories).continued(ceil_div(run.state.best_epoch, 5));
+  const int32_t epochs = std::max((run.state.best_epoch + 2) / 5, 1);  // a fifth, rounded
+  Model model = Fit(run, run.log.histories).continued(epochs);
   // A checkpoint would now lack the refit's optimizer, so the run goes on to its end.
   const StopScope unbroken([] { return false; });
   add_ranker(run, model, run.log.histories, blend);
@@ -118,9 +119,9 @@ Outcome train(Device& device, const Log& log, const Split& split, TrainingState 
       run.state.weights.size() != make_network(settings, size)->parameters().size()) {
     throw std::runtime_error("the saved weights do not fit this network; train again");
   }
-  observer.note("Settings: " +
-                assignments_of(settings, {"max_len", "batch_tokens", "ema", "dropout",
-                                          "filter_seen", "precision", "negatives"}));
+  observer.note("Settings: " + assignments_of(settings, {"max_len", "batch_tokens", "ema",
+                                                         "dropout", "filter_seen", "precision",
+                                                         "negatives", "patience", "min_gain"}));
   check_memory(estimate_memory(device, log, split, settings, Extent::whole_run), settings, device,
                observer.note);
   run.offer_checkpoint();

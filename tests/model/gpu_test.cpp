@@ -245,7 +245,7 @@ TEST(Comparison, NamesTheWrongOp) {
   EXPECT_THAT(verdict_on_spoiled<AttentionGradients>([](auto& op) { return op.dqkv.data; }),
               HasSubstr("\"attention backward\""));
   EXPECT_THAT(verdict_on_spoiled<LogSumExp>([](auto& op) { return op.dqueries.matrix.data; }),
-              HasSubstr("\"catalogue cross-entropy\""));
+              HasSubstr("\"sampled cross-entropy\""));
   EXPECT_THAT(verdict_on_spoiled<AdamUpdate>([](auto& op) { return op.state.weights.data; }),
               HasSubstr("\"adam\""));
   EXPECT_THAT(verdict_on_spoiled<FinalScores>([](auto& op) { return op.scores.data; }),

@@ -93,6 +93,7 @@ TEST_P(WholeModel, EveryStepOfAnEpochMatchesTheReference) {
 
   Learner learner(watched, settings, log, kOddItems, first_weights);
   reference::Adam adam{row_of(first_weights), learning_rate, settings.ema};
+  std::fill_n(adam.paces.values.begin(), kOddItems * settings.dim, settings.items_pace);
   const int32_t steps = learner.start_epoch();
   ASSERT_GT(steps, 1);
   int64_t tokens = 0;

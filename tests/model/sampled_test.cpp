@@ -210,7 +210,7 @@ TEST(Sampled, AUsersWindowsFallIntoFewPeriods) {
   EXPECT_LT(visits.size(), 400 * 2.2);
 }
 
-TEST(Sampled, StartsByItselfOnLargeLogsOnly) {
+TEST(Sampled, IsTheDefaultAndForBaselinesStartsOnLargeLogs) {
   const auto negatives = [](int32_t items, const std::string& assignments, const char* model) {
     Integers history(items);
     std::iota(history.begin(), history.end(), 0);
@@ -218,7 +218,8 @@ TEST(Sampled, StartsByItselfOnLargeLogsOnly) {
     return choose_settings(settings_with(assignments, model), shape_of(log, split_last(log)))
         .negatives.value;
   };
-  EXPECT_EQ(negatives(170'000, "", "hyperclr"), Settings::kAll);
+  EXPECT_EQ(negatives(100, "", "hyperclr"), 1024);
+  EXPECT_EQ(negatives(170'000, "", "sasrec"), Settings::kAll);
   EXPECT_EQ(negatives(180'000, "", "hyperclr"), 2048);
   EXPECT_EQ(negatives(180'000, "negatives=all", "hyperclr"), Settings::kAll);
   EXPECT_EQ(negatives(180'000, "negatives=auto", "hyperclr-paper"), Settings::kAll);

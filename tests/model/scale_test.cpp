@@ -66,16 +66,19 @@ TEST(UserSample, FollowsFromTheIdsAloneAndIsEvenlySpread) {
 }
 
 TEST(UserSample, IsWholeForAnEpochUnlessTheLogIsLarge) {
-  const auto users_an_epoch = [](int32_t users, int32_t items) {
+  const auto users_an_epoch = [](int32_t users, int32_t items, const char* model) {
     Histories log;
     for (int32_t event = 0; event < 5 * users; ++event) {
       log.items.push_back((event / 5 * 3 + event % 5) % items);
       if (event % 5 == 4) log.offsets.push_back(event + 1);
     }
-    return choose_settings({}, shape_of(log, split_last(log))).score_epoch_users.value;
+    return choose_settings(settings_with("", model), shape_of(log, split_last(log)))
+        .score_epoch_users.value;
   };
-  EXPECT_EQ(users_an_epoch(40'000, 40'000), Settings::kAll);
-  EXPECT_EQ(users_an_epoch(50'000, 125'000), 20'000);
+  EXPECT_EQ(users_an_epoch(40'000, 40'000, "sasrec"), Settings::kAll);
+  EXPECT_EQ(users_an_epoch(50'000, 125'000, "sasrec"), 20'000);
+  EXPECT_EQ(users_an_epoch(9000, 9000, "hyperclr"), Settings::kAll);
+  EXPECT_EQ(users_an_epoch(40'000, 40'000, "hyperclr"), 10'000);
 }
 
 TEST(UserSample, GivesEachOfItsTargetsTheRankThatItHasAmongAll) {

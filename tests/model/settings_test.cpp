@@ -161,8 +161,8 @@ TEST(AutoSettings, WindowsGrowWithTheHistories) {
 
 TEST(AutoSettings, BatchesAndTheAverageFollowTheSizeOfTheLog) {
   const Settings medium = chosen_for(users_with(15'360, 10));
-  EXPECT_EQ(medium.batch_tokens, 1536);
-  EXPECT_EQ(medium.ema, 0.99);
+  EXPECT_EQ(medium.batch_tokens, 768);
+  EXPECT_EQ(medium.ema, 0.995);
   EXPECT_EQ(chosen_for(users_with(6400, 500)).batch_tokens, 3200);
   const Settings tiny = chosen_for(users_with(2, 3));
   EXPECT_EQ(tiny.batch_tokens, tiny.max_len);
@@ -171,10 +171,21 @@ TEST(AutoSettings, BatchesAndTheAverageFollowTheSizeOfTheLog) {
 
 TEST(AutoSettings, DropoutFallsAsItemsGetMoreEvents) {
   // Each user has the same items, so an item has as many events as there are users.
-  EXPECT_EQ(chosen_for(users_with(10, 4)).dropout, 0.5);
-  EXPECT_EQ(chosen_for(users_with(64, 4)).dropout, 0.5);
-  EXPECT_EQ(chosen_for(users_with(128, 4)).dropout, 0.35);
+  EXPECT_EQ(chosen_for(users_with(10, 4)).dropout, 0.3);
+  EXPECT_EQ(chosen_for(users_with(64, 4)).dropout, 0.25);
   EXPECT_EQ(chosen_for(users_with(5000, 4)).dropout, 0.2);
+}
+
+TEST(AutoSettings, SmallAndDenseLogsTrainOnForLessGain) {
+  const auto rule = [](int64_t tokens, int32_t items, const char* model = "hyperclr") {
+    const Settings chosen = choose_settings(settings_with("", model),
+                                            {.events = tokens, .tokens = tokens, .items = items});
+    return std::pair(chosen.patience.value, chosen.min_gain.value);
+  };
+  EXPECT_EQ(rule(200'000, 20'000), std::pair(2, 0.015));
+  EXPECT_EQ(rule(200'000, 1000), std::pair(2, 0.005));
+  EXPECT_EQ(rule(50'000, 5000), std::pair(5, 0.006));
+  EXPECT_EQ(rule(200'000, 20'000, "sasrec"), std::pair(6, 0.));
 }
 
 TEST(AutoSettings, TheFilterIsOnUnlessValidationTargetsRepeat) {

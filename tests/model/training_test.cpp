@@ -1,9 +1,11 @@
 // train(): what it repeats, what it chooses and what it keeps when it breaks off.
 #include <cmath>
+#include <numeric>
 
 #include "include/hyperclr/errors.h"
 #include "model/data/read/synth.h"
 #include "model/run/model_file.h"
+#include "model/train/graph_start.h"
 #include "model/train/trainer.h"
 #include "tests/model/fixtures.h"
 #include "tests/model/watched_device.h"
@@ -54,12 +56,73 @@ class Training : public testing::Test {
 };
 
 TEST_F(Training, StopsWhenValidationStallsAndKeepsTheBestEpoch) {
-  const Outcome outcome = run("patience=2 blend=false prior.weight=0");
+  const Outcome outcome = run("patience=2 min_gain=0 blend=false prior.weight=0");
   const auto best = std::ranges::max_element(outcome.epochs, {}, &EpochReport::valid_ndcg);
   EXPECT_EQ(outcome.best_epoch, best->epoch);
   EXPECT_EQ(std::ssize(outcome.epochs), outcome.best_epoch + 2);
   EXPECT_EQ(valid_ndcg(outcome.model), best->valid_ndcg);
   EXPECT_LT(outcome.epochs.back().loss, outcome.epochs.front().loss);
+}
+
+TEST_F(Training, StopsAtTheFirstEpochsThatGainTooLittle) {
+  const std::vector<EpochReport> epochs = run("patience=2 min_gain=0.1").epochs;
+  std::vector<double> best;
+  for (const EpochReport& epoch : epochs) {
+    best.push_back(std::max(epoch.valid_ndcg, best.empty() ? 0 : best.back()));
+  }
+  ASSERT_GE(best.size(), 3);
+  for (size_t e = 2; e < best.size(); ++e) {
+    EXPECT_EQ(best[e] > 1.2 * best[e - 2], e + 1 < best.size()) << e;
+  }
+  EXPECT_LT(epochs.size(), run("patience=2 min_gain=0").epochs.size());
+}
+
+TEST_F(Training, OnlyTheItemsLearnAtTheirPace) {
+  const size_t table = log.item_ids.size() * 16;
+  const auto moves = [&](const std::string& assignments) {
+    const std::string one_step = " epochs=1 batch_tokens=2000 ema=0 ";
+    const std::vector<float> start = run("lr=0" + one_step + assignments).model.weights;
+    std::vector<float> moved = run("lr=0.001" + one_step + assignments).model.weights;
+    for (size_t w = 0; w < moved.size(); ++w) moved[w] = std::abs(moved[w] - start[w]);
+    return std::pair(std::ranges::max(std::span(moved).first(table)),
+                     std::ranges::max(std::span(moved).subspan(table)));
+  };
+  // Adam's first step moves a weight by the learning rate. A hypergraph would add a late move.
+  for (const std::string negatives : {"all", "30"}) {
+    const auto [items, others] = moves("items.pace=4 hypergraph.layers=0 negatives=" + negatives);
+    EXPECT_NEAR(items, 0.004, 1e-5) << negatives;
+    EXPECT_NEAR(others, 0.001, 1e-5) << negatives;
+  }
+}
+
+TEST(GraphStart, PutsLinkedItemsTogether) {
+  // Two groups of four items, which no history joins.
+  const Histories log = histories_of({{0, 1, 2, 3}, {3, 1, 0, 2}, {4, 5, 6, 7}, {7, 5, 4, 6}});
+  Parameters parameters;
+  parameters.add("items", 8, 64, normal());
+  std::vector<float> rows = parameters.initial_values(1);
+  add_graph_start(build_graphs(log, 8, {}).ifdg, rows, 2);
+  const auto dot = [&](ptrdiff_t a, ptrdiff_t b) {
+    return std::inner_product(&rows[64 * a], &rows[64 * a] + 64, &rows[64 * b], 0.);
+  };
+  for (int a = 0; a < 8; ++a) {
+    for (int b = 0; b < a; ++b) {
+      const double cosine = dot(a, b) / std::sqrt(dot(a, a) * dot(b, b));
+      EXPECT_GT(a / 4 == b / 4 ? cosine : -cosine, 0.6) << a << ' ' << b;
+    }
+  }
+}
+
+TEST_F(Training, TimesEachPhaseOnce) {
+  const Stopwatch watch;
+  const PhaseClock::Seconds phases = run("epochs=2", true).seconds;
+  const double whole = watch.seconds();
+  double sum = 0;
+  for (const auto& [phase, seconds] : phases) sum += seconds;
+  EXPECT_LE(sum, whole);
+  for (const char* phase : {"graphs", "steps", "validation", "tuning", "test", "refit"}) {
+    EXPECT_GT(phases.at(phase), 0) << phase;
+  }
 }
 
 TEST_F(Training, ChoosesThePriorsWeightOnValidation) {

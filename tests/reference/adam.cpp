@@ -11,7 +11,7 @@ void Adam::step(const Dense& gradients) {
   weights = tabulate(weights.rows, weights.width, [&](int r, int c) {
     const double mean = means[r][c] / (1 - std::pow(0.9, steps));
     const double variance = variances[r][c] / (1 - std::pow(0.999, steps));
-    return weights[r][c] - learning_rate * mean / (std::sqrt(variance) + 1e-8);
+    return weights[r][c] - paces[r][c] * learning_rate * mean / (std::sqrt(variance) + 1e-8);
   });
   weight_sums = average_decay * weight_sums + (1 - average_decay) * weights;
 }

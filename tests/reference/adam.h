@@ -14,6 +14,7 @@ struct Adam {
   Dense means{weights.rows, weights.width};
   Dense variances = means;
   Dense weight_sums = means;
+  Dense paces{weights.rows, weights.width, 1};  // each weight's multiple of the learning rate
 
   void step(const Dense& gradients);
   Dense averages() const;

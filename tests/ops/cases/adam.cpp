@@ -12,6 +12,7 @@ struct AdamShape {
   Size size;  // of the gradients
   float average_decay;
   int steps_before = 0;
+  float pace = 1;  // the rate is given as 1 / pace of itself
 };
 
 void adam(Trial& t, const AdamShape& shape) {
@@ -25,14 +26,16 @@ void adam(Trial& t, const AdamShape& shape) {
   const Tensor means = t.input(wanted.means), variances = t.input(wanted.variances);
   const Tensor averages = t.input(wanted.steps == 0 ? wanted.weights : wanted.averages());
   Tensor gradients = t.output(n, dim);
-  const auto step = t.one(Step{.number = wanted.steps, .learning_rate = kLearningRate});
+  const auto step =
+      t.one(Step{.number = wanted.steps, .learning_rate = kLearningRate / shape.pace});
   const auto rates = t.blank<AdamRates>(1);
   for (int i = 0; i < kSteps; ++i) {
     Dense fresh = t.random(n, dim, bound);
     fresh[0][0] = 0;  // as for an item that no batch has held
     t.overwrite(gradients, fresh);
     t.run(AdvanceStep{step, shape.average_decay, rates});
-    t.run(AdamUpdate{t.rows(n), rates, {weights, means, variances, averages}, gradients});
+    t.run(AdamUpdate{
+        t.rows(n), rates, {weights, means, variances, averages}, gradients, n, shape.pace});
     wanted.step(fresh);
     t.expect(weights, wanted.weights);
     t.expect(averages, wanted.averages());
@@ -59,8 +62,10 @@ void adam_by_rows(Trial& t, const AdamShape& shape) {
   const Tensor means = t.input(wanted.means), variances = t.input(wanted.variances);
   const SleepingRows table{{weights, means, variances, averages},
                            t.list(std::vector<int64_t>(n, wanted.steps)),
-                           shape.average_decay};
-  const auto step = t.one(Step{.number = wanted.steps, .learning_rate = kLearningRate});
+                           shape.average_decay,
+                           shape.pace};
+  const auto step =
+      t.one(Step{.number = wanted.steps, .learning_rate = kLearningRate / shape.pace});
   const auto rates = t.blank<AdamRates>(1);
   for (int i = 0; i < kSteps; ++i) {
     const Integers named = distinct_indices(t, wanted.steps < kSteps ? n : 2, n);
@@ -104,6 +109,8 @@ Cases adam_cases() {
       {"adam/first_steps", adam, {{19, 136}, 0.99F}},
       {"adam/later_steps", adam, {{2, 24}, 0.99F, 300}},
       {"adam/no_average", adam, {{1, 16}, 0}},
+      {"adam/paced", adam, {{5, 24}, 0.99F, 0, 4}},
+      {"adam_by_rows/paced", adam_by_rows, {{9, 16}, 0, 20'000, 4}},
       {"adam_by_rows/all_awake", adam_by_rows, {{3, 136}, 0.99F}},
       {"adam_by_rows/most_asleep", adam_by_rows, {{19, 24}, 0.97F, 20'000}},
       {"adam_by_rows/no_average", adam_by_rows, {{9, 16}, 0, 20'000}},
