@@ -68,13 +68,19 @@ class PartJoiner {
     return part.whole_histories ? add_rows(part, role) : add_events(part, role);
   }
 
-  void finish(Log& log, SplitRecord& record) && {
-    log.user_ids = ids_.release();
+  // The parts that were added so far. The users of the others have no event yet.
+  void fill(Log& log) const {
+    log.user_ids = IdTable(ids_).release();
     log.histories = {};
+    for (const History& history : histories_) add_user(log.histories, events_of(history));
+  }
+
+  std::vector<Role> roles() const {
+    std::vector<Role> all;
     for (const History& history : histories_) {
-      add_user(log.histories, events_of(history));
-      record.roles.insert(record.roles.end(), history.roles.begin(), history.roles.end());
+      all.insert(all.end(), history.roles.begin(), history.roles.end());
     }
+    return all;
   }
 
  private:
@@ -196,18 +202,22 @@ Dataset join_parts(Parts parts, const Note& note) {
   const NamedLog test{parts.test, "--test"};
   refuse_copies(train, valid);
   refuse_copies(train, test);
-  refuse_copies(valid, test);
   PartJoiner joiner(parts);
   for (const Role role : {Role::valid, Role::test}) {
     const Log& part = role == Role::valid ? parts.valid : parts.test;
+    if (role == Role::test) {
+      Log earlier{.item_ids = part.item_ids};
+      joiner.fill(earlier);
+      refuse_copies({earlier, "an earlier part"}, test);
+    }
     if (const int64_t shared = joiner.add(part, role); shared > 0) {
       note(fmt::format("Left out {} of the events in {}, since an earlier part holds them too.",
                        shared, option_for(role)));
     }
   }
-  SplitRecord record{.kind = SplitKind::given};
-  std::move(joiner).finish(parts.train, record);
-  Split split = make_split(parts.train.histories, std::move(record));
+  joiner.fill(parts.train);
+  Split split =
+      make_split(parts.train.histories, {.kind = SplitKind::given, .roles = joiner.roles()});
   return {std::move(parts.train), std::move(split)};
 }
 

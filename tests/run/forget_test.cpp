@@ -1,6 +1,7 @@
 // hyperclr_data forget and --drop-user: the user leaves every file, and stays out.
 #include <fmt/format.h>
 
+#include "engine/safetensors.h"
 #include "model/settings/presets.h"
 #include "tests/run/run_fixture.h"
 
@@ -57,19 +58,21 @@ TEST_F(Forget, ErasesAUserFromEveryModelAndLeavesTheOthersLists) {
               0)
         << err;
     ASSERT_THAT(files()["report.html"], HasSubstr(kBob));
-    ASSERT_EQ(recommend("run --user 9 --user 2 -k 5"), 0) << err;
+    ASSERT_EQ(recommend("run --user 9 -k 9"), 0) << err;
     const std::string lists = out;
-    const auto before = load_run(folder / "run");
 
     ASSERT_EQ(forget(fmt::format("run {} {}", kAnn, kBob)), 0) << err;
     expect_no_trace("run", kAnn);
     expect_no_trace("run", kBob);
     const auto after = load_run(folder / "run");
     EXPECT_EQ(after.log.histories.size(), 10 * 6);
-    EXPECT_EQ(after.model.weights.size() < before.model.weights.size(),
-              model.needs.user_embeddings);
+    if (model.needs.user_embeddings) {
+      const std::string bytes = files()["model.safetensors"];
+      EXPECT_EQ(Safetensors(bytes).arrays().at("weights.users").shape.front(), 10);
+      EXPECT_EQ(after.model.tables.at("users").rows(), 10 + 1);
+    }
     EXPECT_EQ(recommend(fmt::format("run --user {}", kAnn)), 1);
-    ASSERT_EQ(recommend("run --user 9 --user 2 -k 5"), 0) << err;
+    ASSERT_EQ(recommend("run --user 9 -k 9"), 0) << err;
     if (!model.needs.prior && !model.needs.transitions) {
       EXPECT_EQ(out, lists);
     }
