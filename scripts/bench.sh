@@ -11,7 +11,7 @@ if ! given '-h|--help|--show' "$@"; then
   if ! given --worker "$@"; then
     install_packages libtcmalloc-minimal4
     [[ -d $build/bench ]] || configure_everything
-    build_targets hyperclr_bench_worker
+    build_targets hyperclr_bench_worker hyperclr_train
   fi
   "$root/bench/peers/build.sh" "$build/peers"
 fi

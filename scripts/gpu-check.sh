@@ -115,7 +115,7 @@ kernels() {
 compare() {
   rm -f "$report/$1.json"
   "$pack/scripts/bench.sh" --worker "$pack/bin/hyperclr_bench_worker" --data "$pack/data" \
-    --device "$device" --logs beauty games --dims 64 --contenders hyperclr "$2" \
+    --device "$device" --logs beauty games --contenders hyperclr "$2" \
     --json "$report/$1.json" "${@:3}"
 }
 libtorch() { compare libtorch libtorch; }

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench.compare import agreement, report
+from bench.compare import agreement, recbole, report
 from bench.compare.measure import (
     COMPILED,
     CONTENDERS,
@@ -53,7 +53,8 @@ def parse_options() -> argparse.Namespace:
     add_list("--contenders", CONTENDERS)
     add_list("--measures", MEASURES)
     add = parser.add_argument
-    add("--dims", nargs="+", type=positive, default=[64, 128], help="default: 64 128")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="changes a setting")
+    add("--recbole", action="store_true", help="also times whole runs to RecBole's best score")
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="default: all cores")
     add("--rounds", type=positive, default=5, help="turns for each contender; default: 5")
@@ -90,11 +91,10 @@ def log_arguments(name: str, data: Path | None) -> list[str]:
 
 
 def run(options: argparse.Namespace) -> int:
-    chosen = list(itertools.product(options.logs, options.dims, options.precisions))
+    chosen = list(itertools.product(options.logs, options.precisions))
     if options.show:
-        for case in report.load(options.show):
-            if (case.log, case.dim, case.precision) in chosen:
-                print(report.table(case))
+        cases = [case for case in report.load(options.show) if (case.log, case.precision) in chosen]
+        print(*map(report.table, cases), report.overview(cases), sep="\n")
         return 0
     if not (options.peers / "libtorch_peer").exists():
         print("The peers are not built; scripts/bench.sh builds them.", file=sys.stderr)
@@ -114,7 +114,7 @@ def run(options: argparse.Namespace) -> int:
             forms = (
                 ["gpu"] if not on_cpu else ["cpu", "gpu"] if options.check == "only" else ["cpu"]
             )
-            agreement.check(launcher, peer, agreement.SMALL_LOG, forms)
+            agreement.check(launcher, peer, options.set, forms)
     if options.check == "only":
         return 0
 
@@ -123,11 +123,11 @@ def run(options: argparse.Namespace) -> int:
         for name in options.contenders
         if name != ONE_THREAD or (on_cpu and options.threads > 1)
     ]
-    for log, dim, precision in chosen:
-        # The graphs depend on neither the width nor the precision.
-        first = (dim, precision) == (options.dims[0], options.precisions[0])
+    cases = []
+    for log, precision in chosen:
+        first = precision == options.precisions[0]  # the graphs do not depend on it
         measures = [name for name in options.measures if name != "graphs" or first]
-        case = Case(log, dim, precision, options.device, options.threads)
+        case = Case(log, options.set, precision, options.device, options.threads)
         measure(
             case,
             logs[log],
@@ -137,6 +137,12 @@ def run(options: argparse.Namespace) -> int:
         print(report.table(case), flush=True)
         if options.json:
             report.save(options.json, case)
+        cases.append(case)
+    print(report.overview(cases), flush=True)
+    if options.recbole:
+        trainer = launcher.engine_program.with_name("hyperclr_train")
+        beauty = log_arguments("beauty", options.data)[1:]
+        print(recbole.table([str(trainer), *beauty], options.set))
     return 0
 
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "kernels/ranking/ranking.h"
 #include "kernels/time/time.h"
@@ -105,55 +106,100 @@ void write_inputs(ArrayFile& file, const Tokens& tokens, int32_t line_width, int
   write_lines(file, tokens, line_width, max_len);
 }
 
-void write_targets(ArrayFile& file, const Workload& workload, const Tokens& tokens,
-                   const Step& step) {
-  const int32_t width = workload.settings.loss_targets;
-  Integers targets(tokens.count() * width);
-  std::vector<float> weights(targets.size());
-  std::vector<Random> draws(tokens.count());
-  const LoadTargets load{{tokens.count()},
-                         tokens.windows.data(),
-                         tokens.window_of.data(),
-                         tokens.positions.data(),
-                         workload.training.items.data(),
-                         &step,
-                         static_cast<float>(workload.settings.loss_decay),
-                         {targets.data(), width},
-                         {weights.data(), width},
-                         draws.data()};
-  Integers hidden_tokens;
-  Integers hidden_items;
+// Each token's next items; -1 where the history has ended.
+struct NextItems {
+  NextItems(const Workload& workload, const Tokens& tokens, const Step& step)
+      : width(workload.settings.loss_targets),
+        items(size_t{1} * tokens.count() * width),
+        weights(items.size()) {
+    std::vector<Random> draws(tokens.count());
+    const LoadTargets load{{tokens.count()},
+                           tokens.windows.data(),
+                           tokens.window_of.data(),
+                           tokens.positions.data(),
+                           workload.training.items.data(),
+                           &step,
+                           static_cast<float>(workload.settings.loss_decay),
+                           {items.data(), width},
+                           {weights.data(), width},
+                           draws.data()};
+    for (int32_t token = 0; token < tokens.count(); ++token) load.element(token);
+  }
+
+  std::span<const int32_t> of(int32_t token) const {
+    return std::span(items).subspan(size_t{1} * token * width, width);
+  }
+
+  int32_t width;
+  Integers items;
+  std::vector<float> weights;
+};
+
+// A step's candidates are its negatives, and then the batch's own items. Rows are among those.
+void write_candidates(ArrayFile& file, const Tokens& tokens, const NextItems& targets,
+                      int32_t negatives) {
+  std::set<int32_t> distinct(tokens.items.begin(), tokens.items.end());
+  distinct.insert(targets.items.begin(), targets.items.end());
+  distinct.erase(-1);
+  const Integers listed(distinct.begin(), distinct.end());
+  const auto rows_of = [&](Integers items) {
+    for (int32_t& item : items) {
+      item =
+          negatives + static_cast<int32_t>(std::ranges::lower_bound(listed, item) - listed.begin());
+    }
+    return items;
+  };
+  std::vector<float> counts;  // in the softmax's total
   for (int32_t token = 0; token < tokens.count(); ++token) {
-    load.element(token);
-    if (!workload.settings.filter_seen) continue;
-    for (int32_t input = tokens.first_of_window(token); input <= token; ++input) {
-      if (std::count(load.targets[token], load.targets[token + 1], tokens.items[input])) continue;
-      hidden_tokens.push_back(token);
-      hidden_items.push_back(tokens.items[input]);
+    std::set<int32_t> counted{-1};
+    for (const int32_t item : targets.of(token))
+      counts.push_back(counted.insert(item).second ? 1 : 0);
+  }
+  file.add("listed", listed);
+  file.add("input_rows", rows_of(tokens.items));
+  file.add("target_rows", rows_of(targets.items), targets.width);
+  file.add("target_weights", targets.weights, targets.width);
+  file.add("target_counts", counts, targets.width);
+}
+
+// The items that are no negatives for a token, with the place that each has in the logits if drawn.
+void write_hidden(ArrayFile& file, const Workload& workload, const Tokens& tokens,
+                  const NextItems& targets, std::span<const int32_t> strata, int32_t negatives) {
+  Integers hidden_items, hidden_strata, hidden_places;
+  for (int32_t token = 0; token < tokens.count(); ++token) {
+    std::set<int32_t> hidden(targets.of(token).begin(), targets.of(token).end());
+    hidden.erase(-1);
+    if (workload.settings.loss_hide_seen && workload.settings.filter_seen) {
+      hidden.insert(&tokens.items[tokens.first_of_window(token)], &tokens.items[token] + 1);
+    }
+    for (const int32_t item : hidden) {
+      hidden_items.push_back(item);
+      hidden_strata.push_back(strata[item]);
+      hidden_places.push_back(token * negatives + strata[item]);
     }
   }
-  std::ranges::replace(targets, -1, 0);  // a missing target weighs nothing
-  file.add("targets", targets, width);
-  file.add("target_weights", weights, width);
-  file.add("hidden_tokens", hidden_tokens);
   file.add("hidden_items", hidden_items);
+  file.add("hidden_strata", hidden_strata);
+  file.add("hidden_places", hidden_places);
 }
 
 }  // namespace
 
-void write_training_batch(ArrayFile file, const Workload& workload, std::span<const Window> windows,
-                          const Step& step) {
+void write_training_batch(ArrayFile& file, const Workload& workload,
+                          std::span<const Window> windows, const Step& step,
+                          std::span<const int32_t> strata) {
   const Settings& settings = workload.settings;
   const Tokens tokens(workload.training, windows, step, static_cast<float>(settings.time_dropout));
   write_inputs(file, tokens, settings.max_len, settings.max_len);
-  write_targets(file, workload, tokens, step);
-  Integers users;
-  for (const Window& window : windows) users.push_back(static_cast<int32_t>(window.user));
-  file.add("users", users);
+  const NextItems targets(workload, tokens, step);
+  const int32_t negatives = std::ranges::max(strata) + 1;
+  write_candidates(file, tokens, targets, negatives);
+  write_hidden(file, workload, tokens, targets, strata, negatives);
   file.add("window_of", tokens.window_of);
+  file.add("last_tokens", tokens.last_tokens);
 }
 
-void write_ranking_batch(ArrayFile file, const Workload& workload,
+void write_ranking_batch(ArrayFile& file, const Workload& workload,
                          std::span<const Window> windows) {
   const Tokens tokens(workload.log, windows, {}, 0);
   write_inputs(file, tokens, std::ranges::max(tokens.positions) + 1, workload.settings.max_len);

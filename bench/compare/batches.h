@@ -8,9 +8,12 @@
 
 namespace hyperclr {
 
-void write_training_batch(ArrayFile file, const Workload& workload, std::span<const Window> windows,
-                          const Step& step);
+// `strata` has the stratum of each item.
+void write_training_batch(ArrayFile& file, const Workload& workload,
+                          std::span<const Window> windows, const Step& step,
+                          std::span<const int32_t> strata);
 
-void write_ranking_batch(ArrayFile file, const Workload& workload, std::span<const Window> windows);
+void write_ranking_batch(ArrayFile& file, const Workload& workload,
+                         std::span<const Window> windows);
 
 }  // namespace hyperclr

@@ -1,4 +1,4 @@
-"""Alternates the contenders on one log, at one width and precision."""
+"""Alternates the contenders on one log, in one precision."""
 
 import math
 import statistics
@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench.compare.arrays import read_arrays
-from bench.compare.workers import Launcher, Worker
+from bench.compare.workers import Launcher, Worker, set_options
 
 ENGINE, ONE_THREAD, LIBTORCH, COMPILED = "hyperclr", "one-thread", "libtorch", "compiled"
 CONTENDERS = [ENGINE, ONE_THREAD, LIBTORCH, COMPILED]
@@ -30,15 +30,16 @@ class Case:
     """`samples` holds seconds or bytes, by row and then by contender, one for each round."""
 
     log: str
-    dim: int
+    settings: list[str]  # those that are not the defaults
     precision: str
     device: str
     threads: int
+    dim: int = 0
+    period: int = 0
     users: int = 0
     items: int = 0
     ranked_users: int = 0
     tokens: float = 0  # in a step, on average
-    peak_flops: dict[str, float] = field(default_factory=dict)  # by precision
     samples: dict[str, dict[str, list[float]]] = field(
         default_factory=lambda: defaultdict(lambda: defaultdict(list))
     )
@@ -46,53 +47,44 @@ class Case:
     def key(self) -> tuple[object, ...]:
         """Cases with other contenders or rows stay apart, so that a ratio never spans two runs."""
         cells = frozenset((row, name) for row in self.samples for name in self.samples[row])
-        return self.device, self.log, self.threads, self.dim, self.precision, cells
+        return self.device, self.log, self.threads, *self.settings, self.precision, cells
 
 
 def alternate(case: Case, workers: dict[str, Worker], request: str, plan: Plan) -> None:
     """A first turn, not counted, warms each worker and tells how many repeats fill a turn."""
+    per_repeat = case.period if request == "step" else 1
     counts = {
-        name: math.ceil(plan.turn_seconds / sum(worker.ask(request)))
+        name: math.ceil(plan.turn_seconds / (per_repeat * worker.ask(request)[0]))
         for name, worker in workers.items()
     }
     names = list(workers)
     for _ in range(plan.rounds):
         for name in names:
             time.sleep(0.02)  # until the last worker's threads have stopped spinning
-            seconds = workers[name].ask(request, counts[name])
-            if request != "parts":
-                case.samples[request][name].append(seconds[0])
-                continue
-            case.samples["loss"][name].append(seconds[0])
-            case.samples["rest"][name].append(seconds[1])
-            if case.device == "cpu":  # where timing the parts costs nothing
-                case.samples["step"][name].append(sum(seconds))
+            case.samples[request][name] += workers[name].ask(request, counts[name])
         names.append(names.pop(0))
 
 
 def time_steps(case: Case, workers: dict[str, Worker], plan: Plan) -> None:
-    for name, worker in workers.items():
-        worker.ask("step", 2)
-        if name == COMPILED:
-            worker.forget_peak_memory()  # the compiler's
-    if case.device == "cuda":
-        for worker in workers.values():
-            worker.ask("parts")
-        alternate(case, workers, "step", plan)
-    alternate(case, workers, "parts", plan)
+    if COMPILED in workers:
+        workers[COMPILED].ask("step")
+        workers[COMPILED].forget_peak_memory()  # the compiler's
+    alternate(case, workers, "step", plan)
     if case.device == "cpu":
         for name, worker in workers.items():
             case.samples["memory"][name].append(worker.peak_memory())
 
 
 def measure(case: Case, log: list[str], launcher: Launcher, plan: Plan) -> None:
-    most_scores = 10**10 if case.device == "cuda" else 2**35 // case.dim
-    settings = ["--set", f"dim={case.dim}", "--set", f"precision={case.precision}"]
+    most_scores = 1 if "rank" not in plan.measures else 10**10 if case.device == "cuda" else 2**28
+    settings = set_options([*case.settings, f"precision={case.precision}"])
     ours = [*log, *settings, "--most-scores", str(most_scores)]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         with launcher.engine([*ours, "--export", str(folder)]) as exporter:
             case.users, case.items, case.ranked_users = map(int, exporter.read())
+        chosen = read_arrays(folder / "settings")
+        case.dim, case.period = (int(chosen[name].values[0]) for name in ("dim", "period"))
         batches = (read_arrays(path) for path in folder.glob("training*"))
         case.tokens = statistics.mean(len(batch["items"].values) for batch in batches)
 
@@ -110,11 +102,6 @@ def measure(case: Case, log: list[str], launcher: Launcher, plan: Plan) -> None:
 
         if "step" in plan.measures:
             time_steps(case, workers, plan)
-        if case.device == "cpu":
-            with launcher.engine(log) as meter:
-                meter.read()
-                fp32, bf16 = meter.ask("peak", case.threads)
-                case.peak_flops = {"fp32": fp32, "bf16": bf16}
         pair = {name: workers[name] for name in (ENGINE, LIBTORCH) if name in workers}
         for request in ("rank", "graphs"):
             if request in plan.measures:

@@ -6,12 +6,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from bench.compare.measure import CONTENDERS, ENGINE, ONE_THREAD, Case
+from bench.compare.measure import COMPILED, CONTENDERS, ENGINE, LIBTORCH, Case
 
 ROWS = {
     "step": "Training step",
-    "rest": "  without its catalogue loss",
-    "loss": "  its catalogue loss alone",
     "rank": "Full ranking",
     "graphs": "Graph building",
     "memory": "Peak memory in training",
@@ -21,8 +19,6 @@ ROWS = {
 
 def summary(case: Case) -> dict[str, Any]:
     """A ratio is a contender's median over the engine's, and a spread is range over median."""
-    flops = 6 * case.tokens * case.items * case.dim
-    floor = flops / case.peak_flops[case.precision] if case.peak_flops else None
     rows: dict[str, Any] = {}
     for row, by_contender in case.samples.items():
         rows[row] = {}
@@ -31,12 +27,8 @@ def summary(case: Case) -> dict[str, Any]:
             cell = {"median": median, "spread": (max(samples) - min(samples)) / median}
             if name != ENGINE and ENGINE in by_contender:
                 cell["ratio"] = median / statistics.median(by_contender[ENGINE])
-            if floor and row == "step" and name != ONE_THREAD:
-                cell["times_floor"] = median / floor
-            if floor and row == "loss" and name != ONE_THREAD:
-                cell["share_of_peak"] = flops / median / case.peak_flops["fp32"]
             rows[row][name] = cell
-    return {"floor_seconds": floor, "rows": rows}
+    return rows
 
 
 def _text(row: str, cell: dict[str, float]) -> str:
@@ -49,8 +41,7 @@ def _text(row: str, cell: dict[str, float]) -> str:
 
 
 def table(case: Case) -> str:
-    results = summary(case)
-    rows = results["rows"]
+    rows = summary(case)
     names = [name for name in CONTENDERS if any(name in cells for cells in rows.values())]
     lines = [["", *names]]
     for row, title in ROWS.items():
@@ -59,21 +50,38 @@ def table(case: Case) -> str:
         cells = [rows[row].get(name, {}) for name in names]
         users = f", {case.ranked_users:,} of {case.users:,} users" if row == "rank" else ""
         lines.append([title + users, *(_text(row, cell) if cell else "" for cell in cells)])
-        for key, label, style in (
-            ("times_floor", "  over the floor", "{:.2f}×"),
-            ("share_of_peak", "  its share of the fp32 peak", "{:.0%}"),
-        ):
-            if any(key in cell for cell in cells):
-                lines.append([label, *(style.format(c[key]) if key in c else "" for c in cells)])
 
-    heading = f"{case.log}, dim {case.dim}, {case.precision}, {case.device}"
-    heading += f": {case.items:,} items, {case.tokens:,.0f} tokens a step"
-    if floor := results["floor_seconds"]:
-        heading += f", {case.threads} threads, floor {1e3 * floor:.1f} ms"
-        heading += f" at {case.peak_flops[case.precision] / 1e9:.0f} GFLOP/s"
+    setup = [case.log, f"dim {case.dim}", *case.settings, case.precision, case.device]
+    if case.device == "cpu":
+        setup.append(f"{case.threads} threads")
+    heading = f"{', '.join(setup)}: {case.items:,} items, {case.tokens:,.0f} tokens a step"
+    heading += f", {case.period} steps a period"
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     padded = ("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
     return "\n".join([heading, *padded, ""])
+
+
+def overview(cases: list[Case]) -> str:
+    """Steps and memory as a Markdown table, with a line for each case."""
+    lines = [
+        "| Log | Precision | Step, ms | LibTorch | Compiled | Peak, MiB | LibTorch, MiB | Ratio |",
+        "|---|---|--:|--:|--:|--:|--:|--:|",
+    ]
+    columns = [
+        ("step", ENGINE, "median", 1e3, 1),
+        ("step", LIBTORCH, "ratio", 1, 2),
+        ("step", COMPILED, "ratio", 1, 2),
+        ("memory", ENGINE, "median", 2**-20, 0),
+        ("memory", LIBTORCH, "median", 2**-20, 0),
+        ("memory", LIBTORCH, "ratio", 1, 2),
+    ]
+    for case in cases:
+        rows, cells = summary(case), [case.log, case.precision]
+        for row, name, key, unit, digits in columns:
+            value = rows.get(row, {}).get(name, {}).get(key)
+            cells.append("" if value is None else f"{value * unit:.{digits}f}")
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join([*lines, ""])
 
 
 def load(path: Path) -> list[Case]:
@@ -86,5 +94,6 @@ def save(path: Path, case: Case) -> None:
     cases = {old.key(): old for old in (load(path) if path.exists() else [])}
     cases[case.key()] = case
     partial = path.with_name(path.name + ".partial")
-    partial.write_text(json.dumps([vars(c) | summary(c) for c in cases.values()], indent=1) + "\n")
+    entries = [vars(c) | {"rows": summary(c)} for c in cases.values()]
+    partial.write_text(json.dumps(entries, indent=1) + "\n")
     partial.replace(path)

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <future>
 #include <iostream>
 
 #include "api/options.h"
@@ -11,7 +10,6 @@
 #include "apps/cli/device_options.h"
 #include "apps/cli/log_options.h"
 #include "bench/compare/workload.h"
-#include "bench/peak.h"
 #include "model/data/log_shape.h"
 #include "model/data/read/synth.h"
 #include "model/evaluate/evaluation.h"
@@ -29,25 +27,21 @@ void answer(const Numbers& numbers) {
   std::fflush(stdout);
 }
 
-// Measured on all threads at once, since two may share a core.
-double total_peak(int32_t threads, Precision precision) {
-  std::vector<std::future<double>> rates(threads);
-  for (auto& rate : rates) rate = std::async(std::launch::async, peak_arithmetic, precision);
-  double total = 0;
-  for (auto& rate : rates) total += rate.get();
-  return total;
-}
-
 class Contender {
  public:
   Contender(Device& device, const Workload& workload)
       : device_(device),
         workload_(workload),
-        learner_(device, workload.settings, workload.training, workload.items) {}
+        learner_(device, workload.settings, workload.training,
+                 build_all_but_prior(workload.training, workload.items, workload.settings,
+                                     device.host_threads()),
+                 {}) {}
 
   Numbers serve(const std::string& request, int32_t count) {
-    if (request == "step") return {mean_seconds(count, [&] { step(); })};
-    if (request == "parts") return parts(count);
+    if (request == "step") {
+      const double seconds = mean_seconds(count, [&] { run_period(); });
+      return {seconds / period_};
+    }
     if (request == "rank") return {rank(count)};
     if (request == "graphs") {
       return {mean_seconds(count, [&] {
@@ -59,12 +53,6 @@ class Contender {
   }
 
  private:
-  // Neighbouring stages that are all in the catalogue loss, or all outside it.
-  struct Part {
-    bool is_loss;
-    std::function<void()> run;
-  };
-
   double mean_seconds(int32_t count, const std::function<void()>& work) {
     const auto repeat = [&] {
       for (int32_t i = 0; i < count; ++i) work();
@@ -72,42 +60,21 @@ class Contender {
     return seconds_of(device_, repeat) / count;
   }
 
-  void step() {
-    batches_.advance();
-    learner_.step();
-  }
-
-  void cut_step_into_parts() {
-    const auto is_loss = [](const Stage& stage) {
-      return stage.name == "catalogue cross-entropy" || stage.name == "hide inputs";
-    };
-    const Program& program = learner_.step_program();
-    for (std::span<const Stage> left = program.stages(); !left.empty();) {
-      const bool loss = is_loss(left[0]);
-      const std::span stages(left.begin(), std::ranges::find(left, !loss, is_loss));
-      parts_.push_back({loss, device_.capture([&program, stages] {
-                          for (const Stage& stage : stages) program.run(stage);
-                        })});
-      left = left.subspan(stages.size());
+  // An epoch's last period is short, and so are its last two batches, so they are left out.
+  void run_period() {
+    if (steps_left_ < period_ + 2) {
+      steps_left_ = learner_.start_epoch();
+      period_ = period_of(workload_.settings, steps_left_);
     }
-    if (parts_.size() < 3) throw std::logic_error("no stage is named as the catalogue loss");
-  }
-
-  Numbers parts(int32_t count) {
-    if (parts_.empty()) cut_step_into_parts();
-    Numbers seconds(2);
-    for (int32_t i = 0; i < count; ++i) {
-      batches_.advance();
-      for (const Part& part : parts_) {
-        seconds[part.is_loss ? 0 : 1] += mean_seconds(1, part.run) / count;
-      }
-    }
-    return seconds;
+    for (int32_t step = 0; step < period_; ++step) learner_.step();
+    steps_left_ -= period_;
   }
 
   double rank(int32_t count) {
     if (!model_) {
       model_ = learner_.snapshot();
+      model_->prior = std::make_shared<Sparse>(build_prior(
+          workload_.training, workload_.items, workload_.settings, device_.host_threads()));
       model_->blend = example_blend(workload_.training, *model_);
     }
     return mean_seconds(count,
@@ -117,8 +84,8 @@ class Contender {
   Device& device_;
   const Workload& workload_;
   Learner learner_;
-  FullBatches batches_{learner_};
-  std::vector<Part> parts_;
+  int32_t period_ = 0;
+  int32_t steps_left_ = 0;  // of the epoch
   std::optional<Model> model_;
 };
 
@@ -152,7 +119,6 @@ struct Worker {
     Split split = split_last(log.histories);
     Settings settings;
     for (const std::string& assignment : assignments) apply_assignment(settings, assignment);
-    settings.negatives = Settings::kAll;  // as the peers have no sampled steps
     check(settings);
     settings = choose_settings(settings, shape_of(log.histories, split));
     settings.prior_weight.choose(0.2);
@@ -179,10 +145,6 @@ struct Worker {
     std::optional<Contender> contender;
     std::string request;
     for (int32_t count = 0; std::cin >> request >> count;) {
-      if (request == "peak") {
-        answer({total_peak(count, Precision::fp32), total_peak(count, Precision::bf16)});
-        continue;
-      }
       if (!contender) contender.emplace(*device, workload.emplace(load()));
       answer(contender->serve(request, count));
     }

@@ -3,12 +3,10 @@
 It prints an empty line once its libraries are loaded. Then it answers each line "REQUEST COUNT"
 with a line of numbers. Times are in seconds, and are means over COUNT repeats.
 
-    step       a training step
-    parts      a step's catalogue loss, and the rest of that step
-    rank       ranking the users' validation targets against every item
-    graphs     building the graphs
-    gradients  nothing; a peer writes the first batch's loss and gradients to its folder
-    peak       operations a second on COUNT threads, in fp32 and in bf16; only the engine answers
+    step      a training step, as a mean over COUNT whole periods
+    rank      ranking the users' validation targets against every item
+    graphs    building the graphs
+    training  nothing; a peer writes the loss and Adam's state after its first period to its folder
 """
 
 import ctypes.util
@@ -24,6 +22,10 @@ ROOT = Path(__file__).resolve().parents[2]
 
 class ComparisonError(Exception):
     """A failure that ends with its message alone."""
+
+
+def set_options(settings: list[str]) -> list[str]:
+    return [word for setting in settings for word in ("--set", setting)]
 
 
 class Worker:

@@ -18,10 +18,16 @@ struct Workload {
   std::optional<float> moment = moment_of(training);
 };
 
+// The steps from one renewal of the stale tables to the next, as StaleTables counts them.
+inline int32_t period_of(const Settings& settings, int32_t steps_an_epoch) {
+  return ceil_div(steps_an_epoch, settings.sampled_refreshes);
+}
+
 // Writes what the peers need to do the same work; see README.md in bench/peers.
 void export_inputs(Workload workload, const std::filesystem::path& folder, bool for_gpu);
 
-// Likewise, but with one step's draws fixed, and with the answers that our CPU back end gives.
+// Likewise, but with the first period's draws fixed, and with the answers that our CPU back end
+// gives.
 void export_reference(Workload workload, const std::filesystem::path& folder);
 
 }  // namespace hyperclr

@@ -3,21 +3,22 @@
 import sys
 import time
 from array import array
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
 
 from bench.compare.arrays import write_arrays
-from bench.peers.compiled.trainer import DynamicTrainer, GraphedSteps, StaticTrainer, Trainer
+from bench.peers.compiled.batches import Batch
+from bench.peers.compiled.trainer import GraphedStep, Trainer
 
 
 class Contender:
     def __init__(self, folder: Path, device: str, form: str, precision: str) -> None:
         self.folder, self.device = folder, device
         product_type = torch.bfloat16 if precision == "bf16" else torch.float32
-        kind: type[Trainer] = StaticTrainer if form == "gpu" else DynamicTrainer
-        self.trainer = kind(folder, device, product_type)
-        self.steps: Trainer | GraphedSteps | None = None
+        self.trainer = Trainer(folder, device, product_type, gpu=form == "gpu")
+        self.step: Callable[[Batch], None] | None = None
 
     def now(self) -> float:
         if self.device == "cuda":
@@ -25,22 +26,17 @@ class Contender:
         return time.perf_counter()
 
     def serve(self, request: str, count: int) -> list[float]:
-        if request == "gradients":
-            tensors = self.trainer.gradients()
+        if request == "training":
+            tensors = self.trainer.first_period()
             values = {name: array("f", x.flatten().tolist()) for name, x in tensors.items()}
-            write_arrays(self.folder / "actual.gradients", values)
+            write_arrays(self.folder / "actual.training", values)
             return []
-        if self.steps is None:
-            self.steps = GraphedSteps(self.trainer) if self.device == "cuda" else self.trainer
-
-        marks: list[float] = []
-        arguments = {"step": [], "parts": [lambda: marks.append(self.now())]}[request]
+        if self.step is None:
+            self.step = GraphedStep(self.trainer) if self.device == "cuda" else self.trainer.step
         start = self.now()
         for _ in range(count):
-            self.steps.step(*arguments)
-        whole = (self.now() - start) / count
-        loss = (sum(marks[1::2]) - sum(marks[::2])) / count
-        return [whole] if request == "step" else [loss, whole - loss]
+            self.trainer.run_period(self.step)
+        return [(self.now() - start) / count / self.trainer.settings["period"]]
 
 
 def main() -> None:

@@ -18,9 +18,16 @@ def normalize(x: Tensor, length: float = 1) -> Tensor:
 
 
 class Encoder:
-    def __init__(self, settings: dict[str, float], weights: Arrays, *, gpu: bool) -> None:
+    def __init__(
+        self, settings: dict[str, float], weights: Arrays, product_type: torch.dtype, *, gpu: bool
+    ) -> None:
         self.settings, self.weights, self.gpu = settings, weights, gpu
+        self.product_type = product_type
         self.blocks = [f"block{layer}" for layer in range(int(settings["layers"]))]
+        if not gpu:  # These follow max_len, which differs among logs.
+            torch._dynamo.maybe_mark_dynamic(weights["positions"], 0)
+            for block in self.blocks:
+                torch._dynamo.maybe_mark_dynamic(weights[f"{block}.attention_biases"], 1)
 
     def dropout_masks(self, batch: Arrays) -> Arrays:
         """The compiler's random numbers are slow on a CPU, so there each word gives four draws."""
@@ -36,13 +43,18 @@ class Encoder:
         masks = {"input": mask("dropout", *states)}
         for block in self.blocks:
             heads = len(self.weights[f"{block}.attention_biases"])
-            masks[f"{block}.attention"] = mask("attention_dropout", lines, heads, width, width)
+            if self.settings["attention_dropout"] > 0:
+                masks[f"{block}.attention"] = mask("attention_dropout", lines * heads * width**2)
             masks[f"{block}.merge"] = mask("dropout", *states)
             masks[f"{block}.narrow"] = mask("dropout", *states)
         return masks
 
+    def project(self, x: Tensor, name: str) -> Tensor:
+        weight = self.weights[f"{name}.weight"]
+        return (x.to(self.product_type) @ weight.to(self.product_type)).float()
+
     def linear(self, x: Tensor, name: str) -> Tensor:
-        return x @ self.weights[f"{name}.weight"] + self.weights[f"{name}.bias"]
+        return self.project(x, name) + self.weights[f"{name}.bias"]
 
     def norm(self, x: Tensor, name: str) -> Tensor:
         gain, bias = self.weights[f"{name}.gain"][0], self.weights[f"{name}.bias"][0]
@@ -52,11 +64,12 @@ class Encoder:
         weights, tokens = self.weights, inputs.shape[0]
         timed = self.linear(inputs, "gate.time").tanh()
         session = self.linear(times(pairs, batch["mean_weights"], timed, tokens), "gate.session")
-        gates = sums(pairs, session, timed @ weights["gate.event.weight"]).sigmoid()
+        gates = sums(pairs, session, self.project(timed, "gate.event")).sigmoid()
         alpha = (gates * weights["gate.readout"]).sum(1) * batch["mean_weights"].sign()
-        by_user = (times(pairs, alpha, timed, tokens) * weights["gate.user"]).sum(1)
+        # Each event's part in the gate is one number, so those are what is summed.
+        by_user = times(pairs, alpha, (timed * weights["gate.user"]).sum(1, keepdim=True), tokens)
         each_view = views.view(tokens, 2, -1)
-        opening = ((each_view * weights["gate.view"]).sum(2) + by_user[:, None]).sigmoid()
+        opening = ((each_view * weights["gate.view"]).sum(2) + by_user).sigmoid()
         return (each_view * opening[:, :, None]).view_as(views)
 
     def attention(self, batch: Arrays, qkv: Tensor, block: str, masks: Arrays) -> Tensor:
@@ -73,7 +86,8 @@ class Encoder:
             y = functional.scaled_dot_product_attention(q, k, v, bias, share)
         else:
             scores = q @ k.mT / math.sqrt(q.shape[3]) + bias
-            y = (scores.softmax(3) * masks[f"{block}.attention"]) @ v
+            alpha, mask = scores.softmax(3), masks.get(f"{block}.attention")
+            y = (alpha if mask is None else alpha * mask.view_as(alpha)) @ v
         heads = y.transpose(1, 2).reshape(lines * width, -1)
         return gather(heads, batch["slot_of_token"], gpu=self.gpu)
 
@@ -89,7 +103,7 @@ class Encoder:
         waits = gather(self.weights["waits"], batch["waits"], gpu=self.gpu)
         positions = gather(self.weights["positions"], batch["positions"], gpu=self.gpu)
         context = self.gate(batch, pairs, torch.cat([items, waits], 1), views)
-        fused = items + waits + positions + context @ self.weights["fusion.weight"]
+        fused = items + waits + positions + self.project(context, "fusion")
         h = drop(self.norm(fused, "input_norm"), "input")
         for block in self.blocks:
             heads = self.attention(batch, self.linear(h, f"{block}.qkv"), block, masks)

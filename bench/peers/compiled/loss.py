@@ -1,43 +1,70 @@
-"""The cross-entropy against every item, with its gradients worked out on the way."""
+"""The cross-entropy against a token's targets, and negatives that the batch shares."""
+
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from bench.peers.compiled.graphs import Arrays
+from bench.peers.compiled.sparse import Pattern, any_rows, dots
 
-CPU_CHUNK = 128  # tokens
+HIDDEN = -50  # whose exponential is lost in every sum
 
 
-def catalogue_loss(
+class Strata:
+    """One negative comes from each stratum of the items."""
+
+    def __init__(self, graphs: Arrays, *, gpu: bool) -> None:
+        self.items = graphs["strata.items"].long()
+        self.starts = graphs["strata.starts"][:-1].clone()
+        self.sizes = graphs["strata.starts"].diff().float()
+        self.log_sizes = self.sizes.log()  # -log Q
+        if not gpu:
+            any_rows(vars(self))
+
+    def draw(self, numbers: Tensor) -> Tensor:
+        return self.items[self.starts + (numbers * self.sizes).int()]
+
+
+class _Totals(torch.autograd.Function):
+    """Scaled cosines need no maximum taken off. The division goes to each product's small side."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, q: Tensor, c: Tensor, offsets: Tensor, places: Tensor, penalties: Tensor
+    ) -> Tensor:
+        logits = q @ c.T
+        logits.view(-1).index_add_(0, places, penalties.to(q.dtype))
+        terms = (logits + offsets).exp()
+        ctx.save_for_backward(q, c, terms.to(q.dtype))
+        return terms.sum(1)
+
+    @staticmethod
+    def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
+        q, c, terms = ctx.saved_tensors
+        dq = terms @ c * dy[:, None]
+        return dq.to(q.dtype), terms.T @ (q * dy[:, None]).to(q.dtype), None, None, None
+
+
+def sampled_loss(
     queries: Tensor,
     candidates: Tensor,
+    negatives: Tensor,
+    strata: Strata,
     batch: Arrays,
-    hidden_places: list[Tensor],
-    chunk: int,
+    targets: Pattern,
     product_type: torch.dtype,
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Returns the loss and its two gradients. `hidden_places` are in each chunk's logits."""
-    shares = batch["token_shares"][:, None]
-    rows = candidates.to(product_type)
-    columns = rows.T.contiguous()
-    dcolumns = torch.zeros_like(columns)
-    totals, sums = [], []
-    for q, share, hidden in zip(
-        queries.split(chunk), shares.split(chunk), hidden_places, strict=True
-    ):
-        weights = q.to(product_type) @ columns
-        weights.view(-1).index_fill_(0, hidden, -50)  # e⁻⁵⁰ is lost in every sum
-        # Scaled cosines need no maximum taken off.
-        totals.append(weights.exp_().sum(1, keepdim=True).float())
-        sums.append(weights @ rows)
-        dcolumns.addmm_((q * (share / totals[-1])).T.to(product_type), weights)
-
-    total = torch.cat(totals)
-    targets, target_weights = batch["targets"].view(-1), batch["target_weights"][:, :, None]
-    goals = candidates.index_select(0, targets).view(len(queries), -1, queries.shape[1])
-    goal = (goals * target_weights).sum(1)
-    loss = (shares * (total.log() - (queries * goal).sum(1, keepdim=True))).sum()
-    dcandidates = torch.empty_like(candidates).copy_(dcolumns.T)
-    dgoals = (queries * -shares)[:, None] * target_weights
-    dcandidates.index_add_(0, targets, dgoals.flatten(0, 1))
-    return loss, shares * (torch.cat(sums) / total - goal), dcandidates
+) -> Tensor:
+    """The candidates are those of the negatives, and then those of the batch's listed items."""
+    drawn = negatives[batch["hidden_strata"]] == batch["hidden_items"]
+    totals = _Totals.apply(
+        queries.to(product_type),
+        candidates[: negatives.shape[0]].to(product_type),
+        strata.log_sizes,
+        batch["hidden_places"],
+        HIDDEN * drawn,
+    )
+    logits = dots(targets, queries, candidates).view_as(batch["target_weights"])
+    totals = totals + (logits.exp() * batch["target_counts"]).sum(1)
+    losses = totals.log() - (logits * batch["target_weights"]).sum(1)
+    return (losses * batch["token_shares"]).sum()

@@ -4,11 +4,22 @@ On a CPU, the compiler turns a gather's gradient into scalar atomic additions. S
 state their own gradients, with embedding_bag. The GPU forms leave it all to the compiler.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag, pad
+from torch.nn.functional import embedding_bag
+from torch.utils._pytree import tree_leaves
+
+Tree = TypeVar("Tree")
+
+
+def any_rows(tensors: Tree) -> Tree:
+    """Asks the compiler for code that takes these with any number of rows."""
+    for leaf in tree_leaves(tensors):
+        if leaf is not None:
+            torch._dynamo.maybe_mark_dynamic(leaf, 0)
+    return tensors
 
 
 class Bags(NamedTuple):
@@ -38,11 +49,9 @@ def make_pattern(rows: Tensor, columns: Tensor, height: int, width: int, *, gpu:
     def starts(keys: Tensor, count: int) -> Tensor:
         return torch._convert_indices_from_coo_to_csr(keys, count)[:-1]
 
-    # Only from 32,768 keys on does torch sort by radix, which is worth the padding.
-    count = len(columns)
-    keys, order = pad(columns.int(), (0, max(32768 - count, 0)), value=width).sort(stable=True)
-    by_column = Bags(rows.index_select(0, order[:count]), starts(keys[:count], width))
-    return Pattern(rows, columns, Bags(columns, starts(rows, height)), by_column, order[:count])
+    keys, order = columns.sort(stable=True)
+    by_column = Bags(rows[order], starts(keys, width))
+    return Pattern(rows, columns, Bags(columns, starts(rows, height)), by_column, order)
 
 
 @torch.library.custom_op("peer::add_rows", mutates_args=())
@@ -132,7 +141,9 @@ def times(pattern: Pattern, values: Tensor | None, x: Tensor, height: int) -> Te
 
 
 def dots(pattern: Pattern, a: Tensor, b: Tensor) -> Tensor:
-    """y_e = a[row_e] · b[column_e], in the CPU form."""
+    """y_e = a[row_e] · b[column_e]"""
+    if pattern.by_row is None:
+        return (a[pattern.rows] * b[pattern.columns]).sum(1)
     return _Dots.apply(a, b, pattern)
 
 

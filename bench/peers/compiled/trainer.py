@@ -1,10 +1,9 @@
-"""A training step, in the form for each device."""
+"""Periods of sampled steps."""
 
 import itertools
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,160 +11,154 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from bench.peers.compiled.batches import Batch, read_batches, read_tensors
 from bench.peers.compiled.encoder import Encoder, normalize
-from bench.peers.compiled.graphs import Arrays, Hypergraph, ItemGraph, Sample, views
-from bench.peers.compiled.loss import CPU_CHUNK, catalogue_loss
-from bench.peers.compiled.sparse import Pattern, gather
+from bench.peers.compiled.graphs import Arrays, Hypergraph, ItemGraph, views
+from bench.peers.compiled.loss import Strata, sampled_loss
+from bench.peers.compiled.optimizer import KEPT, Clock, DenseAdam, SleepingRows
+from bench.peers.compiled.sparse import any_rows, gather
 
 
-class Trainer(ABC):
-    gpu: bool
+class Listed(NamedTuple):
+    """What a step reads of the tables. The first three are all that autograd sees of them."""
 
-    def __init__(self, folder: Path, device: str, product_type: torch.dtype) -> None:
+    table: Tensor  # convolved: the negatives, and the batch's items
+    own: Tensor  # the tokens' embeddings
+    neighbours: Tensor
+    stale: Tensor
+    log_weights: Tensor
+
+
+class Trainer:
+    """One compilation of the CPU form serves every log. The GPU form's shapes are all fixed."""
+
+    def __init__(self, folder: Path, device: str, product_type: torch.dtype, *, gpu: bool) -> None:
         settings = {name: x.item() for name, x in read_tensors(folder / "settings", "cpu").items()}
+        self.settings, self.device, self.product_type, self.gpu = (
+            settings,
+            device,
+            product_type,
+            gpu,
+        )
         graphs = read_tensors(folder / "graphs", device)
-        draws = folder / "draws"
-        fixed_edges = read_tensors(draws, device)["edges"] if draws.exists() else None
-        self.product_type = product_type
-        self.hypergraph = Hypergraph(graphs, gpu=self.gpu)
-        self.item_graph = ItemGraph(graphs, int(settings["gat.fanout"]), fixed_edges)
-        batches = read_batches(folder, device, self.item_graph.items, gpu=self.gpu)
+        self.hypergraph, self.item_graph = Hypergraph(graphs), ItemGraph(graphs)
+        self.strata = Strata(graphs, gpu=gpu)
+        self.fixed_draws = {name: x for name, x in graphs.items() if name == "neighbour_draws"}
+        batches = read_batches(folder, device, len(self.strata.sizes), gpu=gpu)
         self.first_batch, self.batches = batches[0], itertools.cycle(batches)
-        weights = read_tensors(folder / "weights", device)
-        self.weights = {name: torch.nn.Parameter(weight) for name, weight in weights.items()}
-        self.encoder = Encoder(settings, self.weights, gpu=self.gpu)
-        self.parameters = list(self.weights.values())
-        self.averages = [weight.detach().clone() for weight in self.parameters]
-        self.average_rate = 1 - settings["ema"]
-        self.adam = torch.optim.Adam(
-            self.parameters, settings["lr"], fused=True, capturable=device == "cuda"
+
+        self.weights = read_tensors(folder / "weights", device)
+        self.embeddings = self.weights.pop("items")
+        self.parameters = [weight.requires_grad_() for weight in self.weights.values()]
+        self.encoder = Encoder(settings, self.weights, product_type, gpu=gpu)
+        self.clock = Clock(settings["ema"], device)
+        self.dense = DenseAdam(settings, self.parameters, self.clock)
+        self.items = SleepingRows(settings, self.embeddings, self.clock)
+        self.stale = torch.empty_like(self.embeddings, dtype=product_type)
+        self.convolutions = torch.empty_like(self.embeddings)
+        self.collected = torch.zeros_like(self.embeddings)  # their gradient
+        self.total_loss = torch.zeros((), device=device)
+        any_rows([self.stale, self.convolutions])
+
+        self.compiled_list = torch.compile(self.list_rows, fullgraph=True)
+        self.compiled_loss = torch.compile(self.loss, fullgraph=True)
+        self.compiled_update = torch.compile(self.items.update, fullgraph=True)
+        self.compiled_attend = torch.compile(self.item_graph.attend, fullgraph=True)
+        self.compiled_catch_up = torch.compile(self.items.catch_up, fullgraph=True)
+
+    def uniform(self, fixed: Arrays, name: str, *shape: int) -> Tensor:
+        return fixed[name] if name in fixed else torch.rand(shape, device=self.device)
+
+    def changing(self, *arguments: Any) -> tuple[Any, ...]:
+        """Arguments whose rows change from step to step."""
+        return arguments if self.gpu else any_rows(arguments)
+
+    def list_rows(
+        self, batch: Arrays, negative_draws: Tensor, neighbour_draws: Tensor
+    ) -> tuple[Tensor, Tensor, Listed]:
+        """The negatives, and the items of the leaves' rows, with all that is read."""
+        negatives = self.strata.draw(negative_draws)
+        candidates = torch.cat([negatives, batch["listed"]])
+        hop, log_weights = self.item_graph.follow(batch["items"], neighbour_draws)
+        hop = hop.view(-1)
+        listed = Listed(
+            table=self.embeddings[candidates] + self.convolutions[candidates],
+            own=self.embeddings[batch["items"]].to(self.product_type),
+            neighbours=self.embeddings[hop].to(self.product_type),
+            stale=self.stale[hop],
+            log_weights=log_weights,
         )
+        return negatives, torch.cat([candidates, batch["items"], hop]), listed
 
-    @abstractmethod
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """The queries, the candidates and the contrast's loss."""
-
-    @abstractmethod
-    def loss(self, batch: Batch, queries: Tensor, candidates: Tensor) -> tuple[Tensor, ...]: ...
-
-    def tables(self, users: Tensor, items: Tensor) -> tuple[Tensor, Tensor]:
-        table = self.hypergraph.convolve(self.weights["items"], users)
-        return gather(table, items, gpu=self.gpu), normalize(table)
-
-    def backward(self, batch: Batch, around_loss: Callable[[], None] = lambda: None) -> Tensor:
-        self.adam.zero_grad()
-        queries, candidates, contrast = self.forward(batch)
-        around_loss()
-        loss, dqueries, dcandidates = self.loss(batch, queries.detach(), candidates.detach())
-        around_loss()
-        torch.autograd.backward([queries, candidates, contrast], [dqueries, dcandidates, None])
-        return loss + contrast.detach()
-
-    def update(self) -> None:
-        self.adam.step()
-        with torch.no_grad():
-            torch._foreach_lerp_(self.averages, self.parameters, self.average_rate)
-
-    def step(self, around_loss: Callable[[], None] = lambda: None) -> None:
-        """Calls `around_loss` just before the catalogue loss, and just after."""
-        self.backward(next(self.batches), around_loss)
-        self.update()
-
-    def gradients(self) -> Arrays:
-        loss = self.backward(self.first_batch)
-        return {"loss": loss} | {name: weight.grad for name, weight in self.weights.items()}
-
-
-def _with_any_rows(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compiles it once, for arguments with any number of rows."""
-    compiled = torch.compile(function, fullgraph=True)
-
-    def call(*arguments: Any) -> Any:
-        for leaf in tree_leaves(arguments):
-            if leaf is not None:
-                torch._dynamo.maybe_mark_dynamic(leaf, 0)
-        return compiled(*arguments)
-
-    return call
-
-
-class DynamicTrainer(Trainer):
-    """For a CPU, which pays for padding and for repeated rows."""
-
-    gpu = False
-
-    def __init__(self, folder: Path, device: str, product_type: torch.dtype) -> None:
-        super().__init__(folder, device, product_type)
-        # Without the item table among its inputs, one compilation serves many logs.
-        self.compiled_encode = _with_any_rows(self.encode)
-        self.compiled_tables = _with_any_rows(self.tables)
-
-    def encode(
-        self,
-        arrays: Arrays,
-        pairs: Pattern,
-        windows: Pattern,
-        items: Tensor,
-        sample: Sample,
-        masks: Arrays,
-    ) -> tuple[Tensor, Tensor]:
-        token_views = views(self.weights, sample)
-        queries = self.encoder.queries(arrays, pairs, items, token_views, masks)
-        return queries, self.encoder.contrast(arrays, windows, token_views)
-
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    def loss(self, batch: Batch, negatives: Tensor, listed: Listed, masks: Arrays) -> Tensor:
         arrays = batch.arrays
-        sample = self.item_graph.sample_distinct(self.weights["items"], arrays["items"])
-        items, candidates = self.compiled_tables(arrays["users"], arrays["items"])
-        masks = self.encoder.dropout_masks(arrays)
-        queries, contrast = self.compiled_encode(*batch[:3], items, sample, masks)
-        return queries, candidates, contrast
-
-    def loss(self, batch: Batch, queries: Tensor, candidates: Tensor) -> tuple[Tensor, ...]:
-        # Not compiled: MKL's exponential beats the fused one.
-        return catalogue_loss(
-            queries, candidates, batch.arrays, batch.hidden_places, CPU_CHUNK, self.product_type
+        layers = [self.weights[f"gat{layer}.weight"].to(self.product_type) for layer in (0, 1)]
+        both = views(layers, listed.own, [listed.neighbours, listed.stale], listed.log_weights)
+        items = gather(listed.table, arrays["input_rows"], gpu=self.gpu)
+        queries = self.encoder.queries(arrays, batch.pairs, items, both, masks)
+        candidates = normalize(listed.table)
+        return self.encoder.contrast(arrays, batch.windows, both) + sampled_loss(
+            queries, candidates, negatives, self.strata, arrays, batch.targets, self.product_type
         )
 
-
-class StaticTrainer(Trainer):
-    """Every shape is fixed and nothing waits for the device, so that a step can be captured."""
-
-    gpu = True
-
-    @torch.compile(dynamic=False, fullgraph=True)
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    def step(self, batch: Batch) -> None:
         arrays = batch.arrays
-        items, candidates = self.tables(arrays["users"], arrays["items"])
-        token_views = self.item_graph.static_views(self.weights, arrays["items"])
-        queries = self.encoder.queries(arrays, batch.pairs, items, token_views, {})
-        return queries, candidates, self.encoder.contrast(arrays, batch.windows, token_views)
+        hop_shape = len(arrays["items"]), 2 * int(self.settings["sampled.fanout"])
+        negative_draws = self.uniform(batch.draws, "negative_draws", len(self.strata.sizes))
+        neighbour_draws = self.uniform(batch.draws, "neighbour_draws", *hop_shape)
+        draws = self.changing(negative_draws, neighbour_draws)
+        negatives, items, listed = self.compiled_list(arrays, *draws)
+        leaves = [rows.requires_grad_() for rows in listed[:3]]
+        masks = {} if self.gpu else self.encoder.dropout_masks(arrays)
+        loss = self.compiled_loss(batch, *self.changing(negatives, listed, masks))
+        gradients = torch.autograd.grad(loss, leaves + self.parameters)
 
-    @torch.compile(dynamic=False, fullgraph=True)
-    def loss(self, batch: Batch, queries: Tensor, candidates: Tensor) -> tuple[Tensor, ...]:
-        return catalogue_loss(
-            queries, candidates, batch.arrays, batch.hidden_places, len(queries), self.product_type
-        )
+        self.total_loss += loss.detach()
+        self.collected.index_add_(0, items[: len(listed.table)], gradients[0])
+        self.clock.advance()
+        merged = self.items.merge(items, torch.cat(gradients[:3]), gpu=self.gpu)
+        self.compiled_update(*self.changing(*merged))
+        self.dense.update(list(gradients[3:]))
+
+    def open_period(self) -> None:
+        values = self.embeddings @ self.weights["gat0.weight"].detach()
+        shape = len(values), int(self.settings["gat.fanout"])
+        numbers = self.uniform(self.fixed_draws, "neighbour_draws", *shape)
+        self.stale.copy_(self.compiled_attend(*any_rows([values, values.tanh(), numbers])))
+        self.hypergraph.hide_users()
+        self.hypergraph.rounds(self.embeddings, out=self.convolutions)
+
+    def run_period(self, step: Callable[[Batch], None]) -> None:
+        self.open_period()
+        for batch in itertools.islice(self.batches, int(self.settings["period"])):
+            step(batch)
+        self.compiled_catch_up(any_rows(self.hypergraph.transposed_rounds(self.collected)))
+        self.collected.zero_()
+
+    def first_period(self) -> Arrays:
+        """The sum of its losses, and Adam's state."""
+        self.run_period(self.step)
+        answers = {"loss": self.total_loss}
+        for kind, table in zip(KEPT, self.items.state, strict=True):
+            answers[f"{kind}/items"] = table
+            for name, values in zip(self.weights, getattr(self.dense, kind), strict=True):
+                answers[f"{kind}/{name}"] = values
+        return answers
 
 
-class GraphedSteps:
-    """A whole step, Adam included, as one CUDA graph; and again as three, to time its parts."""
+class GraphedStep:
+    """A whole step, Adam included, as one CUDA graph."""
 
     def __init__(self, trainer: Trainer) -> None:
-        self.batches = trainer.batches
         batch = tree_map_only(Tensor, torch.clone, trainer.first_batch)
         self.inputs = self._by_type(batch)
-
-        # Compiling, and Adam's first step, must come before a capture, on a side stream.
+        # Compiling must come before a capture, on a side stream.
         stream = torch.cuda.Stream()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
-            for _ in range(3):
-                trainer.backward(batch)
-                trainer.update()
-            torch.cuda.synchronize()
-            self.whole = self._capture(trainer, batch, cut=False)
-            self.parts = self._capture(trainer, batch, cut=True)
+            trainer.run_period(lambda _: trainer.step(batch))
         torch.cuda.current_stream().wait_stream(stream)
+        self.graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(self.graph):
+            trainer.step(batch)
 
     @staticmethod
     def _by_type(batch: Batch) -> list[list[Tensor]]:
@@ -173,36 +166,7 @@ class GraphedSteps:
         tensors = [leaf for leaf in tree_leaves(batch) if leaf is not None]
         return [[x for x in tensors if x.dtype == kind] for kind in (torch.long, torch.float)]
 
-    @staticmethod
-    def _capture(trainer: Trainer, batch: Batch, *, cut: bool) -> list[Any]:
-        pool = torch.cuda.graph_pool_handle()
-        graphs = []
-
-        def begin() -> None:
-            graphs.append(torch.cuda.CUDAGraph())
-            graphs[-1].capture_begin(pool=pool)
-
-        def around_loss() -> None:
-            if cut:
-                graphs[-1].capture_end()
-                begin()
-
-        trainer.adam.zero_grad()
-        begin()
-        trainer.backward(batch, around_loss)
-        trainer.update()
-        graphs[-1].capture_end()
-        return graphs
-
-    def step(self, around_loss: Callable[[], None] | None = None) -> None:
-        for inputs, values in zip(self.inputs, self._by_type(next(self.batches)), strict=True):
+    def __call__(self, batch: Batch) -> None:
+        for inputs, values in zip(self.inputs, self._by_type(batch), strict=True):
             torch._foreach_copy_(inputs, values)
-        if around_loss is None:
-            self.whole[0].replay()
-            return
-        before, loss, after = self.parts
-        before.replay()
-        around_loss()
-        loss.replay()
-        around_loss()
-        after.replay()
+        self.graph.replay()

@@ -31,4 +31,9 @@ void write_arrays(const std::filesystem::path& path, const Arrays& arrays) {
   TORCH_CHECK(out.flush(), "cannot write ", path);
 }
 
+Tensor uniform(const Arrays& fixed, const std::string& name, at::IntArrayRef shape,
+               at::Device device) {
+  return fixed.contains(name) ? fixed.at(name) : at::rand(shape, device);
+}
+
 }  // namespace peer

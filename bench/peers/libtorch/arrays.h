@@ -17,4 +17,8 @@ Arrays read_arrays(const std::filesystem::path& path, at::Device device);
 // Writes every tensor as a vector of float32.
 void write_arrays(const std::filesystem::path& path, const Arrays& arrays);
 
+// Random numbers in [0, 1), unless `fixed` has some of that name.
+Tensor uniform(const Arrays& fixed, const std::string& name, at::IntArrayRef shape,
+               at::Device device);
+
 }  // namespace peer

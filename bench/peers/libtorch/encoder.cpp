@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "bench/peers/libtorch/backward.h"
+
 namespace peer {
 namespace {
 
@@ -45,10 +47,22 @@ Tensor normalize(const Tensor& x, double length) {
 }
 
 Encoder::Encoder(const Setup& setup, const Arrays& weights, Mode mode)
-    : setup_(setup), weights_(weights), mode_(mode) {}
+    : setup_(setup),
+      weights_(weights),
+      mode_(mode),
+      type_(mode == Mode::training ? setup.product_type : at::kFloat) {}
 
+// The bias's gradient is a product too, since a sum over rows is slow in bf16.
 Tensor Encoder::linear(const Tensor& x, const std::string& name) const {
-  return at::addmm(weights_.at(name + ".bias"), x, weights_.at(name + ".weight"));
+  const Tensor& bias = weights_.at(name + ".bias");
+  const Tensor& weight = weights_.at(name + ".weight");
+  const Tensor input = x.detach().to(type_);
+  const Tensor matrix = weight.detach().to(type_);
+  const Tensor y = at::addmm(bias.detach().to(type_), input, matrix);
+  return with_backward(y, {x, weight, bias}, [input, matrix](const Tensor& dy) {
+    return Tensors{dy.mm(matrix.t()), input.t().mm(dy),
+                   at::ones({1, dy.size(0)}, dy.options()).mm(dy)};
+  });
 }
 
 // oneDNN fuses the two, but has no gradient for that.
@@ -70,26 +84,29 @@ Tensor Encoder::norm(const Tensor& x, const std::string& name) const {
 
 // A CPU's bernoulli_ is ten times slower than cutting random words into four draws each.
 Tensor Encoder::dropout(const Tensor& x, const std::string& setting) const {
-  if (mode_ == Mode::ranking) return x;
   const double share = setup_.number(setting);
+  if (mode_ == Mode::ranking || share == 0) return x;
   if (setup_.form == Form::gpu) return at::dropout(x, share, true);
   const Tensor draws = at::empty({x.numel() / 4 + 1}, x.options().dtype(at::kLong))
                            .random_(INT64_MIN, std::optional<int64_t>())
                            .view(at::kShort)
                            .slice(0, 0, x.numel());
-  return x * draws.to(at::kFloat).ge_(65536 * (share - 0.5)).mul_(1 / (1 - share)).view_as(x);
+  return x * draws.to(x.scalar_type()).ge_(65536 * (share - 0.5)).mul_(1 / (1 - share)).view_as(x);
 }
 
 Tensor Encoder::gate(const Batch& batch, const Tensor& items, const Tensor& waits,
                      const Tensor& views) const {
-  const Tensor timed = linear(at::cat({items, waits}, 1), "gate.time").tanh_();
+  const Tensor narrow_timed = linear(at::cat({items, waits}, 1), "gate.time").tanh_();
+  const Tensor timed = narrow_timed.to(at::kFloat);  // which the sparse products need
   const Tensor session = linear(batch.pairs.times(batch.mean_weights, timed), "gate.session");
-  const Tensor alpha = batch.pairs.additive_scores(
-      session, timed.mm(weights_.at("gate.event.weight")), weights_.at("gate.readout"));
-  const Tensor by_user = batch.pairs.times(alpha, timed).mm(weights_.at("gate.user").t());
+  const Tensor events = narrow_timed.mm(narrow("gate.event.weight"));
+  const Tensor alpha = batch.pairs.additive_scores(session.to(at::kFloat), events.to(at::kFloat),
+                                                   weights_.at("gate.readout"));
+  // Each event's part in the gate is one number, so those are what is summed.
+  const Tensor by_user = batch.pairs.times(alpha, timed.mm(weights_.at("gate.user").t()));
   const Tensor each_view = views.view({items.size(0), 2, -1});
-  const Tensor by_view = each_view.matmul(weights_.at("gate.view").t());
-  return (each_view * (by_view + by_user.unsqueeze(1)).sigmoid_()).view_as(views);
+  const Tensor by_view = (each_view * narrow("gate.view")).sum(2, /*keepdim=*/true);
+  return (each_view * (by_view + by_user.unsqueeze(1)).sigmoid_().to(type_)).view_as(views);
 }
 
 // The fused kernel for a CPU has neither dropout nor a gradient for the bias, so it only ranks.
@@ -106,7 +123,7 @@ Tensor Encoder::attention(const Batch& batch, const Tensor& qkv, const Tensor& b
   for (Tensor& bias : head_biases) {
     bias = bias.index_select(0, batch["bias_codes"]).view({lines, width, width});
   }
-  const Tensor bias = at::stack(head_biases, 1);
+  const Tensor bias = at::stack(head_biases, 1).to(type_);
 
   Tensor y;
   if (setup_.form == Form::gpu || mode_ == Mode::ranking) {
@@ -126,7 +143,7 @@ Tensor Encoder::operator()(const Batch& batch, const Tensor& items, const Tensor
   const Tensor tokens =
       items + waits + weights_.at("positions").index_select(0, batch["positions"]);
   const Tensor fused =
-      at::addmm(tokens, gate(batch, items, waits, views), weights_.at("fusion.weight"));
+      at::addmm(tokens.to(type_), gate(batch, items, waits, views), narrow("fusion.weight"));
   Tensor h = dropout(norm(fused, "input_norm"), "dropout");
   const int64_t layers = setup_.integer("layers");
   for (int64_t layer = 0; layer < layers; ++layer) {
@@ -142,7 +159,7 @@ Tensor Encoder::operator()(const Batch& batch, const Tensor& items, const Tensor
     h = norm(h + dropout(linear(hidden, block + ".narrow"), "dropout"),
              block + ".feed_forward_norm");
   }
-  return normalize(h, setup_.number("loss.scale"));
+  return normalize(h.to(at::kFloat), setup_.number("loss.scale"));
 }
 
 }  // namespace peer

@@ -32,6 +32,7 @@ class Encoder {
   Tensor operator()(const Batch& batch, const Tensor& items, const Tensor& views) const;
 
  private:
+  Tensor narrow(const std::string& name) const { return weights_.at(name).to(type_); }
   Tensor linear(const Tensor& x, const std::string& name) const;
   Tensor linear_gelu(const Tensor& x, const std::string& name) const;
   Tensor norm(const Tensor& x, const std::string& name) const;
@@ -43,6 +44,7 @@ class Encoder {
   const Setup& setup_;
   const Arrays& weights_;
   Mode mode_;
+  at::ScalarType type_;  // of the products and the states
 };
 
 }  // namespace peer

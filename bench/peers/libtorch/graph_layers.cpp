@@ -5,132 +5,134 @@
 namespace peer {
 namespace {
 
-Tensor incidence(const Arrays& graphs, const std::string& name, const std::string& transpose) {
+// A CPU's product does not read the values, so there they take no memory.
+Tensor incidence(const Arrays& graphs, const std::string& name, const std::string& transpose,
+                 Form form) {
   const Tensor& offsets = graphs.at(name + ".offsets");
   const Tensor& columns = graphs.at(name + ".columns");
-  const Tensor ones = at::ones_like(columns, at::kFloat);
-  return at::sparse_csr_tensor(offsets, columns, ones,
-                               {offsets.size(0) - 1, graphs.at(transpose + ".offsets").size(0) - 1},
-                               ones.options().layout(at::kSparseCsr));
+  const Tensor ones = at::ones({1}, columns.device()).expand_as(columns);
+  return at::_sparse_csr_tensor_unsafe(
+      offsets, columns, form == Form::gpu ? ones.contiguous() : ones,
+      {offsets.size(0) - 1, graphs.at(transpose + ".offsets").size(0) - 1},
+      ones.options().layout(at::kSparseCsr));
 }
 
-// The distinct numbers among some below `bound`, without the sort that at::unique needs.
-class Distinct {
- public:
-  Distinct(const Tensor& numbers, int64_t bound)
-      : values_(at::zeros({bound}, numbers.options().dtype(at::kBool))
-                    .index_fill_(0, numbers, true)
-                    .nonzero()
-                    .view(-1)),
-        places_(at::empty({bound}, numbers.options())
-                    .index_copy_(0, values_, at::arange(values_.size(0), numbers.options()))) {}
+// Σ_s weights[s] x[s]. In bf16, sum() is slow along any axis but the last.
+Tensor sum_slots(const Tensor& weights, const Tensor& x) {
+  const Tensor sum = x[0] * weights[0];
+  for (int64_t slot = 1; slot < x.size(0); ++slot) sum.addcmul_(x[slot], weights[slot]);
+  return sum;
+}
 
-  const Tensor& values() const { return values_; }
-  Tensor place_of(const Tensor& numbers) const { return places_.index_select(0, numbers); }
-
- private:
-  Tensor values_;
-  Tensor places_;
-};
-
-Tensor item_of(const Tensor& nodes) { return at::bitwise_right_shift(nodes, 1); }
+// The neighbours are by slot, token and view. `own` has both views, or one that they share.
+Tensor attend(const Tensor& own, const Tensor& neighbours, const Tensor& log_weights) {
+  const at::ScalarType type = own.scalar_type();
+  const Tensor values = neighbours.detach();
+  const Tensor query = own.detach().tanh();
+  const Tensor keys = values.tanh();
+  const Tensor alpha = ((keys * query).sum(3) + log_weights).softmax(0).unsqueeze(3);
+  const Tensor shares = alpha.to(type);
+  return with_backward(sum_slots(shares, values), {own, neighbours}, [=](const Tensor& dy) {
+    Tensor terms = values * dy;
+    const Tensor dalpha = terms.sum(3, /*keepdim=*/true).to(at::kFloat);
+    const Tensor dscores = at::_softmax_backward_data(dalpha, alpha, 0, at::kFloat).to(type);
+    Tensor dquery = sum_slots(dscores, keys);
+    if (query.size(1) == 1) dquery = dquery.slice(1, 0, 1) + dquery.slice(1, 1);
+    at::tanh_backward_out(terms, at::mul_out(terms, query, dscores), keys);
+    return Tensors{at::tanh_backward(dquery, query), terms.addcmul_(dy, shares)};
+  });
+}
 
 }  // namespace
 
 Hypergraph::Hypergraph(const Arrays& graphs, Form form)
     : form_(form),
-      items_of_user_(incidence(graphs, "items_of_user", "users_of_item")),
-      users_of_item_(incidence(graphs, "users_of_item", "items_of_user")),
-      edge_scales_(items_of_user_.crow_indices().diff().clamp_min(1).reciprocal().unsqueeze(1)) {}
+      items_of_user_(incidence(graphs, "items_of_user", "users_of_item", form)),
+      users_of_item_(incidence(graphs, "users_of_item", "items_of_user", form)),
+      hidden_users_(graphs.at("hidden_users").to(at::kLong)) {}
 
 Tensor Hypergraph::product(const Tensor& matrix, const Tensor& x) const {
   return form_ == Form::gpu ? matrix.mm(x)
                             : sum_rows(matrix.crow_indices(), matrix.col_indices(), x);
 }
 
-Tensor Hypergraph::convolve(const Tensor& x, const Tensor& hidden_users) const {
-  const Tensor edge_scales = edge_scales_.index_fill(0, hidden_users, 0);
-  const Tensor item_scales =
-      product(users_of_item_, edge_scales.sign()).clamp_min_(1).reciprocal_();
-  const auto spread = [=, this](const Tensor& h) {  // H B⁻¹ Hᵀ h
-    return product(users_of_item_, product(items_of_user_, h).mul_(edge_scales));
-  };
-  const auto plus_round = [&](const Tensor& h) {
-    Tensor sums = spread(h);
-    return at::addcmul_out(sums, x.detach(), sums, item_scales);
-  };
-  return with_backward(plus_round(plus_round(x.detach())), {x}, [=](const Tensor& dy) {
-    const Tensor inner = spread(dy * item_scales).add_(dy);
-    return Tensors{spread(inner.mul_(item_scales)).add_(dy)};
-  });
+void Hypergraph::hide_users() {
+  const Tensor sizes = items_of_user_.crow_indices().diff().clamp_min_(1);
+  edge_scales_ = sizes.reciprocal().index_fill_(0, hidden_users_, 0).unsqueeze(1);
+  item_scales_ = product(users_of_item_, edge_scales_.sign()).clamp_min_(1).reciprocal_();
 }
 
-ItemGraph::ItemGraph(const Arrays& graphs, const Setup& setup, Tensor fixed_edges)
-    : form_(setup.form),
-      fanout_(setup.integer("gat.fanout")),
-      fixed_edges_(std::move(fixed_edges)) {
+// H B⁻¹ Hᵀ x
+Tensor Hypergraph::spread(const Tensor& x) const {
+  return product(users_of_item_, product(items_of_user_, x).mul_(edge_scales_));
+}
+
+Tensor Hypergraph::rounds(const Tensor& x) const {
+  Tensor sums = spread(x);
+  return spread(at::addcmul_out(sums, x, sums, item_scales_)).mul_(item_scales_);
+}
+
+Tensor Hypergraph::transposed_rounds(const Tensor& x) const {
+  x.addcmul_(spread(x.mul_(item_scales_)), item_scales_);
+  return spread(x);
+}
+
+ItemGraph::ItemGraph(const Arrays& graphs, const Setup& setup) : setup_(setup) {
+  if (graphs.contains("neighbour_draws")) fixed_draws_.insert(*graphs.find("neighbour_draws"));
   const Tensor& offsets = graphs.at("ifdg.offsets");
   const Tensor& columns = graphs.at("ifdg.columns");
   const Tensor degrees = offsets.diff();
   const Tensor items = at::arange(degrees.size(0), columns.options());
   neighbours_ = at::cat({columns, items});
   log_weights_ = at::constant_pad_nd(graphs.at("ifdg.values"), {0, items.size(0)});
-  first_edges_ = at::where(degrees > 0, offsets.slice(0, 0, -1), items + columns.size(0));
-  degrees_ = degrees.to(at::kFloat);
+  first_edges_ =
+      at::where(degrees > 0, offsets.slice(0, 0, -1), items + columns.size(0)).unsqueeze(1);
+  degrees_ = degrees.to(at::kFloat).unsqueeze(1);
 }
 
-ItemGraph::Edges ItemGraph::draw(const Tensor& nodes) const {
-  const Tensor items = item_of(nodes);
-  const Tensor first = first_edges_.index_select(0, items).unsqueeze(1);
-  const Tensor edges = fixed_edges_.defined()
-                           ? at::maximum(fixed_edges_.index_select(0, nodes), first)
-                           : at::rand({nodes.size(0), fanout_}, degrees_.options())
-                                 .mul_(degrees_.index_select(0, items).unsqueeze(1))
-                                 .to(at::kInt)
-                                 .add_(first);
-  return {neighbours_.index_select(0, edges.view(-1)).to(at::kLong).view_as(edges),
+ItemGraph::Edges ItemGraph::follow(const Tensor& edges) const {
+  return {neighbours_.index_select(0, edges.view(-1)).to(at::kLong),
           log_weights_.index_select(0, edges.view(-1)).view_as(edges)};
 }
 
-Tensor ItemGraph::attend(const Tensor& values, const Tensor& own_rows, const Tensor& neighbour_rows,
-                         const Tensor& log_weights) const {
-  const int64_t count = own_rows.size(0);
-  const Tensor keys = values.tanh();
-  const Tensor rows = at::arange(count, own_rows.options()).repeat_interleave(fanout_);
-  const Pattern edges(rows, neighbour_rows, count, values.size(0), form_);
-  const Tensor scores = edges.dots(look_up(keys, own_rows, form_), keys).view_as(log_weights);
-  return edges.times((scores + log_weights).softmax(1).view(-1), values);
+void ItemGraph::refresh(const Tensor& embeddings, const Tensor& weight) {
+  stale_.reset();
+  const int64_t count = degrees_.size(0);
+  const int64_t fanout = setup_.integer("gat.fanout");
+  const Tensor numbers = uniform(fixed_draws_, "neighbour_draws", {count, fanout}, setup_.device);
+  const auto [items, log_weights] = follow((numbers * degrees_).to(at::kInt).add_(first_edges_));
+  const Pattern edges(at::arange(count, items.options()).repeat_interleave(fanout), items, count,
+                      count, setup_.form);
+  const Tensor values = embeddings.mm(weight);
+  Tensor keys = values.tanh();
+  const Tensor scores = edges.dots(keys, keys).view_as(log_weights).add_(log_weights);
+  keys.reset();
+  stale_ = edges.times(scores.softmax(1).view(-1), values).to(setup_.product_type);
 }
 
-// The second layer needs only the batch's own nodes, and the first only those and their draws.
-Tensor ItemGraph::views(const Tensor& items, const Arrays& weights) const {
-  const int64_t item_count = degrees_.size(0);
-  const Tensor token_nodes = at::stack({2 * items, 2 * items + 1}, 1).view(-1);
-  const Distinct seeds(token_nodes, 2 * item_count);
-  const Edges near = draw(seeds.values());
-  const Tensor near_nodes = (seeds.values() & 1).unsqueeze(1).add(near.items, 2).view(-1);
-  const Distinct listed(at::cat({seeds.values(), near_nodes}), 2 * item_count);
-  const Tensor seed_rows = listed.place_of(seeds.values());
-  const Edges far = draw(listed.values());
-  far.items.index_copy_(0, seed_rows, near.items);
-  far.log_weights.index_copy_(0, seed_rows, near.log_weights);
+ItemGraph::Edges ItemGraph::draw_hop(const Batch& batch) const {
+  const Tensor& items = batch["items"];
+  const int64_t fanout = setup_.integer("sampled.fanout");
+  const Tensor numbers =
+      uniform(batch.arrays, "neighbour_draws", {items.size(0), 2 * fanout}, setup_.device);
+  const Tensor edges = (numbers * degrees_.index_select(0, items))
+                           .to(at::kInt)
+                           .add_(first_edges_.index_select(0, items));
+  return follow(edges.view({-1, 2, fanout}).permute({2, 0, 1}).contiguous());
+}
 
-  // Picking out the items that are reached pays only if many are not.
-  Tensor embeddings = weights.at("items");
-  Tensor own_rows = item_of(listed.values());
-  Tensor neighbour_rows = far.items.view(-1);
-  if (form_ == Form::cpu && neighbour_rows.size(0) < 3 * item_count) {
-    const Distinct reached(at::cat({own_rows, neighbour_rows}), item_count);
-    embeddings = look_up(embeddings, reached.values(), form_);
-    own_rows = reached.place_of(own_rows);
-    neighbour_rows = reached.place_of(neighbour_rows);
-  }
-  const Tensor first =
-      attend(embeddings.mm(weights.at("gat0.weight")), own_rows, neighbour_rows, far.log_weights);
-  const Tensor second = attend(first.mm(weights.at("gat1.weight")), seed_rows,
-                               listed.place_of(near_nodes), near.log_weights);
-  const Tensor mean = (look_up(first, seed_rows, form_) + second) * 0.5;
-  return mean.index_select(0, seeds.place_of(token_nodes)).view({items.size(0), -1});
+Tensor ItemGraph::views(const Tensor& own, const Tensor& neighbours, const Edges& hop,
+                        const Arrays& weights) const {
+  const int64_t tokens = own.size(0);
+  const int64_t dim = own.size(1);
+  const auto layer = [&](const std::string& name, const Tensor& rows, const Tensor& sources) {
+    const Tensor weight = weights.at(name).to(setup_.product_type);
+    return attend(rows.view({-1, dim}).mm(weight).view({tokens, -1, dim}),
+                  sources.mm(weight).view({-1, tokens, 2, dim}), hop.log_weights);
+  };
+  const Tensor first = layer("gat0.weight", own, neighbours);
+  const Tensor second = layer("gat1.weight", first, stale_.index_select(0, hop.items));
+  return first.lerp(second, 0.5).view({tokens, -1});
 }
 
 }  // namespace peer

@@ -18,10 +18,11 @@ class Contender {
   explicit Contender(const Setup& setup) : setup_(setup), trainer_(setup) {}
 
   std::vector<double> serve(const std::string& request, int count) {
-    if (request == "step") return {mean_seconds(count, [&] { trainer_.step(); })};
-    if (request == "parts") return parts(count);
-    if (request == "gradients") {
-      write_arrays(setup_.folder / "actual.gradients", trainer_.gradients());
+    if (request == "step") {
+      return {mean_seconds(count, [&] { trainer_.run_period(); }) / setup_.number("period")};
+    }
+    if (request == "training") {
+      write_arrays(setup_.folder / "actual.training", trainer_.first_period());
       return {};
     }
     const c10::InferenceMode inference;
@@ -50,14 +51,6 @@ class Contender {
     const auto start = now();
     for (int i = 0; i < count; ++i) work();
     return std::chrono::duration<double>(now() - start).count() / count;
-  }
-
-  std::vector<double> parts(int count) {
-    double loss = 0;
-    const double whole = mean_seconds(count, [&] {
-      trainer_.step([&](const auto& work) { loss += mean_seconds(1, work) / count; });
-    });
-    return {loss, whole - loss};
   }
 
   const Setup& setup_;

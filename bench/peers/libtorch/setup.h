@@ -12,7 +12,7 @@ struct Setup {
   std::filesystem::path folder;
   at::Device device;
   Form form;
-  at::ScalarType product_type;  // of the catalogue products
+  at::ScalarType product_type;  // of the loss, and in training of the dense layers
   Arrays settings = read_arrays(folder / "settings", at::kCPU);
 
   double number(const std::string& name) const { return settings.at(name).item<double>(); }

@@ -15,26 +15,14 @@ Tensor sum_rows(const Tensor& offsets, const Tensor& columns, const Tensor& x,
                                                      /*include_last_offset=*/true));
 }
 
-// A sparse gradient is added in place to the table's dense one.
-Tensor look_up(const Tensor& x, const Tensor& indices, Form form) {
-  return form == Form::gpu ? x.index_select(0, indices)
-                           : at::embedding(x, indices, -1, false, /*sparse=*/true);
-}
-
 Pattern::Pattern(Tensor rows, Tensor columns, int64_t height, int64_t width, Form form)
     : form_(form), height_(height), rows_(std::move(rows)), columns_(std::move(columns)) {
   if (form == Form::gpu) return;
   offsets_ = group_offsets(rows_, height);
   if (!at::GradMode::is_enabled()) return;
-  // Only from this length on does torch sort by radix, which is worth the padding.
-  constexpr int64_t kRadixLength = 32768;
-  const int64_t count = columns_.size(0);
-  const auto [sorted, order] =
-      at::constant_pad_nd(columns_.to(at::kInt), {0, std::max<int64_t>(kRadixLength - count, 0)},
-                          width)
-          .sort(/*stable=*/true, 0, false);
-  by_column_ = order.slice(0, 0, count);
-  column_offsets_ = group_offsets(sorted.slice(0, 0, count), width).to(at::kLong);
+  const auto [sorted, order] = columns_.sort(/*stable=*/true, 0, false);
+  by_column_ = order;
+  column_offsets_ = group_offsets(sorted, width);
   rows_by_column_ = rows_.index_select(0, by_column_);
 }
 

@@ -13,9 +13,6 @@ Tensor group_offsets(const Tensor& keys, int64_t count);
 Tensor sum_rows(const Tensor& offsets, const Tensor& columns, const Tensor& x,
                 const Tensor& weights = {});
 
-// x[indices], for a few rows of a long table.
-Tensor look_up(const Tensor& x, const Tensor& indices, Form form);
-
 // The places of a sparse matrix's entries, which are sorted by row.
 class Pattern {
  public:

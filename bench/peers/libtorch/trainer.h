@@ -1,39 +1,41 @@
 #pragma once
 
-#include "bench/peers/libtorch/catalogue_loss.h"
 #include "bench/peers/libtorch/graph_layers.h"
+#include "bench/peers/libtorch/optimizer.h"
+#include "bench/peers/libtorch/sampled_loss.h"
 
 namespace peer {
 
 class Trainer {
  public:
-  // Runs the catalogue loss, which lets the caller time it.
-  using AroundLoss = std::function<void(const std::function<void()>&)>;
-
   explicit Trainer(const Setup& setup) : Trainer(setup, setup.read("graphs")) {}
 
-  void step(const AroundLoss& around_loss = [](const auto& work) { work(); });
-  // The first batch's loss and gradients, by name.
-  Arrays gradients();
+  // Renews the stale tables, takes a period's steps, and passes the collected gradient back.
+  // Returns the sum of the losses.
+  Tensor run_period();
+  // That sum and Adam's state, by name.
+  Arrays first_period();
 
  private:
   Trainer(const Setup& setup, const Arrays& graphs);
 
-  Tensor loss(size_t batch_number, const AroundLoss& around_loss) const;
   Tensor contrast(const Batch& batch, const Tensor& views) const;
+  Tensor step();
 
   const Setup& setup_;
-  Arrays weights_;
+  Arrays weights_;  // but for the items'
+  SleepingRows items_;
+  Tensors parameters_;
+  AdamState dense_;
   Hypergraph hypergraph_;
   ItemGraph item_graph_;
+  Strata strata_;
   std::vector<Batch> batches_;
-  std::vector<CatalogueLoss> losses_;
-  size_t steps_ = 0;
-  Tensor adam_steps_;
-  Tensors parameters_;
-  Tensors means_;
-  Tensors variances_;
-  Tensors averages_;
+  std::vector<SampledLoss> losses_;
+  Tensor convolutions_;
+  Tensor collected_;  // their gradient
+  int64_t steps_ = 0;
+  Tensor steps_on_device_;
 };
 
 }  // namespace peer
