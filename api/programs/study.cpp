@@ -32,13 +32,13 @@ std::string run_study(const LogSource& log, const StudyDesign& design, const Tra
   const auto device = open_device(options.hardware.device, options.hardware.threads, monitor.note);
   const study::Study study(std::move(asked), *device, monitor.note);
   monitor.training_begins();
-  const study::Findings findings = study.run(observer_of(monitor), monitor.should_stop);
-  if (!findings.best) {
+  const study::Results results = study.run(observer_of(monitor), monitor.should_stop);
+  if (!results.best) {
     throw std::runtime_error(
         fmt::format("every run diverged, as {}/runs.csv shows; lower lr, and choose another --out",
                     escaped(options.out.string())));
   }
-  return report::markdown(study::full_table(findings));
+  return report::markdown(study::full_table(results));
 }
 
 }  // namespace hyperclr

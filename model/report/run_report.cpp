@@ -27,16 +27,6 @@ Table score_table(const char* title, const char* note, Metrics Evaluation::* ran
            row("Model, validation", scores.valid, false)}};
 }
 
-std::vector<Fact> headline(const Metrics& model, const Metrics& popularity, const Outcome& outcome,
-                           const RunFacts& facts) {
-  return {
-      {"Test NDCG@10", score_text(model.ndcg(10)), "popularity " + score_text(popularity.ndcg(10))},
-      {"Test HR@10", score_text(model.hr(10)), "popularity " + score_text(popularity.hr(10))},
-      {"Best epoch", std::to_string(outcome.best_epoch),
-       fmt::format("of {}", outcome.epochs.size())},
-      {"Time", seconds_text(facts.total_seconds), facts.hardware}};
-}
-
 void add_learning_curves(Page& page, const Outcome& outcome, const Settings& asked) {
   page.section("Learning",
                fmt::format("Epoch {} was kept, for its score on validation. {}", outcome.best_epoch,
@@ -67,7 +57,8 @@ void add_slices(Page& page, const Dataset& data, const Outcome::Scores& scores,
 }  // namespace
 
 std::string run_report(const Dataset& data, std::span<const std::string> titles,
-                       const Settings& asked, const Outcome& outcome, const RunFacts& facts) {
+                       const Settings& asked, const Outcome& outcome, double seconds,
+                       const std::string& hardware) {
   const Settings& settings = outcome.model.settings;
   Page page("Training run", settings.model, describe_data(data));
   if (!outcome.failure.empty()) page.warning("Training broke off: " + outcome.failure + ".");
@@ -76,7 +67,12 @@ std::string run_report(const Dataset& data, std::span<const std::string> titles,
     const std::vector<Rank> ranks =
         popularity_ranks(data.log, data.split, targets, settings.filter_seen);
     const Evaluation popularity = summarize(data.log.histories, targets, ranks);
-    page.headline(headline(scores->test.full, popularity.full, outcome, facts));
+    page.headline(
+        {beside_popularity("Test NDCG@10", scores->test.full.ndcg(10), popularity.full.ndcg(10)),
+         beside_popularity("Test HR@10", scores->test.full.hr(10), popularity.full.hr(10)),
+         {"Best epoch", std::to_string(outcome.best_epoch),
+          fmt::format("of {}", outcome.epochs.size())},
+         {"Time", seconds_text(seconds), hardware}});
     page.section("Scores",
                  describe_protocol(data, scores->tested, settings.filter_seen) +
                      (outcome.refitted ? " This page shows the model before its refit, in "

@@ -17,6 +17,10 @@ inline constexpr const char* kSampledRankingNote =
 inline constexpr const char* kCurveNote =
     "A blend and a prior come after training, so a final score may lie above its curve.";
 
+inline Fact beside_popularity(const char* name, double score, double popularity) {
+  return {name, score_text(score), "popularity " + score_text(popularity)};
+}
+
 // The size of the log, and its split.
 std::string describe_data(const Dataset& data);
 // What the targets are, and whether the seen filter is on.

@@ -274,9 +274,10 @@ void Job::save(Outcome& outcome, const Device& device) {
     throw NotFinite(fmt::format("{}. The earlier run in {} was kept", outcome.failure, folder));
   }
   const RunFacts facts{device.is_gpu(), hardware_of(device), load_seconds_, seconds()};
-  RunFiles reports{{layout::kEpochs, encode_epochs(outcome)},
-                   {layout::kReport,
-                    report::run_report(data_, catalog_.titles, request.settings, outcome, facts)}};
+  RunFiles reports{
+      {layout::kEpochs, encode_epochs(outcome)},
+      {layout::kReport, report::run_report(data_, catalog_.titles, request.settings, outcome,
+                                           facts.total_seconds, facts.hardware)}};
   if (outcome.scores) {
     reports[layout::kMetrics] = encode_metrics(data_, outcome, *outcome.scores, facts);
   }

@@ -1,8 +1,8 @@
 find_package(Boost 1.74 REQUIRED)
 
 add_library(hyperclr_studies STATIC
-  findings.cpp folder.cpp page.cpp plan.cpp plots.cpp standing.cpp statistics.cpp study.cpp
-  tables.cpp)
+  folder.cpp page.cpp plan.cpp plots.cpp results.cpp standing.cpp statistics.cpp
+  study.cpp tables.cpp)
 # A study's time goes into its runs, and this code is slow to optimise.
 target_compile_options(hyperclr_studies PRIVATE -O1)
 target_link_libraries(hyperclr_studies PUBLIC hyperclr_model PRIVATE Boost::headers fmt::fmt)

@@ -49,26 +49,26 @@ void claim_folder(const fs::path& study) {
   save(study / kMark, "hyperclr_study may replace the report, tables and plots in this folder.\n");
 }
 
-void write_results(const fs::path& study, const Findings& findings, const Inputs& inputs) {
+void write_results(const fs::path& study, const Results& results, const Inputs& inputs) {
   std::vector<std::string> markdown;
   std::vector<std::string> latex{"% Needs \\usepackage{booktabs,graphicx}.\n"};
-  for (const auto& table : {full_table(findings), sampled_table(findings), cost_table(findings)}) {
+  for (const auto& table : {full_table(results), sampled_table(results), cost_table(results)}) {
     markdown.push_back(report::markdown(table));
     latex.push_back(report::latex(table));
   }
   save(study / kMarkdown, fmt::format("{}", fmt::join(markdown, "\n")));
   save(study / kLatex, fmt::format("{}", fmt::join(latex, "\n")));
-  save(study / kSummary, summary_csv(findings));
-  save(study / kRuns, runs_csv(findings));
+  save(study / kSummary, summary_csv(results));
+  save(study / kRuns, runs_csv(results));
 
-  const Plots plots = plots_of(findings, inputs.data);
+  const Plots plots = plots_of(results, inputs.data);
   const auto plot_file = [&](const std::string& name) { return study / kPlots / (name + ".svg"); };
   const OutputFolder folder(study / kPlots);
   for (const char* name : kOptionalPlots) fs::remove(plot_file(name));
   for (const auto* group : {&plots.scores, &plots.learning, &plots.slices}) {
     for (const auto& [name, svg] : *group) save(plot_file(name), svg);
   }
-  save(study / layout::kReport, study_report(findings, inputs, plots));
+  save(study / layout::kReport, study_report(results, inputs, plots));
 }
 
 }  // namespace hyperclr::study

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/run/job.h"
-#include "model/study/findings.h"
+#include "model/study/results.h"
 
 namespace hyperclr::study {
 
@@ -14,7 +14,7 @@ void check_folder(const std::filesystem::path& study);
 // Makes the folder, and marks it as a study's.
 void claim_folder(const std::filesystem::path& study);
 
-void write_results(const std::filesystem::path& study, const Findings& findings,
+void write_results(const std::filesystem::path& study, const Results& results,
                    const Inputs& inputs);
 
 }  // namespace hyperclr::study

@@ -6,6 +6,6 @@
 namespace hyperclr::study {
 
 // The contents of a study's report.html.
-std::string study_report(const Findings& findings, const Inputs& inputs, const Plots& plots);
+std::string study_report(const Results& results, const Inputs& inputs, const Plots& plots);
 
 }  // namespace hyperclr::study

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/data/dataset.h"
-#include "model/study/findings.h"
+#include "model/study/results.h"
 
 namespace hyperclr::study {
 
@@ -19,6 +19,6 @@ struct Plots {
   std::vector<Plot> slices;
 };
 
-Plots plots_of(const Findings& findings, const Dataset& data);
+Plots plots_of(const Results& results, const Dataset& data);
 
 }  // namespace hyperclr::study

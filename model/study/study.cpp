@@ -57,23 +57,25 @@ Study::Study(StudyOptions options, Device& device, const Note& note)
   claim_folder(options_.out);
 }
 
-Findings Study::run(const Observer& observer, const std::function<bool()>& should_stop) const {
+Results Study::run(const Observer& observer, const std::function<bool()>& should_stop) const {
   const Poll poll = [&] {
     if (should_stop()) throw Stopped("stopped between two trainings");
   };
   const Dataset& data = inputs_.data;
-  Findings findings{options_.plan, tested_};
-  for (const Variant& variant : findings.plan.variants) {
-    findings.results.push_back(
-        {.settings = settle(variant.settings, device_, data.log, data.split)});
+  Results results{options_.plan, tested_};
+  for (const Variant& variant : results.plan.variants) {
+    results.variants.push_back(
+        {.name = variant.name,
+         .asked = variant.settings,
+         .settings = settle(variant.settings, device_, data.log, data.split)});
   }
   for (size_t number = 1; const Trial& trial : trials_) {
     poll();
     const Standing::Kind kind = standing(trial);
     observer.note(fmt::format("Run {} of {}: {}, seed {}{}", number++, trials_.size(),
-                              findings.plan.variants[trial.variant].name, trial.settings.seed,
+                              results.variants[trial.variant].name, trial.settings.seed,
                               kind == Standing::finished ? ", has already finished" : ""));
-    VariantResult& variant = findings.results[trial.variant];
+    VariantResult& variant = results.variants[trial.variant];
     try {
       if (kind != Standing::finished) train(trial, kind, observer, should_stop);
       variant.runs.push_back(score(trial, variant, poll));
@@ -86,11 +88,11 @@ Findings Study::run(const Observer& observer, const std::function<bool()>& shoul
 
   const auto ranks =
       popularity_ranks(data.log, data.split, tested_.targets, trials_[0].settings.filter_seen);
-  findings.popularity = figures_of({{"test", test_scores(data.log, tested_, ranks)}});
-  findings.popularity_gains = report::gains_of(ranks);
-  conclude(findings, tested_.targets);
-  write_results(options_.out, findings, inputs_);
-  return findings;
+  results.popularity = figures_of({{"test", test_scores(data.log, tested_, ranks)}});
+  results.popularity_gains = report::gains_of(ranks);
+  conclude(results, tested_.targets);
+  write_results(options_.out, results, inputs_);
+  return results;
 }
 
 Standing::Kind Study::standing(const Trial& trial) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/run/job.h"
-#include "model/study/findings.h"
+#include "model/study/results.h"
 #include "model/study/standing.h"
 
 namespace hyperclr::study {
@@ -23,7 +23,7 @@ class Study {
 
   // Trains the runs that have not finished, scores them all and writes the results. Throws Stopped
   // soon after `should_stop` says yes.
-  Findings run(const Observer& observer, const std::function<bool()>& should_stop) const;
+  Results run(const Observer& observer, const std::function<bool()>& should_stop) const;
 
  private:
   struct Trial {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "model/study/findings.h"
+#include "model/study/results.h"
 
 namespace hyperclr::study {
 namespace {
@@ -56,30 +56,30 @@ VariantResult variant(const std::vector<double>& validation_scores, std::vector<
 
 TEST(Conclusion, ChoosesOnValidationAndNeverByLuckySeeds) {
   const std::vector<Query> targets{{0, 1}, {1, 3}};
-  Findings findings{.results = {variant({0.1, 0.1}, {1, 1}), variant({0.2, 0.3}, {0, 0}),
-                                variant({0.9, -1}, {1, 0}), variant({-1, -1}, {})}};
-  conclude(findings, targets);
-  EXPECT_EQ(findings.best, 1);
-  EXPECT_EQ(findings.reference, 0);
-  EXPECT_FALSE(findings.results[3].test);
+  Results results{.variants = {variant({0.1, 0.1}, {1, 1}), variant({0.2, 0.3}, {0, 0}),
+                               variant({0.9, -1}, {1, 0}), variant({-1, -1}, {})}};
+  conclude(results, targets);
+  EXPECT_EQ(results.best, 1);
+  EXPECT_EQ(results.reference, 0);
+  EXPECT_FALSE(results.variants[3].test);
 
-  findings.plan.swept_key = "lr";
-  conclude(findings, targets);
-  EXPECT_EQ(findings.reference, 1);
-  EXPECT_FALSE(findings.results[1].test);
+  results.plan.swept_key = "lr";
+  conclude(results, targets);
+  EXPECT_EQ(results.reference, 1);
+  EXPECT_FALSE(results.variants[1].test);
 }
 
 TEST(Conclusion, CountsEachUserOnce) {
   const std::vector<Query> targets{{0, 1}, {0, 2}, {0, 3}, {1, 5}};
-  Findings findings{.results = {variant({0.1}, {0, 0, 0, 0}), variant({0.1}, {1, 1, 1, 0}),
-                                variant({0.1}, {0, 0, 0, 0})}};
-  conclude(findings, targets);
+  Results results{.variants = {variant({0.1}, {0, 0, 0, 0}), variant({0.1}, {1, 1, 1, 0}),
+                               variant({0.1}, {0, 0, 0, 0})}};
+  conclude(results, targets);
   // The users' residuals are ±0.75, so the standard error is √(2 × 1.125) / 4 = 0.375. Then t = 2,
   // with one degree of freedom: Cauchy's distribution.
-  const PairedTest test = findings.results[1].test.value_or(PairedTest{});
+  const PairedTest test = results.variants[1].test.value_or(PairedTest{});
   EXPECT_DOUBLE_EQ(test.difference, 0.75);
   EXPECT_NEAR(test.p, 1 - 2 * std::atan(2) / M_PI, 1e-12);
-  EXPECT_DOUBLE_EQ(findings.results[1].adjusted_p, 2 * test.p);
+  EXPECT_DOUBLE_EQ(results.variants[1].adjusted_p, 2 * test.p);
 }
 
 }  // namespace

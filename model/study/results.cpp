@@ -1,4 +1,4 @@
-#include "model/study/findings.h"
+#include "model/study/results.h"
 
 #include <nlohmann/json.hpp>
 
@@ -9,13 +9,13 @@ namespace {
 
 // A variant that diverged with some seeds has kept only its lucky ones, so it comes after all
 // others.
-std::optional<size_t> best_on_validation(std::span<const VariantResult> results) {
+std::optional<size_t> best_on_validation(std::span<const VariantResult> variants) {
   std::optional<size_t> best;
   std::pair best_merit(false, -1.);
-  for (size_t v = 0; v < results.size(); ++v) {
-    const auto score = results[v].figure(kValidation);
+  for (size_t v = 0; v < variants.size(); ++v) {
+    const auto score = variants[v].figure(kValidation);
     if (!score) continue;
-    const std::pair merit(results[v].scored_runs() == std::ssize(results[v].runs), score->mean);
+    const std::pair merit(variants[v].diverged_runs() == 0, score->mean);
     if (merit <= best_merit) continue;
     best = v;
     best_merit = merit;
@@ -59,35 +59,31 @@ std::optional<double> find_figure(const Figures& figures, std::string_view name)
   return found == figures.end() ? std::nullopt : std::optional(found->second);
 }
 
-int64_t VariantResult::scored_runs() const {
-  return std::ranges::count(runs, "", &RunResult::failure);
-}
-
-std::optional<Summary> VariantResult::figure(std::string_view name) const {
+std::optional<Summary> VariantResult::figure(std::string_view path) const {
   std::vector<double> values;
   for (const RunResult& run : runs) {
-    if (const auto value = find_figure(run.figures, name)) values.push_back(*value);
+    if (const auto value = find_figure(run.figures, path)) values.push_back(*value);
   }
   return values.empty() ? std::nullopt : std::optional(summary_of(values));
 }
 
-void conclude(Findings& findings, std::span<const Query> test_targets) {
-  std::vector<VariantResult>& results = findings.results;
-  findings.best = best_on_validation(results);
-  if (!findings.best) return;
-  const bool first_leads = findings.plan.swept_key.empty() && results[0].scored_runs() > 0;
-  findings.reference = first_leads ? 0 : *findings.best;
-  const VariantResult& reference = results[*findings.reference];
+void conclude(Results& results, std::span<const Query> test_targets) {
+  std::vector<VariantResult>& variants = results.variants;
+  results.best = best_on_validation(variants);
+  if (!results.best) return;
+  const bool first_leads = results.plan.swept_key.empty() && variants[0].scored_runs() > 0;
+  results.reference = first_leads ? 0 : *results.best;
+  const VariantResult& reference = variants[*results.reference];
 
   std::vector<double> p_values;
-  for (VariantResult& result : results) {
+  for (VariantResult& result : variants) {
     result.test.reset();
     if (&result == &reference || result.scored_runs() == 0) continue;
     result.test = paired_test(differences_by_user(result.gains, reference.gains, test_targets));
     if (result.test) p_values.push_back(result.test->p);
   }
   const std::vector<double> adjusted = holm_adjusted(p_values);
-  for (size_t next = 0; VariantResult& result : results) {
+  for (size_t next = 0; VariantResult& result : variants) {
     if (result.test) result.adjusted_p = adjusted[next++];
   }
 }

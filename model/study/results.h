@@ -1,6 +1,8 @@
 // What a study's runs showed.
 #pragma once
 
+#include <algorithm>
+
 #include "model/study/plan.h"
 #include "model/study/statistics.h"
 #include "model/train/trainer.h"
@@ -26,6 +28,8 @@ struct RunResult {
 };
 
 struct VariantResult {
+  std::string name;
+  Settings asked;
   std::vector<RunResult> runs;
   // For each test target, its gain in full NDCG@10: the mean over the scored runs.
   std::vector<double> gains;
@@ -36,23 +40,29 @@ struct VariantResult {
   std::optional<PairedTest> test;
   double adjusted_p = 1;
 
-  int64_t scored_runs() const;
+  int64_t scored_runs() const { return std::ranges::count(runs, "", &RunResult::failure); }
+  int64_t diverged_runs() const { return std::ssize(runs) - scored_runs(); }
   // Over the scored runs; none if there is none.
-  std::optional<Summary> figure(std::string_view name) const;
+  std::optional<Summary> figure(std::string_view path) const;
 };
 
-struct Findings {
+struct Results {
   Plan plan;
   UserSample tested;
-  std::vector<VariantResult> results;  // one for each variant
-  Figures popularity;                  // on the test targets
+  std::vector<VariantResult> variants;  // in the plan's order
+  Figures popularity;                   // on the test targets
   std::vector<double> popularity_gains;
   // None if every run diverged.
   std::optional<size_t> best;  // on validation
   std::optional<size_t> reference;
+
+  // Beside the variants, unless it is one of them.
+  bool shows_popularity() const {
+    return std::ranges::count(variants, "popular", &VariantResult::name) == 0;
+  }
 };
 
 // Chooses the best variant and the reference, and tests the others against the reference.
-void conclude(Findings& findings, std::span<const Query> test_targets);
+void conclude(Results& results, std::span<const Query> test_targets);
 
 }  // namespace hyperclr::study
