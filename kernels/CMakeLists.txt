@@ -1,10 +1,10 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 find_package(hwy REQUIRED)
 
 add_library(hyperclr_kernels STATIC
   common/arena.cpp common/op_name.cpp cpu/device.cpp cpu/thread_pool.cpp
   ranks/device.cpp ranks/ranks.cpp)
-target_link_libraries(hyperclr_kernels PUBLIC OpenMP::OpenMP_CXX PRIVATE hwy::hwy fmt::fmt)
+target_link_libraries(hyperclr_kernels PUBLIC Threads::Threads PRIVATE hwy::hwy fmt::fmt)
 
 # The CPU kernels are compiled once for each instruction set, in a namespace of that name.
 function(add_instruction_set name)

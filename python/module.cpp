@@ -182,9 +182,18 @@ auto item_embeddings(const TrainedModel& model) {
   return nb::ndarray<nb::numpy, const float>(values.data(), {values.size() / width, width});
 }
 
+// The keywords have the names of the library's options.
+std::string spell_as_keyword(std::string_view option, std::string_view value) {
+  const std::string name(option);
+  if (option == "help") return "the manual";
+  if (value.empty()) return '`' + name + '`';
+  if (value == "true") return name + "=True";
+  if (value == "false") return name + "=False";
+  return name + "=\"" + std::string(value) + '"';
+}
+
 void raise(PyObject* kind, const std::exception& error) {
-  const nb::object reworded = nb::module_::import_("hyperclr._monitor").attr("reworded");
-  PyErr_SetObject(kind, reworded(text_of(error.what())).ptr());
+  PyErr_SetObject(kind, text_of(error.what()).ptr());
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -206,6 +215,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 void define(nb::module_& module) {
   using Model = TrainedModel;
   const auto without_gil = nb::call_guard<nb::gil_scoped_release>();
+  spell_options_with(spell_as_keyword);
   nb::register_exception_translator(translate);
   module.attr("version") = HYPERCLR_VERSION;
   module.def("train", train_model)

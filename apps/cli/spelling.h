@@ -13,7 +13,7 @@ inline std::string spell_as_flag(std::string_view option, std::string_view value
   if (option == "drop_users" || option == "drop_items") option.remove_suffix(1);
   std::string flag = "--" + std::string(option);
   std::ranges::replace(flag, '_', '-');
-  return value.empty() ? flag : flag.append(" ").append(value);
+  return value.empty() || value == "true" ? flag : flag.append(" ").append(value);
 }
 
 }  // namespace hyperclr

@@ -7,9 +7,10 @@
 
 namespace hyperclr {
 
-// A message names an option by its field, as `init_from`, or with a value, as `device=cpu`. A front
-// end with other names gives a function that spells those two parts; `value` may be empty. It then
-// holds for the whole process. Text from a user or a file never passes through it.
+// A message names an option by its field, as `init_from`, or with a value, as `device=cpu` or
+// `refit=false`. A front end with other names gives a function that spells those two parts; `value`
+// may be empty. It then holds for the whole process, until a null one takes its place. Text from a
+// user or a file never passes through it.
 using OptionSpelling = std::string (*)(std::string_view option, std::string_view value);
 void spell_options_with(OptionSpelling spelling);
 

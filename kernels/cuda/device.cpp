@@ -10,8 +10,7 @@ namespace {
 
 void* allocate(size_t bytes) {
   void* block = nullptr;
-  check(cudaMalloc(&block, bytes),
-        "allocate memory (lower batch_tokens or dim, or use --device cpu)");
+  check(cudaMalloc(&block, bytes), "allocate memory (lower batch_tokens or dim, or use the CPU)");
   return block;
 }
 

@@ -15,9 +15,8 @@ class Library {
     const std::string file = fmt::format("lib{}.so.{}", name, version);
     handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ == nullptr) {
-      throw std::runtime_error(
-          fmt::format("{}; install {}, add the folder to LD_LIBRARY_PATH, or use --device cpu",
-                      dlerror(), product));
+      throw std::runtime_error(fmt::format(
+          "{}; install {}, add the folder to LD_LIBRARY_PATH, or use the CPU", dlerror(), product));
     }
   }
 

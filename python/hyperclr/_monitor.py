@@ -1,36 +1,10 @@
-"""What the library tells while it works, in Python's words."""
+"""What the library tells while it works."""
 
 import logging
-import re
 import shutil
 import sys
 from collections.abc import Callable
 from typing import NamedTuple
-
-_KEYWORDS = {
-    "--no-refit": "refit=False",
-    "--drop-user": "`drop_users`",
-    "--drop-item": "`drop_items`",
-    "--set": "`settings`",
-    "--help": "the manual",
-    **{
-        f"--{flag}": f"{flag.replace('-', '_')}=True"
-        for flag in ("dedupe", "force", "no-filters", "overwrite", "resume", "skip-bad-rows")
-    },
-    **{
-        f"--{option}": f"`{option.replace('-', '_')}`"
-        for option in (
-            *("columns", "config", "date-order", "device", "format", "init-from", "items", "k"),
-            *("min-count", "model", "out", "ranks", "since", "split", "test", "threads", "ties"),
-            *("encoding", "until", "users", "valid", "where"),
-        )
-    },
-}
-
-
-def reworded(message: str) -> str:
-    """The library's messages name the programs' options. This names the keywords instead."""
-    return re.sub(r"(?<![^\s(])--[a-z-]+", lambda name: _KEYWORDS.get(name[0], name[0]), message)
 
 
 class Epoch(NamedTuple):
@@ -50,7 +24,7 @@ class Watcher(NamedTuple):
 
 
 def _show(text: str) -> None:
-    print(reworded(text), end="", file=sys.stderr, flush=True)
+    print(text, end="", file=sys.stderr, flush=True)
 
 
 def watcher(verbose: bool, on_epoch: Callable[[Epoch], object] | None = None) -> Watcher:
@@ -62,4 +36,4 @@ def watcher(verbose: bool, on_epoch: Callable[[Epoch], object] | None = None) ->
     )
 
 
-LOGGING = Watcher(lambda line: logging.getLogger("hyperclr").warning(reworded(line.rstrip())))
+LOGGING = Watcher(lambda line: logging.getLogger("hyperclr").warning(line.rstrip()))

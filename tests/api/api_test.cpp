@@ -103,6 +103,16 @@ TEST_F(Api, ThreadsShareAModel) {
   EXPECT_EQ(other.get(), one_by_one);
 }
 
+TEST_F(Api, MessagesNameOptionsAsTheCallerSpellsThem) {
+  options.reading.ties = "`ties` --ties";
+  const auto run = [&] { train(frame(), options); };
+  EXPECT_THAT(run, ThrowsMessage<UsageError>(HasSubstr("`ties` cannot take '`ties` --ties'")));
+  spell_options_with(
+      [](std::string_view option, std::string_view) { return "/" + std::string(option); });
+  EXPECT_THAT(run, ThrowsMessage<UsageError>(HasSubstr("/ties cannot take '`ties` --ties'")));
+  spell_options_with(nullptr);
+}
+
 TEST_F(Api, AReportNamesAMissingNumber) {
   const Report report{R"({"test": {"full": {"hr@10": 0.25}}})"};
   EXPECT_EQ(report.at("test/full/hr@10"), 0.25);

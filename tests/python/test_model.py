@@ -94,6 +94,13 @@ def test_unknown_users_and_candidates(model: hyperclr.Model, caplog: Any) -> Non
     assert model.recommend_many([1, 2], candidates=["nothing"]).unknown_candidates == ["nothing"]
 
 
+def test_messages_name_keywords_and_keep_the_users_text(tmp_path: Path) -> None:
+    log = tmp_path / "a --out `out`.csv"
+    log.write_text("user_id,item_id\n1,\n1,2,3,4\n")
+    with pytest.raises(RuntimeError, match=r"a --out `out`\.csv.*skip_bad_rows=True"):
+        hyperclr.read(log)
+
+
 def test_titles(log: Path, tmp_path: Path) -> None:
     titles = tmp_path / "titles.csv"
     titles.write_text("".join(f"{item},Item {item}\n" for item in range(1, 51)))
