@@ -7,6 +7,7 @@
 #include "api/options.h"
 #include "api/parts.h"
 #include "model/base/files.h"
+#include "model/base/phrase.h"
 #include "model/base/stop.h"
 #include "model/base/text.h"
 #include "model/data/read/write.h"
@@ -61,16 +62,16 @@ void check(const EvaluateOptions& options, const fs::path& folder) {
   const auto is_wrong = [](int32_t k) { return k < 1 || k > EvaluateOptions::kLongestCutoff; };
   if (options.cutoffs.empty() || std::ranges::any_of(options.cutoffs, is_wrong)) {
     throw UsageError(
-        fmt::format("--k takes one or more lengths from 1 to {}", EvaluateOptions::kLongestCutoff));
+        phrase("`k` takes one or more lengths from 1 to {}", EvaluateOptions::kLongestCutoff));
   }
-  if (options.users < 0) throw UsageError("--users takes a number from 1, or all");
+  if (options.users < 0) throw UsageError(phrase("`users` takes a number from 1, or all"));
   std::error_code absent;
   const auto is_ranks_file = [&](const fs::path& path) {
     return fs::is_regular_file(path, absent) && fs::equivalent(path, options.ranks_file, absent);
   };
   if (std::ranges::any_of(options.log.files, is_ranks_file) ||
       is_ranks_file(folder / options.ranks_file.filename())) {
-    throw UsageError("--ranks names the log or a file of the run; choose another file");
+    throw UsageError(phrase("`ranks` names the log or a file of the run; choose another file"));
   }
 }
 
@@ -95,10 +96,10 @@ Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& mon
   const EarlierRun earlier = run.as_earlier();
   TestSet test = test_set_for(earlier, run.log.reading, options, monitor.note);
   const int32_t most = options.users > 0 ? options.users : run.model.settings.score_users;
-  UserSample sample = sample_users(test.log, test.targets, most);
-  test.targets = std::move(sample.targets);
-  if (!sample.is_whole()) {
-    monitor.note(fmt::format("Scoring {}; --users all scores every one", describe(sample)));
+  UserSubset subset = subset_of_users(test.log, test.targets, most);
+  test.targets = std::move(subset.targets);
+  if (!subset.is_whole()) {
+    monitor.note(phrase("Scoring {}; `users=all` scores every one", describe(subset)));
   }
 
   const auto device = open_device(options.hardware.device, options.hardware.threads, monitor.note);
@@ -115,7 +116,7 @@ Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& mon
 
   const Json report{{"targets", test.targets.size()},
                     {"users", result.model.scores.users},
-                    {"users_with_targets", sample.of_users},
+                    {"users_with_targets", subset.of_users},
                     {"filter_seen", filter_seen},
                     {"unknown_items", result.unknown_items},
                     {"unknown_histories", result.unknown_histories},

@@ -5,6 +5,7 @@
 #include "api/options.h"
 #include "api/parts.h"
 #include "kernels/cpu/thread_pool.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/lists.h"
 #include "model/run/layout.h"
@@ -75,7 +76,7 @@ void TrainedModel::save(const fs::path& folder, bool overwrite, bool force) cons
   RunFiles reports = parts_->reports();
   const RunWriter writer(folder);
   if (!overwrite && (writer.holds_run() || writer.holds_checkpoint())) {
-    layout::fail(folder, "it holds a run; add --overwrite, or choose another folder");
+    layout::fail(folder, phrase("it holds a run; add `overwrite=true`, or choose another folder"));
   }
   if (!force) writer.refuse_far_smaller(parts_->run().log.histories.size());
   writer.save(parts_->run(), std::move(reports));

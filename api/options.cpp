@@ -5,13 +5,14 @@
 #include <ranges>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 
 namespace hyperclr {
 namespace {
 
 template <class Enum>
-void choose(Enum& target, const char* option, const std::optional<std::string>& word,
+void choose(Enum& target, std::string_view option, const std::optional<std::string>& word,
             const std::map<std::string, Enum>& names) {
   if (!word) return;
   if (!names.contains(*word)) {
@@ -26,7 +27,7 @@ Filters over_remembered(const LogOptions& given, Filters filters) {
   if (!given.where.empty() || !given.conditions.empty()) filters.where.clear();
   for (const auto& [column, values] : given.where) {
     if (column.empty() || values.empty()) {
-      throw UsageError("--where needs a column and at least one value to keep");
+      throw UsageError(phrase("`where` needs a column and at least one value to keep"));
     }
     filters.where.push_back({column, values});
   }
@@ -37,16 +38,16 @@ Filters over_remembered(const LogOptions& given, Filters filters) {
   if (!given.drop_users.empty()) filters.drop_users = given.drop_users;
   filters.dedupe = given.dedupe.value_or(filters.dedupe);
   filters.min_count = given.min_count.value_or(filters.min_count);
-  if (filters.min_count < 0) throw UsageError("--min-count must be 0 or more");
+  if (filters.min_count < 0) throw UsageError(phrase("`min_count` must be 0 or more"));
   return filters;
 }
 
 }  // namespace
 
 ReadOptions over_remembered(const LogOptions& given, ReadOptions remembered) {
-  choose(remembered.format, "--format", given.format, format_names());
-  choose(remembered.ties, "--ties", given.ties, ties_names());
-  choose(remembered.date_order, "--date-order", given.date_order, date_order_names());
+  choose(remembered.format, phrase("`format`"), given.format, format_names());
+  choose(remembered.ties, phrase("`ties`"), given.ties, ties_names());
+  choose(remembered.date_order, phrase("`date_order`"), given.date_order, date_order_names());
   const Columns columns{given.user_column, given.item_column, given.time_column};
   if (columns != Columns{}) remembered.columns = columns;
   remembered.encoding = given.encoding.value_or(remembered.encoding);
@@ -68,10 +69,11 @@ SettingOptions setting_options(const TrainOptions& options) {
 
 void amend_inputs(Request& request, const TrainOptions& options) {
   if (options.valid.empty() != options.test.empty()) {
-    throw UsageError("--valid and --test go together; give both or neither");
+    throw UsageError(phrase("`valid` and `test` go together; give both or neither"));
   }
   if (!options.valid.empty()) {
-    if (options.split) throw UsageError("--split excludes --valid and --test; leave one out");
+    if (options.split)
+      throw UsageError(phrase("`split` excludes `valid` and `test`; leave one out"));
     request.splitting = {.kind = SplitKind::given};
     request.splitting.valid = options.valid;
     request.splitting.test = options.test;
@@ -89,7 +91,7 @@ void amend(Request& request, const TrainOptions& options) {
 
 void check(const Hardware& hardware) {
   if (hardware.threads < 0 || hardware.threads > Hardware::kMostThreads) {
-    throw UsageError(fmt::format("--threads must be from 1 to {}", Hardware::kMostThreads));
+    throw UsageError(phrase("`threads` must be from 1 to {}", Hardware::kMostThreads));
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "api/options.h"
 #include "api/parts.h"
+#include "model/base/phrase.h"
 #include "model/base/stop.h"
 #include "model/base/text.h"
 #include "model/run/job.h"
@@ -22,8 +23,8 @@ class TemporaryFolder {
  public:
   TemporaryFolder() : path_(fs::temp_directory_path() / "hyperclr-XXXXXX") {
     if (mkdtemp(path_.data()) != nullptr) return;
-    layout::fail(path_, fmt::format("cannot make the folder: {}; give --out, or set TMPDIR",
-                                    std::generic_category().message(errno)));
+    layout::fail(path_, phrase("cannot make the folder: {}; give `out`, or set TMPDIR",
+                               std::generic_category().message(errno)));
   }
 
   ~TemporaryFolder() {
@@ -48,8 +49,8 @@ TrainResult train_to_folder(const LogSource& log, const TrainOptions& options,
 }
 
 TrainResult train_to_folder(const LogSource& log, const TrainOptions& options,
-                            const Monitor& monitor, Ranks& ranks) {
-  if (options.out.empty()) throw UsageError("--out is required; see --help");
+                            const Monitor& monitor, Processes& processes) {
+  if (options.out.empty()) throw UsageError(phrase("`out` is required; see `help`"));
   check(options.hardware);
   const StopScope stoppable(monitor.should_stop);
   Job job({.logs = log,
@@ -59,17 +60,17 @@ TrainResult train_to_folder(const LogSource& log, const TrainOptions& options,
            .resume = options.resume,
            .init_from = options.init_from,
            .amend = [&](Request& request) { amend(request, options); },
-           .ranks = &ranks},
+           .processes = &processes},
           monitor.note);
   if (job.finished()) return {.had_finished = true};
 
   monitor.training_begins();
   const auto device =
-      open_device(options.hardware.device, options.hardware.threads, monitor.note, ranks);
+      open_device(options.hardware.device, options.hardware.threads, monitor.note, processes);
   const Outcome outcome = job.run(*device, observer_of(monitor), monitor.should_stop);
 
   TrainResult result;
-  if (outcome.scores && ranks.leads()) {
+  if (outcome.scores && processes.leads()) {
     result.metrics = Report{read_run_file(options.out, layout::kMetrics)};
   }
   if (!outcome.failure.empty()) {
@@ -83,7 +84,8 @@ TrainedModel train(const LogSource& log, const TrainOptions& options, const Moni
   TrainOptions with_folder = options;
   std::optional<TemporaryFolder> temporary;
   if (options.out.empty()) {
-    if (options.resume) throw UsageError("--resume needs the run's folder; give --out");
+    if (options.resume)
+      throw UsageError(phrase("`resume=true` needs the run's folder; give `out`"));
     with_folder.out = temporary.emplace().path();
   }
   const TrainResult result = train_to_folder(log, with_folder, monitor);

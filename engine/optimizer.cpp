@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/ops/ranks.h"
+#include "engine/ops/processes.h"
 
 namespace hyperclr {
 
@@ -38,7 +38,7 @@ void Optimizer::record_update(Tape& tape, float average_decay, const NamedRows& 
   const Parameter dense{state().dense_from, static_cast<int32_t>(gradients_.size() / kWidth),
                         kWidth};
   const Out gradients{gradients_.data(), kWidth};
-  sum_over_ranks(tape, {dense.rows}, gradients);
+  sum_over_processes(tape, {dense.rows}, gradients);
   tape.begin("adam");
   auto* rates = tape.take<AdamRates>(1);
   tape.answer_for({dense.rows}, gradients);

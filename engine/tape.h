@@ -67,7 +67,7 @@ class Tape {
   // The least that the layers' products may have.
   Precision precision() const { return precision_; }
   Step* step() const { return state_.step; }
-  Ranks& ranks() const { return program_.device().ranks(); }
+  Processes& processes() const { return program_.device().processes(); }
 
   Tensor operator[](const Parameter& parameter);
   // Wraps memory that the caller keeps.

@@ -3,7 +3,7 @@ find_package(hwy REQUIRED)
 
 add_library(hyperclr_kernels STATIC
   common/arena.cpp common/op_name.cpp cpu/device.cpp cpu/thread_pool.cpp
-  ranks/device.cpp ranks/ranks.cpp)
+  processes/device.cpp processes/processes.cpp)
 target_link_libraries(hyperclr_kernels PUBLIC Threads::Threads PRIVATE hwy::hwy fmt::fmt)
 
 # The CPU kernels are compiled once for each instruction set, in a namespace of that name.

@@ -11,7 +11,7 @@
 
 namespace hyperclr {
 
-class Ranks;
+class Processes;
 
 // As the affinity mask, OMP_NUM_THREADS and a container's quota allow.
 int permitted_cores();
@@ -49,14 +49,15 @@ class Device {
     }
   }
 
-  // From now on, training and validation on this device are shared with the other ranks' devices.
-  // All ranks join at once, and `ranks` must outlive the device.
-  virtual void join(Ranks& ranks);
-  Ranks& ranks() const;
-  // These two take their turn among the ops, on every rank. Their rows have no gaps between them.
-  virtual void sum_over_ranks(Rows rows, Out x);
-  // Rank r has written its `own` rows of `all`, from row r × own.capacity on.
-  virtual void gather_from_ranks(Rows own, void* all, size_t row_bytes);
+  // From now on, training and validation on this device are shared with the other processes'
+  // devices. All processes join at once, and `processes` must outlive the device.
+  virtual void join(Processes& processes);
+  Processes& processes() const;
+  // These two take their turn among the ops, on every process. Their rows have no gaps between
+  // them.
+  virtual void sum_over_processes(Rows rows, Out x);
+  // Process r has written its `own` rows of `all`, from row r × own.capacity on.
+  virtual void gather_from_processes(Rows own, void* all, size_t row_bytes);
 
   // Working memory for the span of one op.
   INLINE Arena::Scope scratch() { return Arena::Scope(scratch_); }
@@ -80,7 +81,7 @@ class Device {
   const OpTable& ops_;
   Memory memory_;
   Arena scratch_;
-  Ranks* ranks_ = nullptr;
+  Processes* processes_ = nullptr;
 };
 
 // The instruction sets that this processor and system can run, best first.
@@ -90,7 +91,7 @@ std::vector<std::string> cpu_instruction_sets();
 std::unique_ptr<Device> open_cpu(int threads = 0, const std::string& instruction_set = {});
 
 // Throws a std::runtime_error that says why, if no GPU works. The number wraps around, since a
-// scheduler may show each rank only its own GPU.
+// scheduler may show each process only its own GPU.
 std::unique_ptr<Device> open_cuda(int number = 0);
 
 }  // namespace hyperclr

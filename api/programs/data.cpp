@@ -7,6 +7,7 @@
 
 #include "api/options.h"
 #include "model/base/files.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/given_split.h"
 #include "model/data/read/read.h"
@@ -25,7 +26,7 @@ constexpr std::array kParts{std::pair{Role::training, "train.csv"},
 void check_is_free(const fs::path& file) {
   if (!fs::is_regular_file(file)) return;
   throw std::runtime_error(
-      fmt::format("{} exists; add --overwrite, or choose another --out", escaped(file.string())));
+      phrase("{} exists; add `overwrite=true`, or choose another `out`", escaped(file.string())));
 }
 
 }  // namespace

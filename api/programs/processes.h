@@ -8,7 +8,7 @@
 
 namespace hyperclr {
 
-class Ranks;
+class Processes;
 
 // These two read the environment, so they need no MPI.
 int process_count();
@@ -45,7 +45,7 @@ class TrainingGroup {
  private:
   void together(const std::function<void()>& work);
 
-  std::unique_ptr<Ranks> ranks_;
+  std::unique_ptr<Processes> processes_;
 };
 
 }  // namespace hyperclr

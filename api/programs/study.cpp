@@ -1,9 +1,8 @@
 #include "api/programs/study.h"
 
-#include <fmt/core.h>
-
 #include "api/options.h"
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/study/study.h"
 #include "model/study/tables.h"
@@ -16,7 +15,7 @@ study::Plan plan_of(const StudyDesign& design, const SettingOptions& settings) {
   if (design.compare) return study::comparison(settings, *design.compare);
   if (design.ablate) return study::ablation(settings);
   if (design.sweep) return study::sweep(settings, *design.sweep);
-  throw UsageError("one of --compare, --ablate and --sweep is required; see --help");
+  throw UsageError(phrase("one of `compare`, `ablate=true` and `sweep` is required; see `help`"));
 }
 
 }  // namespace
@@ -35,8 +34,8 @@ std::string run_study(const LogSource& log, const StudyDesign& design, const Tra
   const study::Results results = study.run(observer_of(monitor), monitor.should_stop);
   if (!results.best) {
     throw std::runtime_error(
-        fmt::format("every run diverged, as {}/runs.csv shows; lower lr, and choose another --out",
-                    escaped(options.out.string())));
+        phrase("every run diverged, as {}/runs.csv shows; lower lr, and choose another `out`",
+               escaped(options.out.string())));
   }
   return report::markdown(study::full_table(results));
 }

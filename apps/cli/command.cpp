@@ -38,7 +38,7 @@ int run_command(CLI::App& app, int argc, char** argv, const std::function<void()
     std::cerr << app.get_name() << ": " << escaped(message) << '\n';
     return status;
   };
-  // A launcher ends the job when any rank fails, which could be before the first has said why.
+  // A launcher ends the job when any process fails, which could be before the first has said why.
   const auto fail = [&](int status, std::string_view message) {
     return is_first_process() ? report(status, message) : 0;
   };

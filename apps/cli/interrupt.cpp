@@ -22,7 +22,7 @@ void defer_interrupts() {
 bool interrupted() { return noted_signal != 0; }
 
 void exit_by_interrupt() {
-  const int number = interrupted() ? noted_signal.load() : SIGTERM;  // else another rank got it
+  const int number = interrupted() ? noted_signal.load() : SIGTERM;  // else another process got it
   std::signal(number, SIG_DFL);
   std::raise(number);
   std::_Exit(128 + number);  // a container's first process ignores its own signals

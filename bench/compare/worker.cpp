@@ -124,11 +124,11 @@ struct Worker {
     settings.prior_weight.choose(0.2);
 
     const int64_t users = std::ssize(split.valid);
-    std::vector<Query> sample(std::min(users, 1 + most_scores / items));
-    for (int64_t i = 0; i < std::ssize(sample); ++i) {
-      sample[i] = split.valid[i * users / std::ssize(sample)];
+    std::vector<Query> subset(std::min(users, 1 + most_scores / items));
+    for (int64_t i = 0; i < std::ssize(subset); ++i) {
+      subset[i] = split.valid[i * users / std::ssize(subset)];
     }
-    return {std::move(log.histories), items, std::move(split.training), sample, settings};
+    return {std::move(log.histories), items, std::move(split.training), subset, settings};
   }
 
   void run() const {

@@ -1,12 +1,12 @@
 #include "engine/ops/batch.h"
 
 #include "engine/ops/graph.h"
-#include "kernels/ranks/ranks.h"
+#include "kernels/processes/processes.h"
 
 namespace hyperclr {
 namespace {
 
-// The windows of a batch, or of a rank's share of it.
+// The windows of a batch, or of a process's share of it.
 struct Part {
   const BatchCounts* counts;
   Rows tokens;
@@ -20,11 +20,11 @@ Part next_batch(Tape& tape, const BatchSource& source) {
 }
 
 Part own_share(Tape& tape, const BatchSource& source) {
-  const Ranks& ranks = tape.ranks();
+  const Processes& processes = tape.processes();
   auto* own = tape.output<BatchShare>({1}).data;
-  tape.run(TakeShare{source.plan, source.counts, ranks.rank(), ranks.size(), own});
+  tape.run(TakeShare{source.plan, source.counts, processes.own_number(), processes.size(), own});
   const int32_t tokens =
-      std::min(source.max_tokens, ceil_div(source.max_tokens, ranks.size()) + source.max_len);
+      std::min(source.max_tokens, ceil_div(source.max_tokens, processes.size()) + source.max_len);
   return {&own->counts,
           {tokens, &own->counts.tokens, &own->tokens},
           {std::min(source.max_windows, tokens), &own->counts.windows, &own->windows}};
@@ -55,7 +55,7 @@ Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& tra
   LoadWindows layout = lay_out(tape, source, part);
   const Indices all_users{layout.rows, layout.users};
   const Indices all_items{part.tokens, layout.items};
-  if (tape.training() && tape.ranks().size() > 1) {
+  if (tape.training() && tape.processes().size() > 1) {
     part = own_share(tape, source);
     layout = lay_out(tape, source, part);
   }

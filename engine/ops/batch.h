@@ -22,7 +22,7 @@ struct Batch {
   // For each window:
   const Window* windows;
   Indices users;
-  Indices all_users;  // with those of the other ranks' shares
+  Indices all_users;  // with those of the other processes' shares
   Indices last_tokens;
   // For each token:
   Indices items;
@@ -32,7 +32,7 @@ struct Batch {
   // For each token, in training only:
   Targets targets;
   const Random* draws;
-  Indices all_items;  // with those of the other ranks' shares
+  Indices all_items;  // with those of the other processes' shares
   Strata negatives;   // none, if the loss is over all items
 };
 
@@ -43,7 +43,8 @@ struct TrainingDraws {
   Strata negatives = {};
 };
 
-// `training` is ignored on a tape for inference. In training, a rank gets its share of the batch.
+// `training` is ignored on a tape for inference. In training, a process gets its share of the
+// batch.
 Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& training = {});
 
 // A random stream for each window, whatever its place in the batch.

@@ -62,7 +62,7 @@ Indices all_rows(Tape& tape, int32_t count) { return count_rows(tape, {count}, 1
 
 Indices first_row(Tape& tape, Rows rows) { return count_rows(tape, rows, 0); }
 
-Views sample_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape shape) {
+Views draw_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape shape) {
   // The first layer reads all items, so nodes that only it would read need not be listed.
   const int32_t hops = std::min(shape.layers - 1, shape.depth);
   auto* reach = tape.take<int32_t>(hops + 3);
@@ -78,7 +78,7 @@ Views sample_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape 
   const int32_t* numbers = all_rows(tape, listed.capacity).data;
 
   tape.begin("sample views");
-  const SampleViews sample{
+  const DrawViews draw{
       .draw = {graph, tape.step(), shape.fanout},
       .seed_rows = seeds.rows,
       .seeds = seeds.data,
@@ -91,13 +91,13 @@ Views sample_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape 
                 tape.output<float>(listed, shape.fanout)},
       .pair_of_seed = tape.output<int32_t>(seeds.rows).data,
       .pair_count = tape.output<int32_t>({1}).data};
-  tape.run(sample);
+  tape.run(draw);
 
-  const DrawnEdges& drawn = sample.edges;
+  const DrawnEdges& drawn = draw.edges;
   Views views{.layers = {{{listed, drawn.items}, drawn.neighbour_items, drawn.log_weights}},
               .seed_rows = within(0),
-              .seed_pairs = {within(0).capacity / kViews, sample.pair_count},
-              .pair_of_seed = {seeds.rows, sample.pair_of_seed}};
+              .seed_pairs = {within(0).capacity / kViews, draw.pair_count},
+              .pair_of_seed = {seeds.rows, draw.pair_of_seed}};
   for (int32_t left = shape.layers - 2; left >= 0; --left) {
     views.layers.push_back(
         {{within(std::min(left, hops)), numbers}, drawn.neighbour_rows, drawn.log_weights});

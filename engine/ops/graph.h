@@ -45,7 +45,7 @@ struct ViewShape {
 // Throws if the edges of so many nodes could not be numbered.
 void check_edge_count(int64_t nodes, int32_t fanout);
 
-Views sample_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape shape);
+Views draw_views(Tape& tape, const ItemGraph& graph, Indices seeds, ViewShape shape);
 
 // 0, 1, ..., count - 1
 Indices all_rows(Tape& tape, int32_t count);

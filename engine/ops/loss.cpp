@@ -1,7 +1,7 @@
 #include "engine/ops/loss.h"
 
 #include "engine/ops/dense.h"
-#include "engine/ops/ranks.h"
+#include "engine/ops/processes.h"
 
 namespace hyperclr {
 namespace {
@@ -92,7 +92,7 @@ void window_loss(const Tensor& queries, const Tensor& items, const Batch& batch,
 }
 
 void contrastive_loss(const Tensor& a, const Tensor& b, float weight) {
-  const Tensor candidates = of_all_ranks(b);
+  const Tensor candidates = of_all_processes(b);
   a.tape->begin("contrast");
   cross_entropy(a, candidates, {}, {}, weight, Precision::fp32);
 }

@@ -25,7 +25,7 @@ void binary_next_item_loss(const Tensor& queries, const Tensor& items, const Bat
 void window_loss(const Tensor& queries, const Tensor& items, const Batch& batch, int32_t max_len,
                  Precision precision);
 
-// InfoNCE: row i of a against all ranks' rows of b, with row i as its target.
+// InfoNCE: row i of a against all processes' rows of b, with row i as its target.
 void contrastive_loss(const Tensor& a, const Tensor& b, float weight);
 
 }  // namespace hyperclr

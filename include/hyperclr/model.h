@@ -35,7 +35,7 @@ struct EvaluateOptions {
   LogOptions reading;
   std::vector<int32_t> cutoffs{1, 5, 10, 20};  // the lengths of list to score
   std::filesystem::path ranks_file;            // receives each target's rank, as CSV
-  int32_t users = 0;  // the most to score, as a seeded sample; 0 for the run's score.users
+  int32_t users = 0;  // the most to score, as a seeded subset; 0 for the run's score.users
   Hardware hardware;
 };
 

@@ -8,7 +8,7 @@
 
 namespace hyperclr {
 
-// Where one rank's rows lie among those of all ranks.
+// Where one process's rows lie among those of all processes.
 struct Share {
   int32_t first;
   int32_t total;
@@ -21,12 +21,12 @@ struct Share {
 struct Rows {
   int32_t capacity = 0;
   const int32_t* count = nullptr;  // null when all rows are in use
-  const Share* share = nullptr;    // null unless other ranks have more of them
+  const Share* share = nullptr;    // null unless other processes have more of them
 
   HD int32_t size() const { return count != nullptr ? *count : capacity; }
   HD int32_t first() const { return share != nullptr ? share->first : 0; }
   HD bool only_repeat() const { return share != nullptr && share->is_empty != 0; }
-  // What a mean over all ranks' rows divides by.
+  // What a mean over all processes' rows divides by.
   HD float divisor() const {
     if (share == nullptr) return static_cast<float>(size());
     return only_repeat() ? INFINITY : static_cast<float>(share->total);

@@ -92,17 +92,17 @@ void CudaDevice::zero(void* device, size_t bytes) {
 
 void CudaDevice::wait() { check(cudaStreamSynchronize(stream()), "finish its work"); }
 
-void CudaDevice::join(Ranks& ranks) {
-  nccl_ = open_nccl(ranks, stream());
-  Device::join(ranks);
+void CudaDevice::join(Processes& processes) {
+  nccl_ = open_nccl(processes, stream());
+  Device::join(processes);
 }
 
 // Only the GPU knows a count, and a graph keeps the sizes that it captured, so capacities travel.
-void CudaDevice::sum_over_ranks(Rows rows, Out x) {
+void CudaDevice::sum_over_processes(Rows rows, Out x) {
   nccl_->sum(x.data, static_cast<size_t>(rows.capacity) * x.width);
 }
 
-void CudaDevice::gather_from_ranks(Rows own, void* all, size_t row_bytes) {
+void CudaDevice::gather_from_processes(Rows own, void* all, size_t row_bytes) {
   nccl_->gather(all, own.capacity * row_bytes);
 }
 

@@ -23,9 +23,9 @@ class CudaDevice final : public Device {
   void download(void* host, const void* device, size_t bytes) override;
   void zero(void* device, size_t bytes) override;
   void wait() override;
-  void join(Ranks& ranks) override;
-  void sum_over_ranks(Rows rows, Out x) override;
-  void gather_from_ranks(Rows own, void* all, size_t row_bytes) override;
+  void join(Processes& processes) override;
+  void sum_over_processes(Rows rows, Out x) override;
+  void gather_from_processes(Rows own, void* all, size_t row_bytes) override;
   void in_range(const char* name, const std::function<void()>& launches) override;
   std::function<void()> capture(std::function<void()> launches) override;
   size_t graph_nodes() const override { return graph_nodes_; }

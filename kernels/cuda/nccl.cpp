@@ -5,7 +5,7 @@
 #include <exception>
 
 #include "kernels/cuda/library.h"
-#include "kernels/ranks/ranks.h"
+#include "kernels/processes/processes.h"
 
 namespace hyperclr::cuda {
 namespace {
@@ -22,14 +22,15 @@ struct Functions {
 
 class Nccl final : public Collectives {
  public:
-  Nccl(Ranks& ranks, cudaStream_t stream) : stream_(stream), rank_(ranks.rank()) {
+  Nccl(Processes& processes, cudaStream_t stream)
+      : stream_(stream), process_(processes.own_number()) {
     std::vector<ncclUniqueId> id(1);
-    if (ranks.leads()) check(api_.ncclGetUniqueId(id.data()));
-    ranks.broadcast(id);
-    check(api_.ncclCommInitRank(&communicator_, ranks.size(), id[0], rank_));
+    if (processes.leads()) check(api_.ncclGetUniqueId(id.data()));
+    processes.broadcast(id);
+    check(api_.ncclCommInitRank(&communicator_, processes.size(), id[0], process_));
   }
 
-  // Destroying waits for the other ranks, which may be waiting to hear of this one's failure.
+  // Destroying waits for the other processes, which may be waiting to hear of this one's failure.
   ~Nccl() override {
     if (std::uncaught_exceptions() == 0) api_.ncclCommDestroy(communicator_);
   }
@@ -39,7 +40,7 @@ class Nccl final : public Collectives {
   }
 
   void gather(void* all, size_t bytes_each) override {
-    const std::byte* own = static_cast<std::byte*>(all) + rank_ * bytes_each;
+    const std::byte* own = static_cast<std::byte*>(all) + process_ * bytes_each;
     check(api_.ncclAllGather(own, all, bytes_each, ncclInt8, communicator_, stream_));
   }
 
@@ -53,13 +54,13 @@ class Nccl final : public Collectives {
   const Functions& api_ = loaded<Functions>();
   ncclComm_t communicator_ = nullptr;
   cudaStream_t stream_;
-  int rank_;
+  int process_;
 };
 
 }  // namespace
 
-std::unique_ptr<Collectives> open_nccl(Ranks& ranks, cudaStream_t stream) {
-  return std::make_unique<Nccl>(ranks, stream);
+std::unique_ptr<Collectives> open_nccl(Processes& processes, cudaStream_t stream) {
+  return std::make_unique<Nccl>(processes, stream);
 }
 
 }  // namespace hyperclr::cuda

@@ -1,4 +1,4 @@
-// NCCL is opened when ranks join, so one process needs none.
+// NCCL is opened when processes join, so one process needs none.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -7,7 +7,7 @@
 
 namespace hyperclr {
 
-class Ranks;
+class Processes;
 
 namespace cuda {
 
@@ -18,12 +18,12 @@ class Collectives {
   virtual ~Collectives() = default;
 
   virtual void sum(float* values, size_t count) = 0;
-  // Rank r has written the bytes from r × bytes_each on.
+  // Process r has written the bytes from r × bytes_each on.
   virtual void gather(void* all, size_t bytes_each) = 0;
 };
 
-// Every rank calls this at once, with its own GPU current.
-std::unique_ptr<Collectives> open_nccl(Ranks& ranks, cudaStream_t stream);
+// Every process calls this at once, with its own GPU current.
+std::unique_ptr<Collectives> open_nccl(Processes& processes, cudaStream_t stream);
 
 }  // namespace cuda
 }  // namespace hyperclr

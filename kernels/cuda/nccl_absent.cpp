@@ -5,7 +5,7 @@
 
 namespace hyperclr::cuda {
 
-std::unique_ptr<Collectives> open_nccl(Ranks& /*ranks*/, cudaStream_t /*stream*/) {
+std::unique_ptr<Collectives> open_nccl(Processes& /*processes*/, cudaStream_t /*stream*/) {
   throw std::runtime_error(
       "several GPUs need NCCL, and this program was built without it; install NCCL and build "
       "again, or start one rank");

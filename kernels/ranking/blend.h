@@ -3,7 +3,7 @@
 // those signals are already folded into these tables; model/rank/signals.h lists them.
 #pragma once
 
-#include "kernels/graph_attention/sampling.h"
+#include "kernels/graph_attention/draws.h"
 #include "kernels/time/time.h"
 
 namespace hyperclr {

@@ -136,8 +136,8 @@ struct Rank {
   static constexpr int32_t kMiss = 0;  // the filter removed the target
   static constexpr int32_t kNotFinite = -1;
 
-  int32_t full;     // among all items
-  int32_t sampled;  // among the row's negatives
+  int32_t full;       // among all items
+  int32_t shortlist;  // among the row's negatives
 };
 
 // Ranks the event that follows each window.
@@ -160,7 +160,7 @@ struct RankTargets {
       rank = {Rank::kMiss, Rank::kMiss};
     } else if (target >= 0) {
       rank.full = team.add_up(scores.width, [&](int32_t i) { return int32_t{s[i] >= target}; });
-      rank.sampled = 1 + team.add_up(negatives.width, [&](int32_t i) {
+      rank.shortlist = 1 + team.add_up(negatives.width, [&](int32_t i) {
         return int32_t{negatives[r][i] >= 0 && s[negatives[r][i]] >= target};
       });
     }

@@ -1,7 +1,7 @@
 // Graph attention that goes one hop from its items. What lies further comes from a table.
 #pragma once
 
-#include "kernels/graph_attention/sampling.h"
+#include "kernels/graph_attention/draws.h"
 
 namespace hyperclr {
 

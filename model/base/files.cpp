@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "kernels/common/huge_pages.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 
 namespace hyperclr {
@@ -81,7 +82,7 @@ OutputFolder::OutputFolder(const fs::path& folder) {
   if (!error && access(folder.c_str(), R_OK | W_OK) != 0) error = {errno, std::generic_category()};
   if (!error) return;
   remove_empty();
-  fail(folder, fmt::format("cannot write there: {}; choose another --out", error.message()));
+  fail(folder, phrase("cannot write there: {}; choose another `out`", error.message()));
 }
 
 void OutputFolder::remove_empty() noexcept {

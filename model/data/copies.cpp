@@ -265,7 +265,7 @@ class CopyFinder {
 
 }  // namespace
 
-void refuse_copies(NamedLog earlier, NamedLog later) {
+void refuse_copies(const NamedLog& earlier, const NamedLog& later) {
   const auto refuse = [&](const std::string& finding) {
     throw std::runtime_error(fmt::format(
         "{} {}; export both with the same ids, as text, and the same time zone and precision",

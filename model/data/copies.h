@@ -9,11 +9,11 @@ namespace hyperclr {
 // A log, and what a message calls it.
 struct NamedLog {
   const Log& log;
-  std::string_view name;
+  std::string name;
 };
 
 // Throws, with an example, if the later log has such ids or events. Both have times, or neither.
-void refuse_copies(NamedLog earlier, NamedLog later);
+void refuse_copies(const NamedLog& earlier, const NamedLog& later);
 
 // Throws if a log has many items and none of the run's, which would double the catalogue.
 void refuse_foreign_items(const Log& run, const Log& later);

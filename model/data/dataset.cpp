@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/given_split.h"
 #include "model/data/read/dates.h"
@@ -42,9 +43,9 @@ void check_targets(const Split& split, bool warm) {
           "no user has three events, so none can be held out; use a longer log");
     case SplitKind::time:
       throw std::runtime_error(
-          fmt::format("no event of the {} period follows another of its user, so it has no target; "
-                      "choose another date, or use --split last",
-                      part));
+          phrase("no event of the {} period follows another of its user, so it has no target; "
+                 "choose another date, or use `split=last`",
+                 part));
     case SplitKind::given:
       throw std::runtime_error(
           fmt::format("the {} part has no target: each event is in an earlier part too, or is its "
@@ -91,7 +92,7 @@ SplitOptions parse_split(std::string_view text) {
   if (rule == "last" && !dated) return {};
   if (rule == "time" && dated != date.empty()) return {SplitKind::time, std::string(date)};
   throw UsageError(
-      fmt::format("--split cannot take {}; write last, time, or time:2024-03-12", excerpt(text)));
+      phrase("`split` cannot take {}; write last, time, or time:2024-03-12", excerpt(text)));
 }
 
 Dataset read_events(const LogSource& source, const ReadOptions& reading,

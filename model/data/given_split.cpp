@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/copies.h"
 #include "model/data/ids.h"
@@ -15,7 +16,9 @@
 namespace hyperclr {
 namespace {
 
-const char* option_for(Role role) { return role == Role::valid ? "--valid" : "--test"; }
+std::string option_for(Role role) {
+  return role == Role::valid ? phrase("`valid`") : phrase("`test`");
+}
 
 bool starts_with(std::span<const int32_t> whole, std::span<const int32_t> part) {
   return part.size() <= whole.size() && std::ranges::equal(whole.first(part.size()), part);
@@ -129,9 +132,9 @@ class PartJoiner {
       for (size_t e = 0; e < events.size(); ++e) {
         if (overlap.later[e]) continue;
         if (!history.times.empty() && events.times[e] < history.times.back()) {
-          throw std::runtime_error(fmt::format(
+          throw std::runtime_error(phrase(
               "{} has an event of user {} that is older than one in an earlier part, so the model "
-              "would see the future; split each history by time, or give --columns time=none",
+              "would see the future; split each history by time, or give `columns` time=none",
               option_for(role), excerpt(part.user_ids[user])));
         }
         history.add(events, e, role);
@@ -187,9 +190,9 @@ void settle_times(Parts& parts) {
   }
   const auto timed = [](const Log* part) { return !part->histories.times.empty(); };
   if (std::ranges::any_of(all, timed) && !std::ranges::all_of(all, timed)) {
-    throw std::runtime_error(
-        "some parts of the split have times and some do not; add the column, or give --columns "
-        "time=none");
+    throw std::runtime_error(phrase(
+        "some parts of the split have times and some do not; add the column, or give `columns` "
+        "time=none"));
   }
 }
 
@@ -198,8 +201,8 @@ void settle_times(Parts& parts) {
 Dataset join_parts(Parts parts, const Note& note) {
   settle_times(parts);
   const NamedLog train{parts.train, "the training part"};
-  const NamedLog valid{parts.valid, "--valid"};
-  const NamedLog test{parts.test, "--test"};
+  const NamedLog valid{parts.valid, phrase("`valid`")};
+  const NamedLog test{parts.test, phrase("`test`")};
   refuse_copies(train, valid);
   refuse_copies(train, test);
   PartJoiner joiner(parts);

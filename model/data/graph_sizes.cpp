@@ -21,13 +21,13 @@ int64_t count_pairs(const Histories& histories, int32_t items) {
 // Items are numbered by a hash, so the first ones are a fair sample.
 int64_t estimate_edges(const Histories& histories, int32_t items, int32_t window, int32_t most) {
   constexpr size_t kEventsAnItem = 256;
-  const int32_t sampled = std::min(items, 2048);
-  std::vector<std::vector<std::span<const int32_t>>> surroundings(sampled);
+  const int32_t counted_items = std::min(items, 2048);
+  std::vector<std::vector<std::span<const int32_t>>> surroundings(counted_items);
   for (int32_t user = 0; user < histories.users(); ++user) {
     const auto history = histories.of(user);
     for (int64_t place = 0; place < std::ssize(history); ++place) {
       const int32_t item = history[place];
-      if (item >= sampled || surroundings[item].size() == kEventsAnItem) continue;
+      if (item >= counted_items || surroundings[item].size() == kEventsAnItem) continue;
       const int64_t first = std::max<int64_t>(place - window, 0);
       const int64_t end = std::min(place + window + 1, std::ssize(history));
       surroundings[item].push_back(history.subspan(first, end - first));
@@ -35,7 +35,7 @@ int64_t estimate_edges(const Histories& histories, int32_t items, int32_t window
   }
   std::vector<int32_t> last_row(items, kAbsent);
   int64_t edges = 0;
-  for (int32_t item = 0; item < sampled; ++item) {
+  for (int32_t item = 0; item < counted_items; ++item) {
     int32_t neighbours = 0;
     last_row[item] = item;
     for (const auto near : surroundings[item]) {
@@ -45,7 +45,7 @@ int64_t estimate_edges(const Histories& histories, int32_t items, int32_t window
     }
     edges += std::min(neighbours, most);
   }
-  return edges * items / sampled;
+  return edges * items / counted_items;
 }
 
 }  // namespace hyperclr

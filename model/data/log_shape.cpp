@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/data/user_sample.h"
+#include "model/data/user_subset.h"
 
 namespace hyperclr {
 

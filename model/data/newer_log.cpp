@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "kernels/common/random.h"
+#include "model/base/phrase.h"
 #include "model/data/copies.h"
 #include "model/data/ids.h"
 #include "model/data/matching.h"
@@ -21,10 +22,12 @@ void check_times_alike(const Log& earlier, const Log& newer) {
   const bool timed = !earlier.histories.times.empty();
   if (timed != newer.histories.times.empty()) return;
   throw std::runtime_error(
-      timed ? "the run's log has times and this one has none, so their events cannot be matched; "
-              "give a log with times"
-            : "the run's log has no times and this one does, so their events cannot be matched; "
-              "give --columns time=none");
+      timed
+          ? "the run's log has times and this one has none, so their events cannot be matched; "
+            "give a log with times"
+          : phrase(
+                "the run's log has no times and this one does, so their events cannot be matched; "
+                "give `columns` time=none"));
 }
 
 // In the order of their hashes, as in any log.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/matching.h"
 #include "model/data/read/dates.h"
@@ -13,8 +14,7 @@ namespace hyperclr {
 namespace {
 
 [[noreturn]] void fail(std::string_view cause, std::string_view remedy) {
-  throw std::runtime_error(
-      fmt::format("--split time cannot divide the log: {}; {}", cause, remedy));
+  throw std::runtime_error(phrase("`split=time` cannot divide the log: {}; {}", cause, remedy));
 }
 
 Role role_at(int64_t time, Cutoffs cutoffs) {
@@ -76,7 +76,7 @@ std::vector<int64_t> times_after_seen(const Log& log, SeenCounts seen, const Not
 Cutoffs choose_cutoffs(const Log& log, std::optional<int64_t> test, SeenCounts seen,
                        const Note& note) {
   if (!log.histories.timed())
-    fail("it has no times", "name them with --columns, or use --split last");
+    fail("it has no times", phrase("name them with `columns`, or use `split=last`"));
   std::vector<int64_t> times = times_after_seen(log, seen, note);
   if (times.empty()) fail("it ends no later than the earlier run's", "give a newer log");
   const auto [oldest, newest] = std::ranges::minmax(times);
@@ -85,7 +85,8 @@ Cutoffs choose_cutoffs(const Log& log, std::optional<int64_t> test, SeenCounts s
                      format_time(oldest), format_time(newest)),
          "choose a date between them");
   }
-  const auto* remedy = test ? "choose a later date, or use --split last" : "use --split last";
+  const std::string remedy =
+      test ? phrase("choose a later date, or use `split=last`") : phrase("use `split=last`");
   if (!test) test = start_of_newest_tenth(times, remedy);
   std::erase_if(times, [&](int64_t time) { return time >= *test; });
   return {start_of_newest_tenth(times, remedy), *test};

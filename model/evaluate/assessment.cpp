@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/base/phrase.h"
 #include "model/base/stop.h"
 #include "model/data/ids.h"
 #include "model/data/matching.h"
@@ -147,10 +148,10 @@ std::vector<Rank> popularity_ranks(const Log& log, const Split& split,
 
 TestSet held_out_test_set(const EarlierRun& run) {
   if (run.refitted) {
-    throw std::runtime_error(
+    throw std::runtime_error(phrase(
         "the model was refitted on its held-out events, so a score on them would mean nothing; see "
         "metrics.json for the scores from before the refit, name a newer log, or train with "
-        "--no-refit");
+        "`refit=false`"));
   }
   TestSet test{.log = run.log, .targets = make_split(run.log.histories, run.split).test};
   test.first_events = std::ranges::count(run.split.roles, Role::test) - std::ssize(test.targets);

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "include/hyperclr/errors.h"
-#include "kernels/ranks/ranks.h"
+#include "kernels/processes/processes.h"
 #include "model/rank/top_k.h"
 
 namespace hyperclr {
@@ -14,7 +14,7 @@ std::vector<Rank> checked_ranks(const DeviceModel& model, const Histories& log,
                                 std::span<const Query> queries, const Scorer::DrawNegatives& draw,
                                 const Scorer::Visit& visit, const Poll& between_batches) {
   // Each process scores a share of the queries, unless a visitor has to see them all.
-  Ranks& processes = visit ? alone() : model.device.ranks();
+  Processes& processes = visit ? alone() : model.device.processes();
   std::vector<Rank> ranks;
   processes.apart(between_batches, [&](const Poll& poll) {
     const std::span<const Query> own = processes.share_of(queries);
@@ -100,7 +100,7 @@ Evaluation summarize(const Histories& log, std::span<const Query> queries,
   Evaluation result{.users = count_users(queries)};
   for (size_t q = 0; q < queries.size(); ++q) {
     result.full.add(ranks[q].full);
-    result.sampled.add(ranks[q].sampled);
+    result.shortlist.add(ranks[q].shortlist);
     (is_repeat(log, queries[q]) ? result.repeated_targets : result.new_targets).add(ranks[q].full);
   }
   return result;
@@ -111,23 +111,23 @@ Evaluation evaluate(const DeviceModel& model, const Log& log, std::span<const Qu
   return summarize(log.histories, queries, rank_queries(model, log, queries, between_batches));
 }
 
-std::vector<Sample> sample_lists(const DeviceModel& model, const Log& log,
-                                 std::span<const Query> queries) {
+std::vector<ExampleList> example_lists(const DeviceModel& model, const Log& log,
+                                       std::span<const Query> queries) {
   const size_t count = std::min<size_t>(queries.size(), 4);
   std::vector<Query> chosen;
-  std::vector<Sample> samples;
+  std::vector<ExampleList> examples;
   for (size_t s = 0; s < count; ++s) {
     chosen.push_back(queries[(2 * s + 1) * queries.size() / (2 * count)]);
-    samples.push_back({chosen.back()});
+    examples.push_back({chosen.back()});
   }
   std::vector<Recommendation> best;
   const auto note_list = [&](size_t s, std::span<const float> scores) {
     select_best(scores, 10, best);
-    for (const Recommendation& entry : best) samples[s].list.push_back(entry.item);
+    for (const Recommendation& entry : best) examples[s].list.push_back(entry.item);
   };
   const std::vector<Rank> ranks = rank_queries(model, log, chosen, {}, note_list);
-  for (size_t s = 0; s < count; ++s) samples[s].rank = ranks[s];
-  return samples;
+  for (size_t s = 0; s < count; ++s) examples[s].rank = ranks[s];
+  return examples;
 }
 
 double quality(const DeviceModel& model, const Histories& log, std::span<const Query> queries,

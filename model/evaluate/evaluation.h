@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "model/data/user_sample.h"
+#include "model/data/user_subset.h"
 #include "model/rank/scorer.h"
 
 namespace hyperclr {
@@ -34,8 +34,8 @@ class Metrics {
 };
 
 struct Evaluation {
-  Metrics full;     // against the whole catalogue
-  Metrics sampled;  // against 99 items that the user never touched
+  Metrics full;       // against the whole catalogue
+  Metrics shortlist;  // against 99 items that the user never touched
   // `full` again, in two parts: by whether the target was already in the history.
   Metrics new_targets;
   Metrics repeated_targets;
@@ -55,15 +55,15 @@ Evaluation evaluate(const DeviceModel& model, const Log& log, std::span<const Qu
                     const Poll& between_batches = {});
 
 // What a model lists for a query.
-struct Sample {
+struct ExampleList {
   Query query;
   Rank rank;
   std::vector<int32_t> list;  // the ten best items
 };
 
 // For a few of the queries, evenly spaced.
-std::vector<Sample> sample_lists(const DeviceModel& model, const Log& log,
-                                 std::span<const Query> queries);
+std::vector<ExampleList> example_lists(const DeviceModel& model, const Log& log,
+                                       std::span<const Query> queries);
 
 // Full NDCG@10 alone: the figure by which everything is chosen.
 double quality(const DeviceModel& model, const Histories& log, std::span<const Query> queries,

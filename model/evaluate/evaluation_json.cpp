@@ -19,7 +19,7 @@ Json json_of(const Metrics& metrics, std::span<const int32_t> cutoffs) {
 
 Json evaluation_json(const Evaluation& evaluation, std::span<const int32_t> cutoffs) {
   Json json{{"full", json_of(evaluation.full, cutoffs)},
-            {"sampled", json_of(evaluation.sampled, cutoffs)}};
+            {"sampled", json_of(evaluation.shortlist, cutoffs)}};
   if (evaluation.repeated_targets.users() == 0) return json;
   for (const auto& [name, part] : {std::pair{"full_new", &evaluation.new_targets},
                                    std::pair{"full_repeated", &evaluation.repeated_targets}}) {

@@ -30,7 +30,7 @@ Tensor GraphViews::operator()(const Tensor& embeddings, const ItemGraph& graph,
   if (layers_.empty()) return twice(gather(embeddings, items));
   Tape& tape = *embeddings.tape;
   return tape.only_result_of([&] {
-    const Views views = sample_views(tape, graph, items, shape_);
+    const Views views = draw_views(tape, graph, items, shape_);
     const Tensor pairs = tape.only_result_of([&] {
       std::vector<Tensor> h(layers_.size());
       for (int32_t layer = 0; layer < shape_.layers; ++layer) {

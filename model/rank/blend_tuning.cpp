@@ -20,7 +20,7 @@ constexpr double kCaution = 100;
 
 using Numbers = std::array<float, Signals::kCount>;
 
-std::vector<Query> sample_of(std::span<const Query> queries) {
+std::vector<Query> subset_of(std::span<const Query> queries) {
   std::vector<Query> sample(queries.begin(), queries.end());
   std::erase_if(sample, [](const Query& query) { return query.cold; });
   std::ranges::sort(sample, {}, [draws = Random(0, Draw::shuffle)](const Query& query) {
@@ -34,7 +34,7 @@ std::vector<Query> sample_of(std::span<const Query> queries) {
 
 Signals::Row tune_blend(const DeviceModel& model, Signals& signals, const Histories& log,
                         std::span<const Query> queries, const Poll& poll) {
-  const std::vector<Query> sample = sample_of(queries);
+  const std::vector<Query> sample = subset_of(queries);
   Scorer scorer(model, log, sample, Scorer::Targets::held_out);
   std::span<const Query> part;
   Choices choices(Signals::kCount, model.device.host_threads());

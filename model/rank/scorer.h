@@ -12,7 +12,7 @@ class Scorer {
  public:
   static constexpr int32_t kNegatives = 99;
 
-  // Fills the slots with a user's sampled negatives, and any left over with -1.
+  // Fills the slots with a user's shortlist of negatives, and any left over with -1.
   using DrawNegatives = std::function<void(int32_t user, std::span<int32_t> slots)>;
   // Gets a query's number and its score for each item. Filtered items score kImpossible.
   using Visit = std::function<void(size_t query, std::span<const float> scores)>;
@@ -33,7 +33,7 @@ class Scorer {
   // Replaces the queries, and the log that they point into.
   void load(const Histories& log, std::span<const Query> queries);
 
-  // The rank of each held-out target. Without negatives, the sampled ranks mean nothing.
+  // The rank of each held-out target. Without negatives, the shortlist ranks mean nothing.
   // `visit` gets the scores in the same pass, and `between_batches` may throw to cancel it.
   std::vector<Rank> rank_targets(const DrawNegatives& draw = {}, const Visit& visit = {},
                                  const Poll& between_batches = {});

@@ -80,11 +80,11 @@ std::string run_report(const Dataset& data, std::span<const std::string> titles,
                                        : ""));
     page.tables(
         {score_table(kFullRanking, kFullRankingNote, &Evaluation::full, *scores, popularity),
-         score_table(kSampledRanking, kSampledRankingNote, &Evaluation::sampled, *scores,
+         score_table(kShortlistRanking, kShortlistRankingNote, &Evaluation::shortlist, *scores,
                      popularity)});
     add_learning_curves(page, outcome, asked);
     add_slices(page, data, *scores, ranks);
-    add_samples(page, "the scored model", scores->samples, data.log, titles);
+    add_examples(page, "the scored model", scores->examples, data.log, titles);
   } else {
     add_learning_curves(page, outcome, asked);
   }

@@ -10,9 +10,9 @@
 namespace hyperclr::report {
 namespace {
 
-Example example_of(const Sample& sample, const Log& log, std::span<const std::string> titles) {
+Example example_of(const ExampleList& chosen, const Log& log, std::span<const std::string> titles) {
   constexpr int64_t kNewest = 5;
-  const auto& [query, rank, list] = sample;
+  const auto& [query, rank, list] = chosen;
   const int32_t target = log.histories.items[query.end];
   const auto label = [&](int32_t item, bool is_target) {
     return Label{log.item_ids[item], titles.empty() ? "" : titles[item], is_target};
@@ -48,7 +48,7 @@ std::string describe_data(const Dataset& data) {
                      count_text(std::ssize(data.split.training.items)));
 }
 
-std::string describe_protocol(const Dataset& data, const UserSample& tested, bool filter_seen) {
+std::string describe_protocol(const Dataset& data, const UserSubset& tested, bool filter_seen) {
   const SplitRecord& split = data.split.record;
   const std::string targets = split.cutoffs ? "from " + format_time(split.cutoffs->test) + " on"
                               : split.kind == SplitKind::last ? "each the last event of its user"
@@ -59,14 +59,14 @@ std::string describe_protocol(const Dataset& data, const UserSample& tested, boo
                      filter_seen ? "left out of the ranking" : "ranked too");
 }
 
-void add_samples(Page& page, std::string_view whose, std::span<const Sample> samples,
-                 const Log& log, std::span<const std::string> titles) {
+void add_examples(Page& page, std::string_view whose, std::span<const ExampleList> lists,
+                  const Log& log, std::span<const std::string> titles) {
   page.section("Sample recommendations",
                fmt::format("From {}, for test targets that are evenly spaced through the log, "
                            "whatever their rank.",
                            whose));
   std::vector<Example> examples;
-  for (const Sample& sample : samples) examples.push_back(example_of(sample, log, titles));
+  for (const ExampleList& chosen : lists) examples.push_back(example_of(chosen, log, titles));
   page.examples(examples);
 }
 

@@ -10,8 +10,8 @@ namespace hyperclr::report {
 inline constexpr const char* kFullRanking = "Full ranking";
 inline constexpr const char* kFullRankingNote =
     "Each target is ranked against the whole catalogue.";
-inline constexpr const char* kSampledRanking = "Sampled ranking";
-inline constexpr const char* kSampledRankingNote =
+inline constexpr const char* kShortlistRanking = "Sampled ranking";
+inline constexpr const char* kShortlistRankingNote =
     "Each target is ranked against up to 99 items that its user never touched.";
 
 inline constexpr const char* kCurveNote =
@@ -24,11 +24,11 @@ inline Fact beside_popularity(const char* name, double score, double popularity)
 // The size of the log, and its split.
 std::string describe_data(const Dataset& data);
 // What the targets are, and whether the seen filter is on.
-std::string describe_protocol(const Dataset& data, const UserSample& tested, bool filter_seen);
+std::string describe_protocol(const Dataset& data, const UserSubset& tested, bool filter_seen);
 
 // `titles` may be empty.
-void add_samples(Page& page, std::string_view whose, std::span<const Sample> samples,
-                 const Log& log, std::span<const std::string> titles);
+void add_examples(Page& page, std::string_view whose, std::span<const ExampleList> lists,
+                  const Log& log, std::span<const std::string> titles);
 
 // What each setting became. Those that `asked` left open are marked.
 std::vector<Fact> setting_facts(const Settings& became, const Settings& asked);

@@ -5,14 +5,14 @@
 namespace hyperclr {
 namespace {
 
-void broadcast(Ranks& ranks, std::vector<std::string>& ids) {
+void broadcast(Processes& processes, std::vector<std::string>& ids) {
   std::string joined;
   std::vector<size_t> ends;
   ends.reserve(ids.size());
   for (const std::string& id : ids) ends.push_back(joined.append(id).size());
-  ranks.broadcast(joined);
-  ranks.broadcast(ends);
-  if (ranks.leads()) return;
+  processes.broadcast(joined);
+  processes.broadcast(ends);
+  if (processes.leads()) return;
   for (size_t begin = 0; const size_t end : ends) {
     ids.emplace_back(joined, begin, end - begin);
     begin = end;
@@ -21,27 +21,27 @@ void broadcast(Ranks& ranks, std::vector<std::string>& ids) {
 
 }  // namespace
 
-void broadcast(Ranks& ranks, Dataset& data) {
-  if (ranks.size() == 1) return;
+void broadcast(Processes& processes, Dataset& data) {
+  if (processes.size() == 1) return;
   auto& [log, split] = data;
-  broadcast(ranks, log.user_ids);
-  broadcast(ranks, log.item_ids);
-  ranks.broadcast(log.histories.offsets);
-  Events::for_each_column([&](const char* /*name*/, auto& column) { ranks.broadcast(column); },
+  broadcast(processes, log.user_ids);
+  broadcast(processes, log.item_ids);
+  processes.broadcast(log.histories.offsets);
+  Events::for_each_column([&](const char* /*name*/, auto& column) { processes.broadcast(column); },
                           log.histories);
   std::string record = encode_split(split.record);
-  ranks.broadcast(record);
-  if (!ranks.leads()) split = make_split(log.histories, decode_split(record));
+  processes.broadcast(record);
+  if (!processes.leads()) split = make_split(log.histories, decode_split(record));
 }
 
-void broadcast(Ranks& ranks, JobRecord& job, TrainingState& state) {
-  if (ranks.size() == 1) return;
+void broadcast(Processes& processes, JobRecord& job, TrainingState& state) {
+  if (processes.size() == 1) return;
   std::ostringstream out;
   out.exceptions(std::ios::badbit);
-  if (ranks.leads()) write_checkpoint(out, job, state);
+  if (processes.leads()) write_checkpoint(out, job, state);
   std::string bytes = std::move(out).str();
-  ranks.broadcast(bytes);
-  if (ranks.leads()) return;
+  processes.broadcast(bytes);
+  if (processes.leads()) return;
   Checkpoint checkpoint = decode_checkpoint(bytes);
   job = std::move(checkpoint.job);
   state = std::move(checkpoint.state);

@@ -1,12 +1,12 @@
-// The first rank alone reads files, and sends the others what they need to train.
+// The first process alone reads files, and sends the others what they need to train.
 #pragma once
 
-#include "kernels/ranks/ranks.h"
+#include "kernels/processes/processes.h"
 #include "model/run/checkpoint.h"
 
 namespace hyperclr {
 
-void broadcast(Ranks& ranks, Dataset& data);
-void broadcast(Ranks& ranks, JobRecord& job, TrainingState& state);
+void broadcast(Processes& processes, Dataset& data);
+void broadcast(Processes& processes, JobRecord& job, TrainingState& state);
 
 }  // namespace hyperclr

@@ -5,6 +5,7 @@
 
 #include "model/base/files.h"
 #include "model/base/json.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/run/consistency.h"
 #include "model/run/layout.h"
@@ -21,7 +22,8 @@ using namespace layout;
 void check_config(const fs::path& folder, const Json& config) {
   if (config.is_null()) {
     if (!fs::exists(folder / kConfig) && fs::exists(folder / kCheckpoint)) {
-      fail(folder, "its training has not finished; wait for it, or continue it with --resume");
+      fail(folder,
+           phrase("its training has not finished; wait for it, or continue it with `resume=true`"));
     }
     std::string cause;
     try {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/stop.h"
 #include "model/base/text.h"
 #include "model/report/run_report.h"
@@ -32,12 +33,12 @@ std::string place_of(const TrainingState& state) {
                      state.pass.epoch, state.pass.steps);
 }
 
-void expect_one_folder(Ranks& ranks, const fs::path& out) {
-  const std::vector<std::string> folders = ranks.gather_texts(out);
-  if (std::ranges::count(folders, out.string()) == ranks.size()) return;
-  throw UsageError(
-      "the ranks train one model, so they need the same --out; for a separate run in each process, "
-      "set HYPERCLR_ALONE=1");
+void expect_one_folder(Processes& processes, const fs::path& out) {
+  const std::vector<std::string> folders = processes.gather_texts(out);
+  if (std::ranges::count(folders, out.string()) == processes.size()) return;
+  throw UsageError(phrase(
+      "the ranks train one model, so they need the same `out`; for a separate run in each process, "
+      "set HYPERCLR_ALONE=1"));
 }
 
 // Of the filters that apply to the events of an earlier run too.
@@ -61,13 +62,13 @@ std::vector<std::string> dropped_users(const Filters& filters, const std::option
 }  // namespace
 
 Job::Job(JobOptions options, const Note& note) : options_(std::move(options)) {
-  expect_one_folder(ranks(), options_.out);
+  expect_one_folder(processes(), options_.out);
   try {
-    if (ranks().leads()) open(note);
-    finished_ = ranks().any(finished_);
+    if (processes().leads()) open(note);
+    finished_ = processes().any(finished_);
     if (finished_) return;
-    broadcast(ranks(), data_);
-    broadcast(ranks(), record_, start_);
+    broadcast(processes(), data_);
+    broadcast(processes(), record_, start_);
   } catch (...) {
     clear_up();
     throw;
@@ -86,10 +87,13 @@ void Job::open(const Note& note) {
     }
     note("There is no checkpoint to resume, so the run begins anew, with the options given now");
   } else if (!options_.overwrite && writer_->holds_checkpoint()) {
-    layout::fail(options_.out,
-                 "it holds an unfinished run; add --resume to continue it, or --overwrite");
+    layout::fail(
+        options_.out,
+        phrase(
+            "it holds an unfinished run; add `resume=true` to continue it, or `overwrite=true`"));
   } else if (!options_.overwrite && writer_->holds_run()) {
-    layout::fail(options_.out, "it holds a run; add --overwrite, or choose another --out");
+    layout::fail(options_.out,
+                 phrase("it holds a run; add `overwrite=true`, or choose another `out`"));
   }
   begin(note);
 }
@@ -179,11 +183,11 @@ Request Job::resumed_request(const Request& before, const Settings& chosen) cons
 // The run that a resumed one started from. Its events are part of the log.
 std::optional<Run> Job::earlier_run(const Request& request, const std::string& id) const {
   if (request.init_from.empty()) return std::nullopt;
-  if (id.empty()) throw Changed("the run began without --init-from");
+  if (id.empty()) throw Changed(phrase("the run began without `init_from`"));
   Run earlier = load_run(request.init_from);
   if (earlier.id != id) {
-    throw Changed(fmt::format("--init-from has changed: {} is not the run that this one began from",
-                              escaped(request.init_from.string())));
+    throw Changed(phrase("`init_from` has changed: {} is not the run that this one began from",
+                         escaped(request.init_from.string())));
   }
   return earlier;
 }
@@ -232,19 +236,20 @@ void Job::read_inputs(const std::optional<Run>& earlier, const Note& note) {
 
 Outcome Job::run(Device& device, Observer observer, const std::function<bool()>& should_stop) {
   next_checkpoint_ = 0;  // the first holds what the automatic settings have become
-  if (!ranks().leads()) observer = {};
-  // Ranks can stop only where they all ask, and not in the middle of one's own work.
+  if (!processes().leads()) observer = {};
+  // Processes can stop only where they all ask, and not in the middle of one's own work.
   std::optional<StopScope> unbroken;
-  if (ranks().size() > 1) unbroken.emplace([] { return false; });
+  if (processes().size() > 1) unbroken.emplace([] { return false; });
   observer.wants_checkpoint = [&] {
-    return ranks().any(should_stop() || (ranks().leads() && watch_.seconds() >= next_checkpoint_));
+    return processes().any(should_stop() ||
+                           (processes().leads() && watch_.seconds() >= next_checkpoint_));
   };
   observer.checkpoint = [&](const TrainingState& state) {
-    if (ranks().leads()) save_checkpoint(state);
-    if (!ranks().any(should_stop())) return;
+    if (processes().leads()) save_checkpoint(state);
+    if (!processes().any(should_stop())) return;
     throw Stopped(fmt::format("stopped {}, and saved a checkpoint", place_of(state)));
   };
-  if (!ranks().leads()) return train_and_save(device, observer);
+  if (!processes().leads()) return train_and_save(device, observer);
   try {
     return train_and_save(device, observer);
   } catch (const Stopped&) {
@@ -254,7 +259,8 @@ Outcome Job::run(Device& device, Observer observer, const std::function<bool()>&
     throw;
   } catch (...) {
     clear_up();
-    if (writer_->holds_checkpoint()) observer.note("--resume continues from the last checkpoint");
+    if (writer_->holds_checkpoint())
+      observer.note(phrase("`resume=true` continues from the last checkpoint"));
     throw;
   }
 }
@@ -262,8 +268,8 @@ Outcome Job::run(Device& device, Observer observer, const std::function<bool()>&
 Outcome Job::train_and_save(Device& device, const Observer& observer) {
   const bool refit = record_.request.refit;
   Outcome outcome = train(device, data_.log, data_.split, std::move(start_), refit, observer);
-  if (ranks().leads()) save(outcome, device);
-  ranks().meet();  // a failed save must be known before any rank closes its device
+  if (processes().leads()) save(outcome, device);
+  processes().meet();  // a failed save must be known before any process closes its device
   return outcome;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "include/hyperclr/errors.h"
-#include "kernels/ranks/ranks.h"
+#include "kernels/processes/processes.h"
 #include "model/base/stopwatch.h"
 #include "model/run/writer.h"
 
@@ -25,9 +25,9 @@ struct JobOptions {
   std::function<void(Request&)> amend = [](Request&) {};
   // If the caller has read what the request names, the job takes a copy and reads no file.
   const Inputs* inputs = nullptr;
-  // Every rank makes the job and runs it, within Ranks::together(). Only the first reads the
+  // Every process makes the job and runs it, within Processes::together(). Only the first reads the
   // options and files, writes the folder, and gets notes and progress.
-  Ranks* ranks = &alone();
+  Processes* processes = &alone();
 };
 
 class Job {
@@ -43,7 +43,7 @@ class Job {
   Outcome run(Device& device, Observer observer, const std::function<bool()>& should_stop);
 
  private:
-  Ranks& ranks() const { return *options_.ranks; }
+  Processes& processes() const { return *options_.processes; }
   void open(const Note& note);
   void begin(const Note& note);
   void resume(const Note& note);
@@ -62,7 +62,7 @@ class Job {
 
   JobOptions options_;
   Stopwatch watch_;
-  std::unique_ptr<RunWriter> writer_;  // the first rank's
+  std::unique_ptr<RunWriter> writer_;  // the first process's
   JobRecord record_;
   TrainingState start_;
   std::optional<Dataset> read_ahead_;  // a night's events, read to see whether they are new

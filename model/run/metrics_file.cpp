@@ -14,7 +14,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json protocol_of(const Dataset& data, const Settings& settings, const UserSample& tested) {
+Json protocol_of(const Dataset& data, const Settings& settings, const UserSubset& tested) {
   const SplitRecord& split = data.split.record;
   Json json{{"split", name_of(split.kind)},
             {"ties", data.log.ties_shuffled ? "shuffle" : "file"},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "model/base/phrase.h"
 #include "model/run/layout.h"
 
 namespace hyperclr {
@@ -99,9 +100,9 @@ void from_json(const Json& json, Fingerprint& print) {
 }
 
 Changed::Changed(std::string_view what)
-    : std::runtime_error(fmt::format(
-          "cannot resume: {}. Undo that, or start again with --overwrite in place of --resume",
-          what)) {}
+    : std::runtime_error(phrase("cannot resume: {}. Undo that, or start again with "
+                                "`overwrite=true` in place of `resume=true`",
+                                what)) {}
 
 Settings with_device_settings(Settings settings, const Settings& from) {
   settings.hypergraph_kernel = from.hypergraph_kernel;
@@ -123,7 +124,8 @@ void expect_same_settings(const Request& before, const Settings& chosen, const R
     changes.push_back(
         fmt::format("{} has changed from {} to {}", key, plain(became[key]), plain(value)));
   }
-  if (now.refit != before.refit) changes.emplace_back("the run began without --no-refit");
+  if (now.refit != before.refit)
+    changes.emplace_back(phrase("the run began without `refit=false`"));
   if (!changes.empty()) throw Changed(fmt::format("{}", fmt::join(changes, ", and ")));
 }
 
@@ -135,7 +137,8 @@ void expect_same_events(const Fingerprint& before, const Fingerprint& now) {
     throw Changed(fmt::format("the log, or an option that reads it, has changed: {}", how));
   }
   if (now.split != before.split) {
-    throw Changed("the split has changed: --split, --valid or --test holds out other events");
+    throw Changed(
+        phrase("the split has changed: `split`, `valid` or `test` holds out other events"));
   }
 }
 

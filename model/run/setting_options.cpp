@@ -6,6 +6,7 @@
 #include "include/hyperclr/errors.h"
 #include "model/base/files.h"
 #include "model/base/json.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/run/migrations.h"
 #include "model/settings/presets.h"
@@ -33,8 +34,8 @@ void SettingOptions::apply_to(Settings& settings) const {
   if (!model.empty()) select_model(settings, model);
   if (!config.empty()) apply_file(settings, config);
   if (!model.empty() && model_named(model).name != settings.model) {
-    throw UsageError(fmt::format("{} is for the model {}; leave out --model or --config",
-                                 escaped(config), settings.model));
+    throw UsageError(phrase("{} is for the model {}; leave out `model` or `config`",
+                            escaped(config), settings.model));
   }
   for (const std::string& text : assignments) apply_assignment(settings, text);
 }

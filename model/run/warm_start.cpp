@@ -1,11 +1,11 @@
 #include "model/run/warm_start.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/data/ids.h"
 #include "model/networks/network.h"
 
@@ -28,9 +28,9 @@ bool same_shapes(const Settings& a, const Settings& b) {
 void expect_same_network(const Settings& earlier, const Settings& settings) {
   if (settings.model != earlier.model) {
     throw UsageError(
-        fmt::format("the run of --init-from is of the model {}, and its weights fit no other; "
-                    "leave out --model {}",
-                    earlier.model, settings.model));
+        phrase("the run of `init_from` is of the model {}, and its weights fit no other; "
+               "leave out `model` {}",
+               earlier.model, settings.model));
   }
   const auto before = settings_json(earlier);
   const auto now = settings_json(settings);
@@ -38,8 +38,8 @@ void expect_same_network(const Settings& earlier, const Settings& settings) {
   for (const auto& [key, value] : now.items()) {
     apply_json(changed, {{key, value}});
     if (same_shapes(earlier, changed)) continue;
-    throw UsageError(fmt::format(
-        "the run of --init-from has {0}={1}, and its weights fit no other; leave out {0}={2}", key,
+    throw UsageError(phrase(
+        "the run of `init_from` has {0}={1}, and its weights fit no other; leave out {0}={2}", key,
         before[key].dump(), value.dump()));
   }
 }

@@ -1,7 +1,6 @@
 #include "model/run/writer.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <sys/file.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include <ostream>
 
 #include "model/base/files.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/run/layout.h"
 #include "model/run/migrations.h"
@@ -27,7 +27,8 @@ RunWriter::Lock::Lock(const fs::path& folder)
   // Some network file systems cannot lock a folder, which is no reason to refuse them.
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     close(descriptor_);
-    fail(folder, "another trainer is using this folder; wait for it, or choose another --out");
+    fail(folder,
+         phrase("another trainer is using this folder; wait for it, or choose another `out`"));
   }
 }
 
@@ -57,12 +58,12 @@ void RunWriter::check_contents() const {
     const bool known = name == kCheckpoint || name == kConfig || std::ranges::count(kListed, name);
     if (!known || (lacks_report && file.filename() == kReport)) {
       fail(folder_,
-           fmt::format("it holds {}, which is no part of a run; move it, or choose another --out",
-                       excerpt(file.filename().string())));
+           phrase("it holds {}, which is no part of a run; move it, or choose another `out`",
+                  excerpt(file.filename().string())));
     }
     if (is_staged || (name == kCheckpoint ? !checkpoint_id(file).empty() : run)) continue;
     fail(name != kCheckpoint && fs::exists(folder_ / kConfig) ? folder_ / kConfig : file,
-         "it is damaged, or no part of a run; restore it, or choose another --out");
+         phrase("it is damaged, or no part of a run; restore it, or choose another `out`"));
   }
 }
 
@@ -74,9 +75,9 @@ void RunWriter::refuse_far_smaller(int64_t events) const {
     return;  // there is no run, or it is damaged
   }
   if (10 * events >= held) return;
-  fail(folder_, fmt::format("its run has {} events, and the new one has only {}, under a tenth as "
-                            "many; check that the log is whole, or add --force",
-                            held, events));
+  fail(folder_, phrase("its run has {} events, and the new one has only {}, under a tenth as "
+                       "many; check that the log is whole, or add `force=true`",
+                       held, events));
 }
 
 Checkpoint RunWriter::read_checkpoint() const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 
 namespace hyperclr {
@@ -171,7 +172,7 @@ const ModelKind& model_named(std::string_view name) {
     names.push_back(model.name);
   }
   throw UsageError(
-      fmt::format("there is no model {}; --model takes {}", excerpt(name), fmt::join(names, ", ")));
+      phrase("there is no model {}; `model` takes {}", excerpt(name), fmt::join(names, ", ")));
 }
 
 bool reads(const ModelKind& model, std::string_view key) {

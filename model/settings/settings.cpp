@@ -11,6 +11,7 @@
 
 #include "include/hyperclr/errors.h"
 #include "kernels/attention/attention.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/settings/presets.h"
 
@@ -202,10 +203,11 @@ Json as_typed(const Json& value) {
 }
 
 void assign(Settings& settings, std::string_view key, const Json& value) {
-  if (folded(key) == "model") throw UsageError("the model is no setting; choose it with --model");
+  if (folded(key) == "model")
+    throw UsageError(phrase("the model is no setting; choose it with `model`"));
   const auto setting = std::ranges::find(table(), folded(key), &Setting::key);
   if (setting == table().end()) {
-    throw UsageError(fmt::format("there is no setting {}; --help lists them all", excerpt(key)));
+    throw UsageError(phrase("there is no setting {}; `help` lists them all", excerpt(key)));
   }
   const Json before = setting->value(settings);
   if (!value.is_primitive() || !setting->read(as_typed(value), settings)) {
@@ -214,8 +216,8 @@ void assign(Settings& settings, std::string_view key, const Json& value) {
   }
   if (!reads(model_of(settings), setting->key) && setting->value(settings) != before) {
     throw UsageError(
-        fmt::format("the model {0} does not read {1}; leave it out, or see --model {0} --help",
-                    settings.model, setting->key));
+        phrase("the model {0} does not read {1}; leave it out, or see `model` {0} `help`",
+               settings.model, setting->key));
   }
 }
 

@@ -1,7 +1,7 @@
 find_package(Boost 1.74 REQUIRED)
 
 add_library(hyperclr_studies STATIC
-  folder.cpp page.cpp plan.cpp plots.cpp results.cpp standing.cpp statistics.cpp
+  folder.cpp page.cpp plan.cpp plots.cpp results.cpp run_state.cpp statistics.cpp
   study.cpp tables.cpp)
 # A study's time goes into its runs, and this code is slow to optimise.
 target_compile_options(hyperclr_studies PRIVATE -O1)

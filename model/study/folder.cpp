@@ -6,6 +6,7 @@
 
 #include "include/hyperclr/errors.h"
 #include "model/base/files.h"
+#include "model/base/phrase.h"
 #include "model/run/layout.h"
 #include "model/study/page.h"
 #include "model/study/tables.h"
@@ -33,14 +34,13 @@ fs::path run_folder(const fs::path& study, const std::string& variant, int32_t s
 }
 
 void check_folder(const fs::path& study) {
-  if (study.empty()) throw UsageError("--out is empty; name a folder");
+  if (study.empty()) throw UsageError(phrase("`out` is empty; name a folder"));
   if (exists(study / kMark)) return;
   // The last two tell of a run's folder, which must hold nothing else.
   for (const char* name : {kSummary, kRuns, kMarkdown, kLatex, kPlots, layout::kReport,
                            layout::kModel, layout::kCheckpoint}) {
     if (!exists(study / name)) continue;
-    layout::fail(study,
-                 fmt::format("it holds {}, which no study wrote; choose another --out", name));
+    layout::fail(study, phrase("it holds {}, which no study wrote; choose another `out`", name));
   }
 }
 
@@ -52,7 +52,7 @@ void claim_folder(const fs::path& study) {
 void write_results(const fs::path& study, const Results& results, const Inputs& inputs) {
   std::vector<std::string> markdown;
   std::vector<std::string> latex{"% Needs \\usepackage{booktabs,graphicx}.\n"};
-  for (const auto& table : {full_table(results), sampled_table(results), cost_table(results)}) {
+  for (const auto& table : {full_table(results), shortlist_table(results), cost_table(results)}) {
     markdown.push_back(report::markdown(table));
     latex.push_back(report::latex(table));
   }

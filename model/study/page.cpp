@@ -74,15 +74,15 @@ std::string study_report(const Results& results, const Inputs& inputs, const Plo
                                            plan.variants[0].settings.filter_seen) +
                              ' ' + plan.summary);
   add_plots(page, plots.scores);
-  page.tables({full_table(results), sampled_table(results)});
+  page.tables({full_table(results), shortlist_table(results)});
   page.section("Learning", kCurveNote);
   add_plots(page, plots.learning);
   page.tables({cost_table(results)});
   page.section("Where each does well", "Full ranking, for groups of the test targets.");
   add_plots(page, plots.slices);
   if (const auto best = results.best) {
-    add_samples(page, plan.variants[*best].name, results.variants[*best].samples, inputs.data.log,
-                inputs.catalog.titles);
+    add_examples(page, plan.variants[*best].name, results.variants[*best].examples, inputs.data.log,
+                 inputs.catalog.titles);
   }
   add_settings(page, results);
   return page.html();

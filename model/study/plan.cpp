@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/report/sections.h"
 #include "model/settings/presets.h"
@@ -76,9 +77,10 @@ Plan ablation(const SettingOptions& options) {
       {"no-hypergraph", {"hypergraph.layers=0", "gate=false"}}};
   const Settings whole = settings_from(options);
   if (!reads(model_of(whole), "gate")) {
-    throw UsageError(fmt::format(
-        "--ablate removes parts that {} lacks; use --model hyperclr or hyperclr-paper, or --sweep",
-        whole.model));
+    throw UsageError(
+        phrase("`ablate=true` removes parts that {} lacks; use `model` hyperclr or hyperclr-paper, "
+               "or `sweep`",
+               whole.model));
   }
   Plan plan{.title = "Ablation of " + whole.model};
   add(plan, {"whole", whole});
@@ -95,17 +97,17 @@ Plan sweep(const SettingOptions& options, std::string_view values) {
   const size_t sign = values.find('=');
   if (sign == std::string_view::npos || sign + 1 == values.size()) {
     throw UsageError(
-        fmt::format("--sweep cannot take {}; write a setting and its values, such as "
-                    "dim=32,64",
-                    excerpt(values)));
+        phrase("`sweep` cannot take {}; write a setting and its values, such as "
+               "dim=32,64",
+               excerpt(values)));
   }
   const std::string key = key_of(values);
-  if (key == "seed") throw UsageError("every variant runs with several seeds; use --seeds");
-  if (key == "model") throw UsageError("the model is no setting; use --compare");
+  if (key == "seed") throw UsageError(phrase("every variant runs with several seeds; use `seeds`"));
+  if (key == "model") throw UsageError(phrase("the model is no setting; use `compare`"));
   if (key == "filter_seen" || key == "score.users") {
-    throw UsageError(key +
-                     " changes what is measured, so all variants share it; run a study for each "
-                     "value, with --set");
+    throw UsageError(
+        key + phrase(" changes what is measured, so all variants share it; run a study for each "
+                     "value, with `settings`"));
   }
   const Settings shared = settings_from(options);
   Plan plan{.title = fmt::format("Sweep of {} in {}", key, shared.model), .swept_key = key};

@@ -35,7 +35,7 @@ struct VariantResult {
   std::vector<double> gains;
   // Of the first scored run, if there is one.
   Settings settings;
-  std::vector<Sample> samples;
+  std::vector<ExampleList> examples;
   // Against the reference.
   std::optional<PairedTest> test;
   double adjusted_p = 1;
@@ -48,7 +48,7 @@ struct VariantResult {
 
 struct Results {
   Plan plan;
-  UserSample tested;
+  UserSubset tested;
   std::vector<VariantResult> variants;  // in the plan's order
   Figures popularity;                   // on the test targets
   std::vector<double> popularity_gains;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/evaluate/assessment.h"
 #include "model/evaluate/evaluation_json.h"
 #include "model/report/slices.h"
@@ -16,7 +17,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json test_scores(const Log& log, const UserSample& tested, std::span<const Rank> ranks) {
+Json test_scores(const Log& log, const UserSubset& tested, std::span<const Rank> ranks) {
   return evaluation_json(summarize(log.histories, tested.targets, ranks));
 }
 
@@ -26,7 +27,7 @@ Study::Study(StudyOptions options, Device& device, const Note& note)
     : options_(std::move(options)), device_(device) {
   std::vector<Variant>& variants = options_.plan.variants;
   if (variants.at(0).settings.seed > INT32_MAX - (options_.seeds - 1)) {
-    throw UsageError(fmt::format("the seeds would pass {}; lower --seed", INT32_MAX));
+    throw UsageError(phrase("the seeds would pass {}; lower `seed`", INT32_MAX));
   }
   check_folder(options_.out);
 
@@ -45,13 +46,13 @@ Study::Study(StudyOptions options, Device& device, const Note& note)
     variant.settings.score_users = variants[0].settings.score_users;
     check(settle(variant.settings, device, log, split));
   }
-  tested_ = sample_users(log, split.test, variants[0].settings.score_users);
+  tested_ = subset_of_users(log, split.test, variants[0].settings.score_users);
   for (int32_t round = 0; round < options_.seeds; ++round) {
     for (size_t v = 0; v < variants.size(); ++v) {
       Settings settings = variants[v].settings;
       settings.seed += round;
       trials_.push_back({v, settings, run_folder(options_.out, variants[v].name, settings.seed)});
-      standing(trials_.back());
+      run_state(trials_.back());
     }
   }
   claim_folder(options_.out);
@@ -71,13 +72,13 @@ Results Study::run(const Observer& observer, const std::function<bool()>& should
   }
   for (size_t number = 1; const Trial& trial : trials_) {
     poll();
-    const Standing::Kind kind = standing(trial);
+    const RunState::Kind kind = run_state(trial);
     observer.note(fmt::format("Run {} of {}: {}, seed {}{}", number++, trials_.size(),
                               results.variants[trial.variant].name, trial.settings.seed,
-                              kind == Standing::finished ? ", has already finished" : ""));
+                              kind == RunState::finished ? ", has already finished" : ""));
     VariantResult& variant = results.variants[trial.variant];
     try {
-      if (kind != Standing::finished) train(trial, kind, observer, should_stop);
+      if (kind != RunState::finished) train(trial, kind, observer, should_stop);
       variant.runs.push_back(score(trial, variant, poll));
     } catch (const NotFinite& error) {
       variant.runs.push_back({trial.settings.seed, error.what()});
@@ -95,20 +96,20 @@ Results Study::run(const Observer& observer, const std::function<bool()>& should
   return results;
 }
 
-Standing::Kind Study::standing(const Trial& trial) const {
-  const auto [kind, difference] = standing_of(trial.folder, trial.settings, inputs_.data, events_);
-  if (kind == Standing::foreign && !options_.overwrite) {
+RunState::Kind Study::run_state(const Trial& trial) const {
+  const auto [kind, difference] = state_of_run(trial.folder, trial.settings, inputs_.data, events_);
+  if (kind == RunState::foreign && !options_.overwrite) {
     layout::fail(trial.folder,
-                 fmt::format("its run {}; choose another --out, or add --overwrite to "
-                             "replace such runs",
-                             difference));
+                 phrase("its run {}; choose another `out`, or add `overwrite=true` to "
+                        "replace such runs",
+                        difference));
   }
   return kind;
 }
 
-void Study::train(const Trial& trial, Standing::Kind kind, const Observer& observer,
+void Study::train(const Trial& trial, RunState::Kind kind, const Observer& observer,
                   const std::function<bool()>& should_stop) const {
-  const bool resume = kind == Standing::unfinished;
+  const bool resume = kind == RunState::unfinished;
   const auto amend = [&](Request& request) {
     const Settings settings =
         resume ? with_device_settings(request.settings, trial.settings) : trial.settings;
@@ -116,7 +117,7 @@ void Study::train(const Trial& trial, Standing::Kind kind, const Observer& obser
     request.settings = settings;
   };
   Job({.out = trial.folder,
-       .overwrite = kind == Standing::foreign,
+       .overwrite = kind == RunState::foreign,
        .force = true,
        .resume = resume,
        .amend = amend,
@@ -145,7 +146,7 @@ RunResult Study::score(const Trial& trial, VariantResult& variant, const Poll& p
   const auto count = static_cast<double>(variant.scored_runs() + 1);
   if (count == 1) {
     variant.settings = run.model.settings;
-    variant.samples = sample_lists({device_, run.model}, log, tested_.targets);
+    variant.examples = example_lists({device_, run.model}, log, tested_.targets);
     variant.gains.resize(ranks.size());
   }
   const std::vector<double> gains = report::gains_of(ranks);

@@ -3,7 +3,7 @@
 
 #include "model/run/job.h"
 #include "model/study/results.h"
-#include "model/study/standing.h"
+#include "model/study/run_state.h"
 
 namespace hyperclr::study {
 
@@ -32,8 +32,8 @@ class Study {
     std::filesystem::path folder;
   };
 
-  Standing::Kind standing(const Trial& trial) const;
-  void train(const Trial& trial, Standing::Kind kind, const Observer& observer,
+  RunState::Kind run_state(const Trial& trial) const;
+  void train(const Trial& trial, RunState::Kind kind, const Observer& observer,
              const std::function<bool()>& should_stop) const;
   RunResult score(const Trial& trial, VariantResult& variant, const Poll& poll) const;
 
@@ -41,7 +41,7 @@ class Study {
   Device& device_;
   Inputs inputs_;
   Fingerprint events_;
-  UserSample tested_;
+  UserSubset tested_;
   std::vector<Trial> trials_;
 };
 

@@ -109,8 +109,8 @@ Table full_table(const Results& results) {
   return table;
 }
 
-Table sampled_table(const Results& results) {
-  return score_table(results, report::kSampledRanking, report::kSampledRankingNote, "sampled");
+Table shortlist_table(const Results& results) {
+  return score_table(results, report::kShortlistRanking, report::kShortlistRankingNote, "sampled");
 }
 
 Table cost_table(const Results& results) {

@@ -8,7 +8,7 @@ namespace hyperclr::study {
 // Test scores against the whole catalogue, with the validation score and the paired test.
 report::Table full_table(const Results& results);
 // Test scores under the paper's protocol.
-report::Table sampled_table(const Results& results);
+report::Table shortlist_table(const Results& results);
 // Epochs and seconds.
 report::Table cost_table(const Results& results);
 

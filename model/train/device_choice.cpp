@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/base/phrase.h"
 #include "model/data/log_shape.h"
 #include "model/data/read/synth.h"
 #include "model/rank/scorer.h"
@@ -14,35 +15,35 @@ namespace {
 void expect_same(const Program& trusted, const Program& tested) {
   if (const auto op = first_difference(trusted, tested)) {
     throw std::runtime_error(
-        fmt::format("the GPU ({}) and the CPU disagree in the op \"{}\"; use --device cpu, and "
-                    "please report this",
-                    tested.device().description(), *op));
+        phrase("the GPU ({}) and the CPU disagree in the op \"{}\"; use `device=cpu`, and "
+               "please report this",
+               tested.device().description(), *op));
   }
 }
 
-// Every rank runs Adam, so replicas would drift apart on devices that round differently.
-std::unique_ptr<Device> open_own_gpu(Ranks& ranks) {
+// Every process runs Adam, so replicas would drift apart on devices that round differently.
+std::unique_ptr<Device> open_own_gpu(Processes& processes) {
   std::unique_ptr<Device> gpu;
-  ranks.all_or_none([&] { gpu = open_cuda(ranks.place().local_rank); });
-  const std::vector<std::string> serials = ranks.gather_texts(gpu->serial_number());
-  const std::vector<std::string> models = ranks.gather_texts(gpu->description());
-  for (int rank = 1; rank < ranks.size(); ++rank) {
-    const auto first = std::ranges::find(serials, serials[rank]) - serials.begin();
-    if (first != rank) {
+  processes.all_or_none([&] { gpu = open_cuda(processes.place().local_number); });
+  const std::vector<std::string> serials = processes.gather_texts(gpu->serial_number());
+  const std::vector<std::string> models = processes.gather_texts(gpu->description());
+  for (int process = 1; process < processes.size(); ++process) {
+    const auto first = std::ranges::find(serials, serials[process]) - serials.begin();
+    if (first != process) {
       throw std::runtime_error(fmt::format(
-          "ranks {} and {} have one GPU between them, and each needs its own", first, rank));
+          "ranks {} and {} have one GPU between them, and each needs its own", first, process));
     }
-    if (models[rank] != models[0]) {
-      throw std::runtime_error(
-          fmt::format("the ranks' GPUs must be alike, but are {} and {}", models[0], models[rank]));
+    if (models[process] != models[0]) {
+      throw std::runtime_error(fmt::format("the ranks' GPUs must be alike, but are {} and {}",
+                                           models[0], models[process]));
     }
   }
   return gpu;
 }
 
-std::string common_instruction_set(Ranks& ranks) {
+std::string common_instruction_set(Processes& processes) {
   const std::vector<std::string> own = cpu_instruction_sets();
-  const auto lists = ranks.gather_texts(fmt::format(" {} ", fmt::join(own, " ")));
+  const auto lists = processes.gather_texts(fmt::format(" {} ", fmt::join(own, " ")));
   for (const std::string& set : own) {
     const auto has_it = [&](const std::string& list) {
       return list.find(' ' + set + ' ') != list.npos;
@@ -62,34 +63,35 @@ std::vector<float> noisy_weights(const Settings& settings, NetworkSize size) {
   return weights;
 }
 
-std::unique_ptr<Device> open_device(DeviceKind kind, int threads, const Note& note, Ranks& ranks) {
+std::unique_ptr<Device> open_device(DeviceKind kind, int threads, const Note& note,
+                                    Processes& processes) {
   std::unique_ptr<Device> device;
   std::string reason;
-  // A rank that has been told to use its CPU settles the matter for all.
-  if (!ranks.any(kind == DeviceKind::cpu)) {
+  // A process that has been told to use its CPU settles the matter for all.
+  if (!processes.any(kind == DeviceKind::cpu)) {
     try {
-      device = open_own_gpu(ranks);
-    } catch (const RankFailed&) {
+      device = open_own_gpu(processes);
+    } catch (const ProcessFailed&) {
       throw;
     } catch (const std::runtime_error& error) {
       if (kind == DeviceKind::cuda) {
-        throw std::runtime_error(fmt::format("{}; use --device cpu", error.what()));
+        throw std::runtime_error(phrase("{}; use `device=cpu`", error.what()));
       }
       reason = fmt::format(", because {}", error.what());
     }
   }
-  if (!device) device = open_cpu(threads, common_instruction_set(ranks));
-  if (ranks.size() > 1) device->join(ranks);
-  if (!ranks.leads()) return device;
+  if (!device) device = open_cpu(threads, common_instruction_set(processes));
+  if (processes.size() > 1) device->join(processes);
+  if (!processes.leads()) return device;
   note(fmt::format("Device: {} ({}){}", device->is_gpu() ? "cuda" : "cpu", hardware_of(*device),
                    reason));
   return device;
 }
 
 std::string hardware_of(const Device& device) {
-  const int ranks = device.ranks().size();
-  if (ranks == 1) return device.description();
-  return fmt::format("{}, on each of {} ranks", device.description(), ranks);
+  const int processes = device.processes().size();
+  if (processes == 1) return device.description();
+  return fmt::format("{}, on each of {} ranks", device.description(), processes);
 }
 
 void compare_devices(Device& trusted, Device& tested, const Settings& settings) {
@@ -134,7 +136,7 @@ std::unique_ptr<Device> open_trusted_cpu(int threads) {
 void check_against_cpu(Device& device, const Settings& settings) {
   if (!device.is_gpu()) return;
   const auto cpu = open_trusted_cpu(1);
-  cpu->join(device.ranks());  // so NCCL's sums are compared with MPI's
+  cpu->join(device.processes());  // so NCCL's sums are compared with MPI's
   compare_devices(*cpu, device, settings);
 }
 

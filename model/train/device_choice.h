@@ -3,18 +3,19 @@
 
 #include "include/hyperclr/hardware.h"
 #include "kernels/device.h"
-#include "kernels/ranks/ranks.h"
+#include "kernels/processes/processes.h"
 #include "model/data/read/read.h"
 #include "model/networks/network.h"
 
 namespace hyperclr {
 
 // `automatic` takes a GPU if one works. The note says which device it took, and why.
-// Several ranks call this at once. They get devices that round alike and have joined each other.
+// Several processes call this at once. They get devices that round alike and have joined each
+// other.
 std::unique_ptr<Device> open_device(DeviceKind kind, int threads, const Note& note,
-                                    Ranks& ranks = alone());
+                                    Processes& processes = alone());
 
-// The device's description, with the number of ranks if there are several.
+// The device's description, with the number of processes if there are several.
 std::string hardware_of(const Device& device);
 
 // Some weights start at zero, which would leave the ops behind them without a gradient to check.

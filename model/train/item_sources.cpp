@@ -1,7 +1,7 @@
 #include "model/train/item_sources.h"
 
 #include "engine/ops/loss.h"
-#include "engine/ops/ranks.h"
+#include "engine/ops/processes.h"
 #include "model/networks/graph_views.h"
 
 namespace hyperclr {
@@ -64,10 +64,10 @@ void ListedItems::predict_next(const Tensor& queries, const Tensor& candidates) 
 }
 
 NamedRows ListedItems::finish() {
-  const NamedRows embeddings = merge_over_ranks(embeddings_, catalogue_size_);
+  const NamedRows embeddings = merge_over_processes(embeddings_, catalogue_size_);
   if (convolutions_.numbers != nullptr) {
-    collect_gradient(merge_over_ranks(convolutions_, catalogue_size_), stale_.collected_gradient(),
-                     catalogue_size_);
+    collect_gradient(merge_over_processes(convolutions_, catalogue_size_),
+                     stale_.collected_gradient(), catalogue_size_);
   }
   return embeddings;
 }

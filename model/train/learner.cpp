@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/ops/dense.h"
-#include "kernels/ranks/ranks.h"
+#include "kernels/processes/processes.h"
 #include "model/train/item_sources.h"
 
 namespace hyperclr {
@@ -136,8 +136,8 @@ int32_t Learner::start_epoch(int32_t epoch, int32_t steps_done) {
   if (stale_) stale_->start_pass(windows_, std::move(packed), steps_done);
   const BatchCounts counts{.next_batch = steps_done};
   step_.device().upload(log_.source().counts, &counts, sizeof(counts));
-  // A GPU cannot hear that a rank has failed once it waits for that rank's gradients.
-  step_.device().ranks().meet();
+  // A GPU cannot hear that a process has failed once it waits for that process's gradients.
+  step_.device().processes().meet();
   return steps;
 }
 
@@ -163,7 +163,7 @@ void Learner::restore(const OptimizerState& saved) {
 
 float Learner::take_loss() {
   float loss = optimizer_.take_loss();
-  step_.device().ranks().sum({&loss, 1});
+  step_.device().processes().sum({&loss, 1});
   return loss;
 }
 

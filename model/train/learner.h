@@ -25,7 +25,7 @@ class Learner {
   int32_t start_epoch(int32_t epoch = 1, int32_t steps_done = 0);
   int64_t events_an_epoch() const;
   void step();
-  // The sum of the steps' losses since the last call, over all ranks. It waits for the device.
+  // The sum of the steps' losses since the last call, over all processes. It waits for the device.
   float take_loss();
 
   OptimizerState save() const;

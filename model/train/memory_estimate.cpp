@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/ranks/ranks.h"
+#include "kernels/processes/processes.h"
+#include "model/base/phrase.h"
 #include "model/base/stop.h"
 #include "model/data/closeness.h"
 #include "model/data/graph_sizes.h"
@@ -124,7 +125,7 @@ std::string advice(const Footprint& need, const Settings& settings) {
       {{need.tables, keys({"dim"})},
        {need.edges, keys({"graph.max_neighbours", "graph.window"})},
        {need.step, step},
-       {need.log, "shorten the log with --since or --min-count"}}};
+       {need.log, phrase("shorten the log with `since` or `min_count`")}}};
   std::ranges::sort(parts, std::greater{});
   std::vector<std::string> remedies;
   for (const auto& [bytes, remedy] : parts) {
@@ -152,7 +153,7 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
   const GraphBytes graphs = graph_bytes(events, items, settings);
   const Footprint learner =
       graphs.for_steps + Footprint{.tables = (whole ? dry.tabulating : dry.stepping) - dry.step,
-                                   .step = dry.step / device.ranks().size()};
+                                   .step = dry.step / device.processes().size()};
   const Footprint held =
       graphs.kept + Footprint{.log = bytes_of(log.histories) + bytes_of(events) +
                                      bytes_of(log.user_ids, log.item_ids, split.valid, split.test,
@@ -195,9 +196,9 @@ void check_memory(const MemoryEstimate& estimate, const Settings& settings, cons
                                          gigabytes(need.total()), each, whose, gigabytes(limit),
                                          advice(need, settings)));
   };
-  const int local_ranks = device.ranks().place().local_size;
-  check(host, limits.machine, "this machine has", local_ranks);
-  check(host, limits.container, "its container allows", local_ranks);
+  const int local_processes = device.processes().place().local_size;
+  check(host, limits.machine, "this machine has", local_processes);
+  check(host, limits.container, "its container allows", local_processes);
   check(host, limits.address_space, "ulimit allows");
   if (!device.is_gpu()) return note("Memory: about " + gigabytes(host.total()));
   // An earlier run on this device has left its scratch memory for this one.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/base/phrase.h"
 #include "model/data/log_shape.h"
 #include "model/train/device_choice.h"
 #include "model/train/fit.h"
@@ -21,18 +22,19 @@ Outcome::Scores test(Training& run, const DeviceModel& model) {
   run.clock.begin("test");
   const Log& log = run.log;
   const int32_t most = run.state.settings.score_users;
-  Outcome::Scores scores{.tested = sample_users(log, run.split.test, most)};
+  Outcome::Scores scores{.tested = subset_of_users(log, run.split.test, most)};
   if (!scores.tested.is_whole()) {
     run.observer.note(
-        fmt::format("Scoring {}; --set score.users=all scores every one", describe(scores.tested)));
+        phrase("Scoring {}; `settings` score.users=all scores every one", describe(scores.tested)));
   }
-  scores.valid = evaluate(model, log, sample_users(log, run.split.valid, most).targets, run.poll());
+  scores.valid =
+      evaluate(model, log, subset_of_users(log, run.split.valid, most).targets, run.poll());
   const std::vector<Query>& targets = scores.tested.targets;
   const Stopwatch watch;
   scores.test_ranks = rank_queries(model, log, targets, run.poll());
   scores.test = summarize(log.histories, targets, scores.test_ranks);
   scores.seconds = watch.seconds();
-  scores.samples = sample_lists(model, log, targets);
+  scores.examples = example_lists(model, log, targets);
 
   const auto of_new_users = std::ranges::count_if(targets, [&](const Query& target) {
     return !target.cold && model.network->model().lacks_embedding(target.known_as);
@@ -126,7 +128,7 @@ Outcome train(Device& device, const Log& log, const Split& split, TrainingState 
                observer.note);
   run.offer_checkpoint();
   check_against_cpu(device, settings);
-  run.validated = sample_users(log, split.valid, settings.score_epoch_users);
+  run.validated = subset_of_users(log, split.valid, settings.score_epoch_users);
   if (!run.validated.is_whole())
     observer.note("Epochs are validated on " + describe(run.validated));
   return run_stages(run, refit);

@@ -13,9 +13,9 @@ struct Outcome {
     Evaluation valid;
     Evaluation test;
     double seconds;  // of the test evaluation
-    UserSample tested;
-    std::vector<Rank> test_ranks;  // of its targets
-    std::vector<Sample> samples;   // of test queries
+    UserSubset tested;
+    std::vector<Rank> test_ranks;       // of its targets
+    std::vector<ExampleList> examples;  // of test queries
   };
 
   Model model;

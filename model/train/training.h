@@ -6,7 +6,7 @@
 #include "include/hyperclr/monitor.h"
 #include "model/base/stop.h"
 #include "model/base/stopwatch.h"
-#include "model/data/user_sample.h"
+#include "model/data/user_subset.h"
 #include "model/train/learner.h"
 
 namespace hyperclr {
@@ -46,7 +46,7 @@ struct Training {
   const Split& split;
   const Observer& observer;
   TrainingState state;
-  UserSample validated;  // by each epoch
+  UserSubset validated;  // by each epoch
   PhaseClock clock;
 
   int32_t items() const { return static_cast<int32_t>(log.item_ids.size()); }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "kernels/ranks/ranks.h"
+#include "kernels/processes/processes.h"
 #include "model/evaluate/evaluation.h"
 #include "model/rank/blend_tuning.h"
 
@@ -20,7 +20,7 @@ BlendTables tabulate(Training& run, const Signals& signals, const Signals::Row& 
 // The blend is kept if it raises `score`, which is then that with the blend.
 BlendWeights choose_blend(Training& run, Model& model, DeviceModel& scored, double& score) {
   Signals signals(run.split.training, *model.prior, model.settings.graph_window);
-  const Signals::Row weights = run.device.ranks().from_first(run.poll(), [&](const Poll& poll) {
+  const Signals::Row weights = run.device.processes().from_first(run.poll(), [&](const Poll& poll) {
     return tune_blend({run.device, scored.network}, signals, run.log.histories, run.split.valid,
                       poll);
   });

@@ -178,7 +178,7 @@ TEST_P(Gpu, AWholeRunGivesTheScoresOfTheCpu) {
   EXPECT_NEAR(actual.epochs[1].loss, expected.epochs[1].loss, 1e-3);
   if (!actual.scores || !expected.scores) FAIL() << actual.failure << expected.failure;
   EXPECT_NEAR(actual.scores->test.full.mrr(), expected.scores->test.full.mrr(), 0.005);
-  EXPECT_NEAR(actual.scores->test.sampled.mrr(), expected.scores->test.sampled.mrr(), 0.005);
+  EXPECT_NEAR(actual.scores->test.shortlist.mrr(), expected.scores->test.shortlist.mrr(), 0.005);
 }
 
 TEST_P(Gpu, AWrongKernelStopsARunBeforeItsFirstStep) {

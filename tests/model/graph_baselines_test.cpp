@@ -146,7 +146,7 @@ TEST_P(PopularModel, RanksExactlyAsTheCountsDo) {
   ASSERT_GT(result.model.ranks.size(), 90);
   for (size_t target = 0; target < result.model.ranks.size(); ++target) {
     EXPECT_EQ(result.model.ranks[target].full, result.popularity.ranks[target].full);
-    EXPECT_EQ(result.model.ranks[target].sampled, result.popularity.ranks[target].sampled);
+    EXPECT_EQ(result.model.ranks[target].shortlist, result.popularity.ranks[target].shortlist);
   }
 }
 

@@ -150,7 +150,7 @@ TEST_P(WholeModel, TablesScoresAndRanksMatchTheReference) {
     };
     EXPECT_EQ(ranks[q].full, rank_among(all)) << "query " << q;
     if (std::ranges::count(negatives, target) > 0) continue;
-    EXPECT_EQ(ranks[q].sampled, rank_among(negatives)) << "query " << q;
+    EXPECT_EQ(ranks[q].shortlist, rank_among(negatives)) << "query " << q;
   }
 }
 

@@ -25,9 +25,9 @@ struct Crowd {
     }
   }
 
-  std::set<int> sampled_ids(int32_t most) const {
+  std::set<int> ids_in_subset(int32_t most) const {
     std::set<int> ids;
-    for (const Query& target : sample_users(log, targets, most).targets) {
+    for (const Query& target : subset_of_users(log, targets, most).targets) {
       ids.insert(std::stoi(log.user_ids[target.user]));
     }
     return ids;
@@ -43,29 +43,29 @@ Integers ids_below(int count) {
   return ids;
 }
 
-TEST(UserSample, KeepsAllTheTargetsOfItsUsersInOrder) {
+TEST(UserSubset, KeepsAllTheTargetsOfItsUsersInOrder) {
   const Crowd crowd(ids_below(1000));
-  const UserSample sample = sample_users(crowd.log, crowd.targets, 100);
-  EXPECT_EQ(describe(sample), "a seeded sample of 100 of the 1000 users");
-  EXPECT_EQ(sample.targets.size(), 200);
-  EXPECT_EQ(count_users(sample.targets), 100);
-  EXPECT_TRUE(std::ranges::is_sorted(sample.targets, {}, &Query::end));
-  EXPECT_TRUE(sample_users(crowd.log, crowd.targets, 1000).is_whole());
-  EXPECT_EQ(sample_users(crowd.log, crowd.targets, Settings::kAll).targets.size(), 2000);
+  const UserSubset subset = subset_of_users(crowd.log, crowd.targets, 100);
+  EXPECT_EQ(describe(subset), "a seeded sample of 100 of the 1000 users");
+  EXPECT_EQ(subset.targets.size(), 200);
+  EXPECT_EQ(count_users(subset.targets), 100);
+  EXPECT_TRUE(std::ranges::is_sorted(subset.targets, {}, &Query::end));
+  EXPECT_TRUE(subset_of_users(crowd.log, crowd.targets, 1000).is_whole());
+  EXPECT_EQ(subset_of_users(crowd.log, crowd.targets, Settings::kAll).targets.size(), 2000);
 }
 
-TEST(UserSample, FollowsFromTheIdsAloneAndIsEvenlySpread) {
+TEST(UserSubset, FollowsFromTheIdsAloneAndIsEvenlySpread) {
   Integers ids = ids_below(4000);
-  const std::set<int> sample = Crowd(ids).sampled_ids(1000);
+  const std::set<int> subset = Crowd(ids).ids_in_subset(1000);
   std::ranges::reverse(ids);
-  EXPECT_EQ(Crowd(ids).sampled_ids(1000), sample);
-  EXPECT_TRUE(std::ranges::includes(sample, Crowd(ids).sampled_ids(10)));
+  EXPECT_EQ(Crowd(ids).ids_in_subset(1000), subset);
+  EXPECT_TRUE(std::ranges::includes(subset, Crowd(ids).ids_in_subset(10)));
   constexpr int kFourDeviations = 55;
-  EXPECT_NEAR(std::ranges::count_if(sample, [](int id) { return id < 2000; }), 500,
+  EXPECT_NEAR(std::ranges::count_if(subset, [](int id) { return id < 2000; }), 500,
               kFourDeviations);
 }
 
-TEST(UserSample, IsWholeForAnEpochUnlessTheLogIsLarge) {
+TEST(UserSubset, IsWholeForAnEpochUnlessTheLogIsLarge) {
   const auto users_an_epoch = [](int32_t users, int32_t items, const char* model) {
     Histories log;
     for (int32_t event = 0; event < 5 * users; ++event) {
@@ -81,7 +81,7 @@ TEST(UserSample, IsWholeForAnEpochUnlessTheLogIsLarge) {
   EXPECT_EQ(users_an_epoch(40'000, 40'000, "hyperclr"), 10'000);
 }
 
-TEST(UserSample, GivesEachOfItsTargetsTheRankThatItHasAmongAll) {
+TEST(UserSubset, GivesEachOfItsTargetsTheRankThatItHasAmongAll) {
   const Log log = synthesize({.users = 200, .items = 60, .events = 2000});
   const auto scores = [&](const std::string& users) {
     const Settings settings =
@@ -95,7 +95,7 @@ TEST(UserSample, GivesEachOfItsTargetsTheRankThatItHasAmongAll) {
   EXPECT_EQ(some.valid.users, 30);
   for (size_t t = 0; const Query& target : some.tested.targets) {
     EXPECT_EQ(some.test_ranks[t].full, all.test_ranks[target.user].full);
-    EXPECT_EQ(some.test_ranks[t++].sampled, all.test_ranks[target.user].sampled);
+    EXPECT_EQ(some.test_ranks[t++].shortlist, all.test_ranks[target.user].shortlist);
   }
 }
 

@@ -150,7 +150,7 @@ TEST_F(Training, ConstantScoresEarnNothing) {
   std::ranges::fill(model.tables.at("candidates").values, 0.F);
   const Evaluation scores = evaluate({*cpu, model}, log, split_last(log.histories).test);
   EXPECT_NEAR(scores.full.mrr(), 1. / 60, 1e-12);
-  EXPECT_EQ(scores.sampled.hr(1), 0);
+  EXPECT_EQ(scores.shortlist.hr(1), 0);
 }
 
 TEST_F(Training, AScoreThatIsNotFiniteIsAnError) {

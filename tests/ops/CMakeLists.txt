@@ -1,6 +1,6 @@
 # One table of cases, compiled once and linked to each CUDA back end. See README.md.
 set(cases adam attention augment batch elementwise graph_attention hypergraph loss norm product
-          ranking ranks readout recent recurrent sampled sampled_loss segments periods sparse)
+          ranking processes readout recent recurrent sampled sampled_loss segments periods sparse)
 list(TRANSFORM cases REPLACE ".+" "cases/\\0.cpp")
 add_library(hyperclr_op_table OBJECT checks.cpp inputs.cpp runner.cpp trial.cpp ${cases})
 target_link_libraries(hyperclr_op_table PUBLIC hyperclr_kernels hyperclr_reference GTest::gtest)

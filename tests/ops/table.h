@@ -32,7 +32,7 @@ Cases norm_cases();
 Cases period_cases();
 Cases product_cases();
 Cases ranking_cases();
-Cases rank_cases();
+Cases process_cases();
 Cases readout_cases();
 Cases recent_cases();
 Cases recurrent_cases();
@@ -47,7 +47,7 @@ inline Cases all_cases() {
        {adam_cases,        attention_cases,       augment_cases,    batch_cases,
         elementwise_cases, graph_attention_cases, hypergraph_cases, loss_cases,
         norm_cases,        period_cases,          product_cases,    ranking_cases,
-        rank_cases,        readout_cases,         recent_cases,     recurrent_cases,
+        process_cases,     readout_cases,         recent_cases,     recurrent_cases,
         sampled_cases,     sampled_loss_cases,    segment_cases,    sparse_cases}) {
     for (Case& row : family()) all.push_back(std::move(row));
   }

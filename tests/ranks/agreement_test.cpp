@@ -9,11 +9,11 @@ namespace {
 using testing::Each;
 using testing::HasSubstr;
 
-int last_rank() { return world().size() - 1; }
-bool is_last() { return world().rank() == last_rank(); }
+int last_process() { return world().size() - 1; }
+bool is_last() { return world().own_number() == last_process(); }
 
 TEST(Agreement, SumsMoreThanOnePiece) {
-  std::vector<float> values(300'001, static_cast<float>(world().rank() + 1));
+  std::vector<float> values(300'001, static_cast<float>(world().own_number() + 1));
   world().sum(values);
   EXPECT_THAT(values, Each(world().size() * (world().size() + 1) / 2));
 }
@@ -36,10 +36,10 @@ TEST(Agreement, OneYesIsEnough) {
 TEST(Agreement, RanksPollInStepHoweverLongTheyWork) {
   int polls = 0;
   const auto poll = [&] { polls += world().any(true) ? 1 : 0; };
-  world().apart(poll, [](const Ranks::Work& own_poll) {
-    for (int i = 0; i < 3 * world().rank(); ++i) own_poll();
+  world().apart(poll, [](const Processes::Work& own_poll) {
+    for (int i = 0; i < 3 * world().own_number(); ++i) own_poll();
   });
-  EXPECT_EQ(polls, 3 * last_rank());
+  EXPECT_EQ(polls, 3 * last_process());
 }
 
 TEST(Agreement, OneRanksFailureReachesThoseThatWaitForIt) {
@@ -53,8 +53,8 @@ TEST(Agreement, OneRanksFailureReachesThoseThatWaitForIt) {
   if (is_last()) {
     EXPECT_EQ(failure_of<UsageError>(fail_last), "no good");
   } else {
-    EXPECT_EQ(failure_of<RankFailed>(fail_last),
-              "rank " + std::to_string(last_rank()) + ": no good");
+    EXPECT_EQ(failure_of<ProcessFailed>(fail_last),
+              "rank " + std::to_string(last_process()) + ": no good");
   }
   EXPECT_FALSE(world().any(false)) << "the ranks are in step again";
 }
@@ -76,7 +76,7 @@ TEST(Agreement, AStepFailsForAllOrNone) {
   };
   EXPECT_EQ(failure_if(false), "(no failure)");
   EXPECT_EQ(failure_if(true), "no driver");
-  EXPECT_EQ(failure_if(is_last()), "rank " + std::to_string(last_rank()) + ": no driver");
+  EXPECT_EQ(failure_if(is_last()), "rank " + std::to_string(last_process()) + ": no driver");
 }
 
 TEST(Agreement, TooFewGpusLeaveTheCpu) {

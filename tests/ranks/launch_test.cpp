@@ -19,21 +19,21 @@ class Launch : public RunFixture {
     ASSERT_EQ(synth("--users 200 --items 60 --events 2000"), 0) << err;
   }
 
-  // Without the pause before it ends a failed job's ranks.
+  // Without the pause before it ends a failed job's processes.
   int mpirun(const std::string& arguments) {
     return run_in_folder(HYPERCLR_MPIRUN, "--mca odls_base_sigkill_timeout 0 " + arguments);
   }
-  int train_on(int ranks, const std::string& arguments) {
-    return mpirun("-n " + std::to_string(ranks) + kTrainer + arguments);
+  int train_on(int processes, const std::string& arguments) {
+    return mpirun("-n " + std::to_string(processes) + kTrainer + arguments);
   }
 
-  // Starts two ranks, and signals one of them once `cue` has been printed.
-  int signal_rank(int rank, const std::string& signal, const std::string& cue,
+  // Starts two processes, and signals one of them once `cue` has been printed.
+  int signal_rank(int process, const std::string& signal, const std::string& cue,
                   const std::string& arguments) {
     write("echo $$ > pid$OMPI_COMM_WORLD_RANK; exec" + (kTrainer + arguments), "rank.sh");
     write("'" HYPERCLR_MPIRUN "' -n 2 sh rank.sh &\nwhile kill -0 $! && ! grep -q '" + cue +
-              "' err; do sleep 0.005; done\nkill -" + signal + " $(cat pid" + std::to_string(rank) +
-              ")\nwait $!\n",
+              "' err; do sleep 0.005; done\nkill -" + signal + " $(cat pid" +
+              std::to_string(process) + ")\nwait $!\n",
           "signal.sh");
     return run_in_folder("sh", "signal.sh");
   }
@@ -134,9 +134,10 @@ TEST_F(Launch, AFullDiskStopsEveryRank) {
 }
 
 TEST_F(Launch, AnotherRanksFailureIsNamed) {
-  const std::string rank =
+  const std::string command =
       " -n 1 env CUDA_VISIBLE_DEVICES= '" HYPERCLR_PROGRAMS "/hyperclr_train' demo.csv --out run";
-  expect_one_message(mpirun(rank + " :" + rank + " --device cuda"), 1, "hyperclr_train: rank 1: ");
+  expect_one_message(mpirun(command + " :" + command + " --device cuda"), 1,
+                     "hyperclr_train: rank 1: ");
   EXPECT_THAT(err, HasSubstr("use --device cpu"));
 }
 

@@ -1,5 +1,5 @@
-// For cases that every rank runs. One that returned early would leave the others waiting, so they
-// use EXPECT and not ASSERT.
+// For cases that every process runs. One that returned early would leave the others waiting, so
+// they use EXPECT and not ASSERT.
 #pragma once
 
 #include "model/train/device_choice.h"
@@ -7,10 +7,10 @@
 
 namespace hyperclr::model_tests {
 
-Ranks& world();
+Processes& world();
 
 template <class T>
-bool same_on_all_ranks(const std::vector<T>& values) {
+bool same_in_all_processes(const std::vector<T>& values) {
   std::vector<T> firsts = values;
   world().broadcast(firsts);
   return !world().any(
@@ -25,7 +25,7 @@ class OnRanks : public testing::TestWithParam<std::tuple<const char*, std::strin
     const DeviceKind kind = gpu ? DeviceKind::cuda : DeviceKind::cpu;
     try {
       joined = open_device(kind, 1, [](std::string_view) {}, world());
-      single = gpu ? open_cuda(world().place().local_rank) : open_cpu(1);
+      single = gpu ? open_cuda(world().place().local_number) : open_cpu(1);
     } catch (const std::runtime_error& error) {
       if (!gpu || std::getenv("HYPERCLR_REQUIRE_GPU") != nullptr) FAIL() << error.what();
       GTEST_SKIP() << error.what();

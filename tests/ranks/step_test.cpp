@@ -1,4 +1,4 @@
-// Several ranks take the steps that one would.
+// Several processes take the steps that one would.
 #include <cmath>
 
 #include "model/train/learner.h"
@@ -54,7 +54,7 @@ class Steps : public OnRanks {
     }
     for (const auto& values : {all.state.weights, all.state.means, all.state.variances,
                                all.state.averages, all.state.stale_tables}) {
-      EXPECT_TRUE(same_on_all_ranks(values));
+      EXPECT_TRUE(same_in_all_processes(values));
     }
     EXPECT_EQ(all.state.row_steps, one.state.row_steps);
     expect_close(all.state.stale_tables, one.state.stale_tables, tolerance, "the stale tables");
@@ -65,7 +65,7 @@ class ModelSteps : public Steps {};
 
 TEST_P(ModelSteps, MatchOneRank) {
   expect_as_one_rank(small_model(text(), "precision=fp32"));
-  // Batches of one or two windows leave some rank without any.
+  // Batches of one or two windows leave some process without any.
   expect_as_one_rank(small_model(text(), "precision=fp32 batch_tokens=6"));
 }
 

@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 
 namespace hyperclr {
 
 void BadRows::add(int64_t line, std::string_view problem, int64_t count) {
   constexpr size_t kExamples = 5;
-  if (!skip_) origin_.fail(line, fmt::format("{} (--skip-bad-rows skips such rows)", problem));
+  if (!skip_) origin_.fail(line, phrase("{} (`skip_bad_rows=true` skips such rows)", problem));
   count_ += count;
   if (examples_.size() < kExamples) {
     examples_.push_back(fmt::format("{}: {}", origin_.place(line), problem));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/column_names.h"
 #include "model/data/read/dates.h"
@@ -46,8 +47,8 @@ class Chooser {
     }
     if (chosen.user == chosen.item || chosen.time == chosen.user || chosen.time == chosen.item) {
       throw UsageError(
-          fmt::format("{}: the user, the item and the time need a column each; correct --columns",
-                      origin_.name));
+          phrase("{}: the user, the item and the time need a column each; correct `columns`",
+                 origin_.name));
     }
     return chosen;
   }
@@ -63,11 +64,10 @@ class Chooser {
         });
         if (hint != table_.header.end()) check_one_item_a_row(hint - table_.header.begin(), {});
       }
-      origin_.fail(
-          table_.first_line,
-          fmt::format("none of the columns {0} has a usual name for the {1}; give --columns "
-                      "{1}=NAME_OR_NUMBER{2}",
-                      table_.listed(), key_of(role), what_is_no_column()));
+      origin_.fail(table_.first_line,
+                   phrase("none of the columns {0} has a usual name for the {1}; give `columns` "
+                          "{1}=NAME_OR_NUMBER{2}",
+                          table_.listed(), key_of(role), what_is_no_column()));
     }
     return sole(role, found);
   }
@@ -75,9 +75,9 @@ class Chooser {
   size_t given_column(ColumnRole role, std::string_view wanted) const {
     const auto found = table_.find(wanted);
     if (found.empty()) {
-      throw UsageError(fmt::format("{}: it has no column {}; give --columns {}= one of {}{}",
-                                   origin_.name, excerpt(wanted), key_of(role), table_.listed(),
-                                   what_is_no_column()));
+      throw UsageError(phrase("{}: it has no column {}; give `columns` {}= one of {}{}",
+                              origin_.name, excerpt(wanted), key_of(role), table_.listed(),
+                              what_is_no_column()));
     }
     return sole(role, found);
   }
@@ -118,8 +118,8 @@ class Chooser {
   [[noreturn]] void fail_between(ColumnRole role, const std::vector<size_t>& columns) const {
     std::string choices;
     for (const size_t column : std::span(columns).first(std::min<size_t>(columns.size(), 4))) {
-      choices += fmt::format("{}--columns {}={}", choices.empty() ? "" : " or ", key_of(role),
-                             as_argument(table_.label(column)));
+      choices += phrase("{}`columns` {}={}", choices.empty() ? "" : " or ", key_of(role),
+                        as_argument(table_.label(column)));
     }
     origin_.fail(table_.first_line,
                  fmt::format("each of the columns {} could be the {}; choose with {}{}",
@@ -158,9 +158,8 @@ class Chooser {
     chosen.time = given_column(ColumnRole::time, wanted);
     const auto clocks = time_candidates(chosen).clocks;
     if (!clocks.empty() && table_.mostly(*chosen.time, is_bare_date)) {
-      note(fmt::format("{}: the time of day in column {} is unused. --columns time={}+{} adds it.",
-                       origin_.name, listed({clocks.front()}), *chosen.time + 1,
-                       clocks.front() + 1));
+      note(phrase("{}: the time of day in column {} is unused. `columns` time={}+{} adds it.",
+                  origin_.name, listed({clocks.front()}), *chosen.time + 1, clocks.front() + 1));
     }
   }
 
@@ -174,17 +173,17 @@ class Chooser {
         chosen.time_of_day = time_within_day(*chosen.time, clocks, suspects);
       }
       if (!suspects.empty()) {
-        note(fmt::format("{}: the time is column {}, not {}. --columns time=NAME chooses another.",
-                         origin_.name, listed(named), listed(suspects)));
+        note(phrase("{}: the time is column {}, not {}. `columns` time=NAME chooses another.",
+                    origin_.name, listed(named), listed(suspects)));
       }
       return;
     }
     suspects.insert(suspects.end(), clocks.begin(), clocks.end());
     if (!suspects.empty()) {
       origin_.fail(
-          fmt::format("the time may be in column {}; give --columns time=NAME_OR_NUMBER, or "
-                      "time=none to keep the order of the file",
-                      listed(suspects)));
+          phrase("the time may be in column {}; give `columns` time=NAME_OR_NUMBER, or "
+                 "time=none to keep the order of the file",
+                 listed(suspects)));
     }
     note(fmt::format("{}: found no time column, so events keep the order of the file.",
                      origin_.name));
@@ -210,9 +209,9 @@ class Chooser {
       return clocks.front();
     if (!clocks.empty()) {
       origin_.fail(
-          fmt::format("column {0} may hold the time of day; give --columns time={1}+{2} to add it "
-                      "to the date, or time={1}",
-                      listed({clocks.front()}), date + 1, clocks.front() + 1));
+          phrase("column {0} may hold the time of day; give `columns` time={1}+{2} to add it "
+                 "to the date, or time={1}",
+                 listed({clocks.front()}), date + 1, clocks.front() + 1));
     }
     for (const size_t column : suspects) {
       if (table_.mostly(column, looks_like_time) && !table_.mostly(column, is_bare_date)) {

@@ -1,11 +1,10 @@
 #include "model/data/read/condition.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/numbers.h"
 #include "model/data/read/spelling.h"
@@ -19,8 +18,8 @@ Condition::Condition(Where where, DateOrder order) : where_(std::move(where)), o
   compares_dates_ = !parse_decimal(where_.values.front());
   const auto bound = value_of(where_.values.front());
   if (!bound || where_.values.size() > 1) {
-    throw UsageError(fmt::format(
-        "--where compares column {} with one number or date; write it like 19.5 or 2024-03-12",
+    throw UsageError(phrase(
+        "`where` compares column {} with one number or date; write it like 19.5 or 2024-03-12",
         excerpt(where_.column)));
   }
   bound_ = *bound;
@@ -35,9 +34,9 @@ bool Condition::holds(std::string_view cell) const {
   const auto value = value_of(cell);
   if (!value && is_missing(cell)) return false;
   if (!value) {
-    throw BadRow(fmt::format("--where cannot compare {} in column {}; write it like {}",
-                             excerpt(cell), excerpt(where_.column),
-                             compares_dates_ ? "2024-03-12, or give --date-order" : "1234.5"));
+    throw BadRow(phrase("`where` cannot compare {} in column {}; write it like {}", excerpt(cell),
+                        excerpt(where_.column),
+                        compares_dates_ ? phrase("2024-03-12, or give `date_order`") : "1234.5"));
   }
   if (*value == bound_) {
     return comparison == Comparison::at_most || comparison == Comparison::at_least;

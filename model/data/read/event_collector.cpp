@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/limits.h"
 #include "model/data/read/overlap.h"
@@ -134,8 +135,8 @@ void EventCollector::add_times(std::vector<int64_t> times) {
 void EventCollector::end_file(const Origin& origin) {
   if (columns_.timed() && columns_.times.size() != size()) {
     origin.fail(
-        "some of the files have times and some do not; add the column, or give --columns "
-        "time=none");
+        phrase("some of the files have times and some do not; add the column, or give `columns` "
+               "time=none"));
   }
   if (in_whole_histories_ != 0 && in_whole_histories_ != size()) {
     origin.fail("some of the files have an item_id_list and some do not; give files of one kind");

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/column_names.h"
 #include "model/data/read/event_collector.h"
@@ -20,9 +21,9 @@ namespace {
 int64_t boundary(const Histories& histories, std::string_view option, const std::string& date) {
   if (!histories.timed()) {
     throw UsageError(
-        fmt::format("{} needs times, and the log has none; leave it out, or give --no-filters if "
-                    "it is the run's",
-                    option));
+        phrase("{} needs times, and the log has none; leave it out, or give `no_filters=true` if "
+               "it is the run's",
+               option));
   }
   const int64_t time = parse_time(date);
   const bool is_counter = time < kEarliestEpoch && !parse_date_time(date);
@@ -50,7 +51,7 @@ std::vector<bool> named_ids(std::string_view role, const std::vector<std::string
     if (named[number]) absent.erase(ids[number]);
   }
   for (const std::string_view id : absent) {
-    note(fmt::format("--drop-{0} found no {0} {1}.", role, excerpt(id)));
+    note(phrase("`drop_`{0} found no {0} {1}.", role, excerpt(id)));
   }
   return named;
 }
@@ -157,24 +158,26 @@ void apply_filters(Log& log, const Filters& filters, const Note& note) {
     note(fmt::format("{} dropped {}.", option, counted(dropped, "event")));
   };
   if (!filters.since.empty()) {
-    report("--since",
-           keep_period(histories, boundary(histories, "--since", filters.since), INT64_MAX));
+    report(
+        phrase("`since`"),
+        keep_period(histories, boundary(histories, phrase("`since`"), filters.since), INT64_MAX));
   }
   if (!filters.until.empty()) {
-    report("--until",
-           keep_period(histories, INT64_MIN, boundary(histories, "--until", filters.until)));
+    report(phrase("`until`"), keep_period(histories, INT64_MIN,
+                                          boundary(histories, phrase("`until`"), filters.until)));
   }
   if (!filters.drop_users.empty()) {
-    report("--drop-user", drop_users(log, filters, note));
+    report(phrase("`drop_users`"), drop_users(log, filters, note));
   } else if (!filters.forgotten.hashes.empty()) {
     const int64_t dropped = drop_users(log, filters, note);
     if (histories.items.empty()) throw std::runtime_error("the log holds only forgotten users");
     if (dropped > 0)
       note(fmt::format("Left out {} of forgotten users.", counted(dropped, "event")));
   }
-  if (!filters.drop_items.empty()) report("--drop-item", drop_items(log, filters.drop_items, note));
-  if (filters.dedupe) report("--dedupe", dedupe(log));
-  if (filters.min_count > 1) report("--min-count", keep_core(log, filters.min_count));
+  if (!filters.drop_items.empty())
+    report(phrase("`drop_items`"), drop_items(log, filters.drop_items, note));
+  if (filters.dedupe) report(phrase("`dedupe=true`"), dedupe(log));
+  if (filters.min_count > 1) report(phrase("`min_count`"), keep_core(log, filters.min_count));
   if (histories.items.size() < before) drop_unused_ids(log);
 }
 
@@ -194,8 +197,8 @@ void note_placeholders(const Log& log, const Note& note) {
     const bool named = is_placeholder(id) || (is_zero && outweighs_others(10));
     const bool outsized = 20 * own >= events && outweighs_others(100);
     if (!named && !outsized) continue;
-    note(fmt::format(
-        "User {} has {} ({:.1f}% of all), and may stand for many people. --drop-user {} leaves "
+    note(phrase(
+        "User {} has {} ({:.1f}% of all), and may stand for many people. `drop_users` {} leaves "
         "it out.",
         excerpt(id), counted(static_cast<int64_t>(own), "event"),
         100.0 * static_cast<double>(own) / static_cast<double>(events), as_argument(id)));
@@ -203,8 +206,8 @@ void note_placeholders(const Log& log, const Note& note) {
   }
   for (const std::string& id : log.item_ids) {
     if (!is_placeholder(id) || ++notes > kMaxNotes) continue;
-    note(fmt::format("Item {} may stand for a missing one. --drop-item {} leaves it out.",
-                     excerpt(id), as_argument(id)));
+    note(phrase("Item {} may stand for a missing one. `drop_items` {} leaves it out.", excerpt(id),
+                as_argument(id)));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/csv_table.h"
 #include "model/data/read/layouts.h"
@@ -37,19 +38,19 @@ Format remembered_words(const std::optional<LogTable>& table, const ReadOptions&
 }
 
 [[noreturn]] void fail_without_header(const TextFile& file, const std::optional<LogTable>& table) {
-  constexpr std::string_view kByNumber =
-      "--format csv --columns user=N,item=N,time=N, counting from 1";
-  constexpr std::string_view kWords =
-      "--format pairs if each line is 'user item', --format lines if it is 'user item item ...'";
+  const std::string by_number =
+      phrase("`format=csv` `columns` user=N,item=N,time=N, counting from 1");
+  const std::string by_words = phrase(
+      "`format=pairs` if each line is 'user item', `format=lines` if it is 'user item item ...'");
   const std::string advice = table ? layout_advice(*table) : "";
   const bool has_columns = table && (table->separator != "\t" || !advice.empty());
   file.fail(fmt::format(
       "no header names the user and the item within the limit of {} lines and {} MiB (the file "
       "starts {}); give {}{}",
       kOpeningLines, kOpeningBytes >> 20, excerpt(file.first_text()),
-      has_columns ? std::string(kByNumber)
+      has_columns ? by_number
                   : fmt::format("{}, or {}, for columns parted by commas, semicolons or tabs",
-                                kWords, kByNumber),
+                                by_words, by_number),
       advice));
 }
 
@@ -60,7 +61,7 @@ void read_text(TextFile& file, Reading& reading) {
   if (file.first_text().empty()) file.fail("it holds no events; check the path");
   if (options.format == Format::jsonl) return read_jsonl(file, reading);
   if (holds_json(file)) {
-    if (options.format == Format::csv) file.fail("it holds JSON; give --format jsonl");
+    if (options.format == Format::csv) file.fail(phrase("it holds JSON; give `format=jsonl`"));
     return read_jsonl(file, reading);
   }
   if (const auto table = table_by_names(file, options)) return read_csv(file, *table, reading);

@@ -1,11 +1,10 @@
 #include "model/data/read/layouts.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/data/read/time_column.h"
 
 namespace hyperclr {
@@ -63,9 +62,9 @@ Columns public_columns(const Origin& origin, const LogTable& table, const ReadOp
   }
   if (is_public && table.header.empty()) {
     throw UsageError(
-        fmt::format("{}: its columns are not those of --format {}; give --format csv --columns "
-                    "user=N,item=N,time=N, counting from 1",
-                    origin.name, name_of(format)));
+        phrase("{}: its columns are not those of `format` {}; give `format=csv` `columns` "
+               "user=N,item=N,time=N, counting from 1",
+               origin.name, name_of(format)));
   }
   return {};
 }
@@ -128,9 +127,9 @@ std::string layout_advice(const LogTable& table) {
   for (const PublicLayout& layout : kPublicLayouts) {
     if (!fits(layout, table) || (layout.width > 0 && layout.separator != table.separator)) continue;
     const auto [user, item, time] = layout.columns;
-    advice += fmt::format("{} --format {} (the same as --columns user={},item={},time={})",
-                          advice.empty() ? ". If it is in a public layout, give" : " or",
-                          name_of(layout.format), user, item, time);
+    advice += phrase("{} `format` {} (the same as `columns` user={},item={},time={})",
+                     advice.empty() ? ". If it is in a public layout, give" : " or",
+                     name_of(layout.format), user, item, time);
   }
   return advice;
 }

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/column_names.h"
 #include "model/data/read/csv_table.h"
@@ -220,9 +221,9 @@ std::vector<std::string> read_titles(const std::filesystem::path& path,
     if (item == numbers.end() || !titles[item->second].empty()) return;
     const std::string& title = titles[item->second] = as_text(title_of(cells, table));
     if (!is_printable(title)) {
-      file.fail(line, fmt::format("the title {} holds a control character or is not UTF-8; correct "
-                                  "it, or give the file's --encoding, such as cp1252",
-                                  excerpt(title)));
+      file.fail(line, phrase("the title {} holds a control character or is not UTF-8; correct "
+                             "it, or give the file's `encoding`, such as cp1252",
+                             excerpt(title)));
     }
     found += title.empty() ? 0 : 1;
   });

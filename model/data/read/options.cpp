@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/csv_parser.h"
 #include "model/data/read/origin.h"
@@ -95,9 +96,9 @@ Columns parse_columns(std::string_view text) {
                                           : nullptr;
     if (column == nullptr || !column->empty() || value.empty()) {
       throw UsageError(
-          fmt::format("--columns cannot take {}; write user=NAME_OR_NUMBER,item=...,time=..., each "
-                      "at most once",
-                      excerpt(part)));
+          phrase("`columns` cannot take {}; write user=NAME_OR_NUMBER,item=...,time=..., each "
+                 "at most once",
+                 excerpt(part)));
     }
     *column = value;
   }
@@ -120,8 +121,8 @@ Where parse_where(std::string_view text) {
   } catch (const BadRow&) {  // NOLINT(bugprone-empty-catch): the same mistake as the others.
   }
   throw UsageError(
-      fmt::format("--where cannot take {}; write COLUMN=VALUE,VALUE, or use !=, <, <=, > or >=",
-                  excerpt(text)));
+      phrase("`where` cannot take {}; write COLUMN=VALUE,VALUE, or use !=, <, <=, > or >=",
+             excerpt(text)));
 }
 
 ReadOptions for_histories(ReadOptions remembered) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/stop.h"
 #include "model/base/text.h"
 #include "model/data/read/filters.h"
@@ -23,13 +24,15 @@ void check_call(const LogSource& source, const ReadOptions& options) {
   }
   const bool has_columns = options.format != Format::lines && options.format != Format::pairs;
   if (!has_columns && source.frame) {
-    throw UsageError("a frame has columns, so it is neither lines nor pairs; drop --format");
+    throw UsageError(
+        phrase("a frame has columns, so it is neither lines nor pairs; drop `format`"));
   }
   if (!has_columns && options.columns != Columns{}) {
-    throw UsageError("--columns does not apply to lines or pairs; drop it, or give --format csv");
+    throw UsageError(
+        phrase("`columns` does not apply to lines or pairs; drop it, or give `format=csv`"));
   }
-  for (const auto& [option, ids] : {std::pair{"--drop-user", &options.filters.drop_users},
-                                    {"--drop-item", &options.filters.drop_items}}) {
+  for (const auto& [option, ids] : {std::pair{phrase("`drop_users`"), &options.filters.drop_users},
+                                    {phrase("`drop_items`"), &options.filters.drop_items}}) {
     const auto wrong = std::ranges::find_if_not(*ids, is_printable);
     if (wrong == ids->end()) continue;
     throw UsageError(fmt::format("{} cannot take {}; give an id", option, excerpt(*wrong)));
@@ -40,7 +43,7 @@ void check_call(const LogSource& source, const ReadOptions& options) {
 Filters settled_filters(const ReadOptions& options) {
   Filters filters = options.filters;
   for (const auto& [option, date] :
-       {std::pair{"--since", &filters.since}, {"--until", &filters.until}}) {
+       {std::pair{phrase("`since`"), &filters.since}, {phrase("`until`"), &filters.until}}) {
     if (date->empty()) continue;
     try {
       const int64_t time = parse_time(*date, options.date_order);

@@ -1,5 +1,4 @@
 // The formats whose ids are parted by spaces or tabs, and whose order is the time.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <span>
@@ -7,6 +6,7 @@
 #include <vector>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/bad_rows.h"
 #include "model/data/read/column_names.h"
@@ -21,8 +21,9 @@ using Words = std::span<const std::string_view>;
 bool is_header(const TextFile& file, Words words) {
   if (words.size() < 2) return false;
   if (is_name_for(ColumnRole::item, words[0]) && is_name_for(ColumnRole::user, words[1])) {
-    file.fail(file.line(),
-              "the header puts the item before the user; swap the columns, or use --format csv");
+    file.fail(
+        file.line(),
+        phrase("the header puts the item before the user; swap the columns, or use `format=csv`"));
   }
   return is_name_for(ColumnRole::user, words[0]) && is_name_for(ColumnRole::item, words[1]);
 }
@@ -44,7 +45,8 @@ template <class Add>
 void for_each_row(TextFile& file, Format format, Reading& reading, Add add) {
   for (const Where& where : reading.options.filters.where) {
     if (!where.remembered) {
-      throw UsageError("--where does not apply to lines or pairs; drop it, or give --format csv");
+      throw UsageError(
+          phrase("`where` does not apply to lines or pairs; drop it, or give `format=csv`"));
     }
   }
   BadRows bad_rows(file, reading.options.skip_bad_rows);
@@ -60,7 +62,7 @@ void for_each_row(TextFile& file, Format format, Reading& reading, Add add) {
     try {
       // "7,12,2024-03-12 15:50" would pass for a pair.
       if (!has_tabs && words.front().find_first_of(",;") != std::string_view::npos) {
-        throw BadRow(fmt::format("{} looks like CSV; give --format csv", excerpt(*line)));
+        throw BadRow(phrase("{} looks like CSV; give `format=csv`", excerpt(*line)));
       }
       check_id("user", words.front());
       for (const std::string_view item : Words(words).subspan(1)) check_id("item", item);
@@ -80,9 +82,9 @@ void read_lines(TextFile& file, Reading& reading) {
   std::vector<bool> has_line;
   for_each_row(file, Format::lines, reading, [&](Words words, std::string_view line) {
     if (words.size() < 2) {
-      throw BadRow(fmt::format(
-          "{} is not 'user item item ...', parted by spaces; correct it, or check --format",
-          excerpt(line)));
+      throw BadRow(
+          phrase("{} is not 'user item item ...', parted by spaces; correct it, or check `format`",
+                 excerpt(line)));
     }
     bool any_added = false;
     for (const std::string_view item : words.subspan(1)) {
@@ -96,10 +98,9 @@ void read_lines(TextFile& file, Reading& reading) {
     const size_t user = reading.events.last_user();
     has_line.resize(std::max(has_line.size(), user + 1));
     if (has_line[user]) {
-      file.fail(file.line(),
-                fmt::format("user {} has a line already; if each line is one event, give --format "
-                            "pairs or --format csv",
-                            excerpt(words.front())));
+      file.fail(file.line(), phrase("user {} has a line already; if each line is one event, give "
+                                    "`format=pairs` or `format=csv`",
+                                    excerpt(words.front())));
     }
     has_line[user] = true;
   });
@@ -109,9 +110,9 @@ void read_pairs(TextFile& file, Reading& reading) {
   for_each_row(file, Format::pairs, reading, [&](Words words, std::string_view line) {
     if (words.size() != 2) {
       throw BadRow(
-          fmt::format("{} is not 'user item', parted by a space; correct it, or give --format "
-                      "lines for a user on each line, or --format csv for a table",
-                      excerpt(line)));
+          phrase("{} is not 'user item', parted by a space; correct it, or give "
+                 "`format=lines` for a user on each line, or `format=csv` for a table",
+                 excerpt(line)));
     }
     if (!reading.tallies.lacks_id(words[0], words[1])) reading.events.add(words[0], words[1]);
   });

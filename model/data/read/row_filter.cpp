@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/column_names.h"
 #include "model/data/read/layouts.h"
@@ -22,9 +23,9 @@ std::optional<size_t> column_of(const Where& where, const Origin& origin, const 
       where.remembered && column_number(where.column) && !follows_precedent(table, precedent);
   if (found.size() == 1 && !other_numbering) return found.front();
   if (where.remembered && (found.empty() || other_numbering)) return std::nullopt;
-  throw UsageError(fmt::format(
-      "{}: it has {} column {}; give --where the name or number of one of {}", origin.name,
-      found.empty() ? "no" : "more than one", excerpt(where.column), table.listed()));
+  throw UsageError(phrase("{}: it has {} column {}; give `where` the name or number of one of {}",
+                          origin.name, found.empty() ? "no" : "more than one",
+                          excerpt(where.column), table.listed()));
 }
 
 std::optional<size_t> find_event_types(const LogTable& table, const std::vector<size_t>& used) {
@@ -85,27 +86,26 @@ void RowTallies::report(const Filters& filters, bool any_event, const Note& note
     if (tally.kept == tally.rows) continue;
     const std::string column = excerpt(filters.where[place].column);
     if (tally.kept == 0 && !tally.passed_whole) {
-      throw std::runtime_error(fmt::format(
-          "--where leaves no row, as column {} holds {}; give values as they stand there", column,
-          tally.dropped.listed()));
+      throw std::runtime_error(
+          phrase("`where` leaves no row, as column {} holds {}; give values as they stand there",
+                 column, tally.dropped.listed()));
     }
-    note(fmt::format("--where kept {} of {} by column {}, and dropped {}.", tally.kept,
-                     counted(tally.rows, "row"), column, tally.dropped.listed()));
+    note(phrase("`where` kept {} of {} by column {}, and dropped {}.", tally.kept,
+                counted(tally.rows, "row"), column, tally.dropped.listed()));
   }
   for (const auto& [id, tally] : {std::pair{"a user", &without_user}, {"an item", &without_item}}) {
     if (tally->total() == 0) continue;
     const std::string rows =
         fmt::format("{} without {}: {}", counted(tally->total(), "row"), id, tally->listed());
     if (!any_event) {
-      throw std::runtime_error(
-          fmt::format("the log holds no event, but {}; check --columns", rows));
+      throw std::runtime_error(phrase("the log holds no event, but {}; check `columns`", rows));
     }
     note(fmt::format("Left out {}.", rows));
   }
   for (const auto& [label, tally] : event_types) {
     if (tally.kinds() < 2) continue;
-    note(fmt::format(
-        "Column {} holds kinds of event, which all count alike: {}. --where {}=VALUE,VALUE keeps "
+    note(phrase(
+        "Column {} holds kinds of event, which all count alike: {}. `where` {}=VALUE,VALUE keeps "
         "only some.",
         excerpt(label), tally.listed(), as_argument(label)));
   }
@@ -119,8 +119,8 @@ RowFilter::RowFilter(const Origin& origin, const LogTable& table, const ChosenCo
       tests_.push_back({*column, Condition(where, options.date_order), &tally});
     } else {
       tally.passed_whole = true;
-      note(fmt::format("{}: it lacks column {} of the run's --where, so all its rows count.",
-                       origin.name, excerpt(where.column)));
+      note(phrase("{}: it lacks column {} of the run's `where`, so all its rows count.",
+                  origin.name, excerpt(where.column)));
     }
   }
   std::vector<size_t> used{chosen.user, chosen.item, chosen.time.value_or(chosen.user)};

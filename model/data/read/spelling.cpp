@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/limits.h"
 #include "model/data/read/numbers.h"
@@ -79,9 +80,9 @@ void check_id(std::string_view role, std::string_view id) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
   if (!std::ranges::all_of(id, is_plain) && !is_printable(id)) {
     throw BadRow(
-        fmt::format("the {} id {} holds a control character or is not UTF-8; correct it, or give "
-                    "the file's --encoding, such as cp1252",
-                    role, excerpt(id)));
+        phrase("the {} id {} holds a control character or is not UTF-8; correct it, or give "
+               "the file's `encoding`, such as cp1252",
+               role, excerpt(id)));
   }
   if (is_rounded_id(id)) {
     throw BadRow(fmt::format("the {} id {} is a rounded number, which merges different {}s; {}",

@@ -1,7 +1,5 @@
 #include "model/data/read/synth.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -11,6 +9,7 @@
 
 #include "include/hyperclr/errors.h"
 #include "kernels/common/random.h"
+#include "model/base/phrase.h"
 #include "model/data/read/dates.h"
 #include "model/data/read/event_collector.h"
 #include "model/data/read/limits.h"
@@ -146,11 +145,11 @@ std::vector<int64_t> draw_times(std::span<const int64_t> offsets, Random random)
 
 void check(const SynthOptions& options) {
   if (options.users < 1 || options.items < 1) {
-    throw UsageError("--users and --items must be at least 1");
+    throw UsageError(phrase("`users` and `items` must be at least 1"));
   }
   if (options.events < options.users || std::cmp_greater(options.events, kMaxEventsOfId)) {
-    throw UsageError(fmt::format("--events must be from {}, one for each user, to {}",
-                                 options.users, kMaxEventsOfId));
+    throw UsageError(phrase("`events` must be from {}, one for each user, to {}", options.users,
+                            kMaxEventsOfId));
   }
 }
 

@@ -1,10 +1,9 @@
 #include "model/data/read/table_reader.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/column_names.h"
 #include "model/data/read/layouts.h"
@@ -119,8 +118,8 @@ void TableReader::add_event(const Cells& cells, int64_t line) {
 
 void TableReader::check_users_are_known() const {
   if (!columns_.visit || known_users_ >= 0) return;
-  origin_.fail(fmt::format(
-      "most rows have no user in column {}; choose with --columns user={} or --columns user={}{}",
+  origin_.fail(phrase(
+      "most rows have no user in column {}; choose with `columns` user={} or `columns` user={}{}",
       excerpt(table_.name(columns_.user)), as_argument(table_.label(*columns_.visit)),
       as_argument(table_.label(columns_.user)), layout_advice(table_)));
 }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/limits.h"
 
@@ -21,8 +22,8 @@ std::shared_ptr<void> open_decoder(const std::string& encoding) {
   iconv_t decoder = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<intptr_t>(decoder) != -1) return {decoder, iconv_close};
   throw UsageError(
-      fmt::format("--encoding cannot take {}; give a name that iconv -l lists, such as cp1252",
-                  excerpt(encoding)));
+      phrase("`encoding` cannot take {}; give a name that iconv -l lists, such as cp1252",
+             excerpt(encoding)));
 }
 
 }  // namespace
@@ -80,10 +81,10 @@ std::optional<std::string_view> TextFile::read_line() {
   if (consumed_ < buffer_.size()) {
     const char end = buffer_[consumed_++];
     if (end == '\0') {
-      fail(lines_read_,
-           "a zero byte shows that this is not UTF-8 text; give its --encoding, such as utf-16le, "
-           "or "
-           "save it as CSV, plain or in one gzip, zstd or zip archive");
+      fail(lines_read_, phrase("a zero byte shows that this is not UTF-8 text; give its "
+                               "`encoding`, such as utf-16le, "
+                               "or "
+                               "save it as CSV, plain or in one gzip, zstd or zip archive"));
     }
     after_cr_ = end == '\r';
   }
@@ -118,7 +119,7 @@ void TextFile::decode(size_t from, bool at_end) {
   undecoded_.erase(0, undecoded_.size() - in_left);
   if (!invalid) return;
   fail(std::max<int64_t>(lines_read_, 1) + std::ranges::count(buffer_, '\n'),
-       fmt::format("the text is not {}; give the file's own --encoding", excerpt(encoding_)));
+       phrase("the text is not {}; give the file's own `encoding`", excerpt(encoding_)));
 }
 
 }  // namespace hyperclr

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/common/random.h"
+#include "model/base/phrase.h"
 #include "model/data/read/id_order.h"
 #include "model/data/read/id_table.h"
 
@@ -105,10 +106,10 @@ void shuffle_ties(Log& log) {
 void order_untimed(Log& log, const ReadOptions& options, const Note& note) {
   const IdOrder order = find_id_order(log);
   if (order.holds_for(100) && options.may_shuffle_untimed) {
-    note(
+    note(phrase(
         "Shuffled each user's events, as the log has no times and is sorted by item id, which a "
-        "model would learn as if it were time. Add times if there are any. --ties file keeps the "
-        "order.");
+        "model would learn as if it were time. Add times if there are any. `ties=file` keeps the "
+        "order."));
     shuffle_ties(log);
   } else if (order.holds_for(95)) {
     note(
@@ -143,8 +144,8 @@ void order_ties(Log& log, const ReadOptions& options, const Note& note) {
   if (options.ties == Ties::automatic) {
     const std::string reason = reason_to_shuffle(log, options.precedent);
     if (reason.empty()) return;
-    note(fmt::format("Shuffled the events that share a time, {}. --ties file keeps their order.",
-                     reason));
+    note(phrase("Shuffled the events that share a time, {}. `ties=file` keeps their order.",
+                reason));
   }
   shuffle_ties(log);
 }

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "include/hyperclr/errors.h"
+#include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/read/event_collector.h"
 #include "model/data/read/numbers.h"
@@ -159,7 +160,8 @@ void TimeColumn::add(std::string_view text, int64_t line) {
   }
   if (text.empty()) throw BadRow("the time is empty; fill or remove the row");
   const auto time = parse_date_time(text);
-  if (!time) throw BadRow(unreadable(text) + ", or choose another column with --columns time=NAME");
+  if (!time)
+    throw BadRow(unreadable(text) + phrase(", or choose another column with `columns` time=NAME"));
   if (!time->date.evident) return add_open_date(*time, text, line);
   add(date, time->date.start(DateOrder::year_first) + time->since_midnight, text, line);
 }
@@ -173,14 +175,14 @@ void TimeColumn::add(Kind kind, int64_t time, std::string_view text, int64_t lin
 void TimeColumn::add_open_date(const WrittenTime& time, std::string_view text, int64_t line) {
   const DateOrders fitting = orders_ & time.date.orders;
   if (fitting == 0 && !narrowing_) {
-    throw BadRow(fmt::format("the date {} does not fit --date-order; correct one or the other",
-                             excerpt(text)));
+    throw BadRow(
+        phrase("the date {} does not fit `date_order`; correct one or the other", excerpt(text)));
   }
   // Either date may be the wrong one, so neither can be skipped.
   if (fitting == 0) {
-    origin_.fail(line, fmt::format("the date {} has its day and month in another order than {} on "
-                                   "{}; write all dates one way, or give --date-order",
-                                   excerpt(text), narrowing_.text, origin_.place(narrowing_.line)));
+    origin_.fail(line, phrase("the date {} has its day and month in another order than {} on "
+                              "{}; write all dates one way, or give `date_order`",
+                              excerpt(text), narrowing_.text, origin_.place(narrowing_.line)));
   }
   if (fitting != orders_) narrowing_ = {line, excerpt(text)};
   orders_ = fitting;
@@ -205,9 +207,9 @@ DateOrder TimeColumn::settle_order() {
   const bool settled = std::has_single_bit(orders_);
   if (ambiguous_ && !settled) {
     origin_.fail(ambiguous_.line,
-                 fmt::format("no date in the file shows which part of {} is the day; give "
-                             "--date-order dmy, mdy or ymd",
-                             ambiguous_.text));
+                 phrase("no date in the file shows which part of {} is the day; give "
+                        "`date_order` dmy, mdy or ymd",
+                        ambiguous_.text));
   }
   close_dates();
   return needs_order_ && settled ? first_of(orders_) : DateOrder::automatic;

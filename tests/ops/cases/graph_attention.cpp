@@ -69,7 +69,7 @@ Lists draw_nodes(const Lists& neighbours, int fanout) {
   return drawn;
 }
 
-// What SampleViews should list.
+// What DrawViews should list.
 struct Views {
   Views(const ViewShape& shape, const Lists& neighbours)
       : drawn(draw_nodes(neighbours, shape.fanout)) {
@@ -122,7 +122,7 @@ void expect_edges(Trial& t, const ViewShape& shape, const Views& views, const De
 }
 
 // Every fifth item has no neighbour.
-void sample_views(Trial& t, const ViewShape& shape) {
+void draw_views(Trial& t, const ViewShape& shape) {
   Lists neighbours(shape.items);
   for (int item = 0; item < shape.items; ++item) {
     neighbours[item] = distinct_indices(t, item % 5 * 2, shape.items);
@@ -136,16 +136,16 @@ void sample_views(Trial& t, const ViewShape& shape) {
                          t.blank<int>(n, shape.fanout), weights};
   const auto reach = t.blank<int>(shape.hops + 3);
   const auto pair_of_seed = t.blank<int>(seeds), pair_count = t.blank<int>(1);
-  t.run(SampleViews{{upload_graph(t, neighbours, log_weights), t.one(kStep), shape.fanout},
-                    t.rows(seeds),
-                    t.list(shape.seeds),
-                    shape.hops,
-                    shape.depth,
-                    t.capacity(n),
-                    reach,
-                    edges,
-                    pair_of_seed,
-                    pair_count});
+  t.run(DrawViews{{upload_graph(t, neighbours, log_weights), t.one(kStep), shape.fanout},
+                  t.rows(seeds),
+                  t.list(shape.seeds),
+                  shape.hops,
+                  shape.depth,
+                  t.capacity(n),
+                  reach,
+                  edges,
+                  pair_of_seed,
+                  pair_count});
 
   Integers pairs = shape.seeds;
   for (int& seed : pairs) seed = views.row_of(2 * seed) / 2;
@@ -161,16 +161,16 @@ void draws_are_uniform(Trial& t) {
   const ItemGraph graph = upload_graph(t, {{1, 2, 3, 4}, {}, {}, {}, {}}, Dense(5, 5));
   const auto draw_at = [&](Step step) {
     const auto drawn = t.blank<int>(2, kFanout);
-    t.run(SampleViews{{graph, t.one(step), kFanout},
-                      t.rows(1),
-                      t.one(0),
-                      0,
-                      1,
-                      t.capacity(2),
-                      t.blank<int>(3),
-                      {t.blank<int>(2), drawn, t.blank<int>(2, kFanout), t.output(2, kFanout)},
-                      t.blank<int>(1),
-                      t.blank<int>(1)});
+    t.run(DrawViews{{graph, t.one(step), kFanout},
+                    t.rows(1),
+                    t.one(0),
+                    0,
+                    1,
+                    t.capacity(2),
+                    t.blank<int>(3),
+                    {t.blank<int>(2), drawn, t.blank<int>(2, kFanout), t.output(2, kFanout)},
+                    t.blank<int>(1),
+                    t.blank<int>(1)});
     return t.read<int>(drawn);
   };
   const auto for_a_quarter = [](auto holds) {
@@ -199,14 +199,14 @@ Cases graph_attention_cases() {
       {"graph_attention/wide_fanout", graph_attention, {9, 30, 37, 72}},
       {"graph_attention/dim_512", graph_attention, {3, 5, 4, 512}},
       {"graph_attention/large_scores", graph_attention, {21, 13, 8, 72, 7}},
-      {"sample_views/lone_seed", sample_views, {9, {5}, 4, 2, 2}},
+      {"sample_views/lone_seed", draw_views, {9, {5}, 4, 2, 2}},
       {"sample_views/no_hops",
-       sample_views,
+       draw_views,
        {.items = 300, .seeds = seeds, .fanout = 3, .hops = 0, .depth = 2}},
-      {"sample_views/depth_at_hops", sample_views, {300, seeds, 3, 2, 2}},
-      {"sample_views/depth_below_hops", sample_views, {300, seeds, 2, 3, 1}},
-      {"sample_views/depth_above_hops", sample_views, {300, seeds, 8, 1, 4}},
-      {"sample_views/every_item", sample_views, {21, counting(21), 8, 1, 2}},
+      {"sample_views/depth_at_hops", draw_views, {300, seeds, 3, 2, 2}},
+      {"sample_views/depth_below_hops", draw_views, {300, seeds, 2, 3, 1}},
+      {"sample_views/depth_above_hops", draw_views, {300, seeds, 8, 1, 4}},
+      {"sample_views/every_item", draw_views, {21, counting(21), 8, 1, 2}},
       {"sample_views/statistics", draws_are_uniform},
   };
 }

@@ -221,7 +221,7 @@ void special_ranks(Trial& t) {
   for (const Row& row : rows) {
     logits[count(histories)][kRival] = row.rival_logit;
     histories.push_back(row.history);
-    wanted.insert(wanted.end(), {row.rank.full, row.rank.sampled});
+    wanted.insert(wanted.end(), {row.rank.full, row.rank.shortlist});
   }
   const Histories log(t, histories, Integers(n, kTarget));
   const Tensor scores = t.input(padded(logits, 0));

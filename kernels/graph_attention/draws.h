@@ -157,7 +157,7 @@ struct PlaceSeeds {
 
 // Lists the nodes within `hops` of the seeds. Each draws `fanout` edges with replacement; one that
 // has no neighbour, or lies `depth` hops out, gets loops to itself instead.
-struct SampleViews {
+struct DrawViews {
   NeighbourDraw draw;
   Rows seed_rows;        // at least one
   const int32_t* seeds;  // may repeat

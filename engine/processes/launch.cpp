@@ -1,4 +1,4 @@
-#include "engine/ranks/launch.h"
+#include "engine/processes/launch.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -9,7 +9,7 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "engine/ranks/mpi_module.h"
+#include "engine/processes/mpi_module.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/device.h"
 
@@ -27,20 +27,20 @@ int number_in(const char* variable) {
 }
 
 // Empty if the process has gone.
-cpu_set_t cores_of(pid_t process) {
+cpu_set_t cores_of(pid_t id) {
   cpu_set_t cores{};
-  sched_getaffinity(process, sizeof(cores), &cores);
+  sched_getaffinity(id, sizeof(cores), &cores);
   return cores;
 }
 
-std::unique_ptr<Transport> open_mpi(int processes) {
+std::unique_ptr<Transport> open_mpi(int count) {
   // It stays loaded, and MPI's own plug-ins look for its symbols.
   void* module = dlopen("libhyperclr_mpi.so", RTLD_NOW | RTLD_GLOBAL);
   if (module == nullptr) {
     throw std::runtime_error(fmt::format(
         "{} processes were started, but MPI support does not load ({}); install the package "
         "hyperclr-mpi, build with libopenmpi-dev, or start one process",
-        processes, dlerror()));
+        count, dlerror()));
   }
   const auto open =
       reinterpret_cast<decltype(&hyperclr_open_mpi)>(dlsym(module, "hyperclr_open_mpi"));
@@ -48,20 +48,20 @@ std::unique_ptr<Transport> open_mpi(int processes) {
   return std::unique_ptr<Transport>(open());
 }
 
-// Ranks divide the cores that they have in common, and a container's quota.
-void share_cores(Ranks& ranks) {
+// Processes divide the cores that they have in common, and a container's quota.
+void share_cores(Processes& processes) {
   struct Seat {
     int machine;
     cpu_set_t cores;
   };
-  const Seat mine{ranks.place().machine, cores_of(0)};
-  const auto sharers = std::ranges::count_if(ranks.gather<Seat>({mine}), [&](Seat other) {
+  const Seat mine{processes.place().machine, cores_of(0)};
+  const auto sharers = std::ranges::count_if(processes.gather<Seat>({mine}), [&](Seat other) {
     CPU_AND(&other.cores, &other.cores, &mine.cores);
     return other.machine == mine.machine && CPU_COUNT(&other.cores) > 0;
   });
   if (is_set("OMP_NUM_THREADS")) return;
   const bool under_quota = permitted_cores() < CPU_COUNT(&mine.cores);
-  const int parts = under_quota ? ranks.place().local_size : static_cast<int>(sharers);
+  const int parts = under_quota ? processes.place().local_size : static_cast<int>(sharers);
   cpu::limit_cores(std::max(1, permitted_cores() / std::max(1, parts)));
 }
 
@@ -70,10 +70,10 @@ void share_cores(Ranks& ranks) {
 // Open MPI's mpirun, MPICH's and Intel's, and then srun, inside which either may run.
 Launch launch_of_process() {
   if (number_in("HYPERCLR_ALONE") != 0) return {};
-  for (const auto& [rank, size] :
+  for (const auto& [process, size] :
        {std::pair{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
         std::pair{"PMI_RANK", "PMI_SIZE"}, std::pair{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}) {
-    if (number_in(size) > 0) return {number_in(rank), number_in(size)};
+    if (number_in(size) > 0) return {number_in(process), number_in(size)};
   }
   return {};
 }
@@ -90,18 +90,18 @@ void undo_default_binding() {
   if (CPU_COUNT(&own) <= kThreadsOfCore) sched_setaffinity(0, sizeof(launchers), &launchers);
 }
 
-Ranks start_ranks() {
-  const int processes = launch_of_process().size;
-  if (processes == 1) return {};
-  Ranks ranks(open_mpi(processes));
-  if (ranks.size() != processes) {
+Processes start_processes() {
+  const int count = launch_of_process().size;
+  if (count == 1) return {};
+  Processes processes(open_mpi(count));
+  if (processes.size() != count) {
     throw std::runtime_error(fmt::format(
         "{} processes were started, but MPI has joined {}; use the mpirun of the MPI that this "
         "program was built with, or srun --mpi=pmix",
-        processes, ranks.size()));
+        count, processes.size()));
   }
-  share_cores(ranks);
-  return ranks;
+  share_cores(processes);
+  return processes;
 }
 
 }  // namespace hyperclr

@@ -1,4 +1,4 @@
-#include "kernels/ranks/ranks.h"
+#include "kernels/processes/processes.h"
 
 #include <fmt/core.h>
 
@@ -8,17 +8,17 @@
 namespace hyperclr {
 namespace {
 
-// The others may never come to a meeting: their GPUs may be waiting for this rank's gradients.
+// The others may never come to a meeting: their GPUs may be waiting for this process's gradients.
 constexpr std::chrono::seconds kPatience{10};
 
-std::string of_rank(int64_t rank, std::string_view message) {
-  return fmt::format("rank {}: {}", rank, message);
+std::string of_process(int64_t process, std::string_view message) {
+  return fmt::format("rank {}: {}", process, message);
 }
 
 }  // namespace
 
-// A meeting finds the lowest rank that has failed, and whether all say no.
-bool Ranks::any(bool mine) {
+// A meeting finds the lowest process that has failed, and whether all say no.
+bool Processes::any(bool mine) {
   if (size() == 1) return mine;
   std::array<int, 2> least{size(), mine ? 0 : 1};
   transport_->meet(least, Transport::Deadline::max());
@@ -27,20 +27,20 @@ bool Ranks::any(bool mine) {
   std::string failure;
   send(failure, failed);
   failure_is_known_ = true;
-  throw RankFailed(failure);
+  throw ProcessFailed(failure);
 }
 
-void Ranks::report(const std::string& failure) {
+void Processes::report(const std::string& failure) {
   if (failure_is_known_) return;
-  std::string message = of_rank(rank(), failure);
-  std::array<int, 2> least{rank(), 1};
+  std::string message = of_process(own_number(), failure);
+  std::array<int, 2> least{own_number(), 1};
   if (!transport_->meet(least, std::chrono::steady_clock::now() + kPatience)) {
     throw Stranded(message);
   }
   send(message, least[0]);
 }
 
-void Ranks::together(const Work& work) {
+void Processes::together(const Work& work) {
   if (size() == 1) return work();
   failure_is_known_ = false;
   try {
@@ -55,11 +55,11 @@ void Ranks::together(const Work& work) {
   meet();
 }
 
-void Ranks::all_or_none(const Work& step) {
+void Processes::all_or_none(const Work& step) {
   std::string mine;
   try {
     step();
-  } catch (const RankFailed&) {
+  } catch (const ProcessFailed&) {
     throw;
   } catch (const std::runtime_error& error) {
     mine = error.what();
@@ -68,10 +68,10 @@ void Ranks::all_or_none(const Work& step) {
   const auto first = std::ranges::find_if_not(failures, &std::string::empty);
   if (first == failures.end()) return;
   const bool alike = std::ranges::count(failures, *first) == size();
-  throw std::runtime_error(alike ? *first : of_rank(first - failures.begin(), *first));
+  throw std::runtime_error(alike ? *first : of_process(first - failures.begin(), *first));
 }
 
-void Ranks::apart(const Work& poll, const std::function<void(const Work&)>& work) {
+void Processes::apart(const Work& poll, const std::function<void(const Work&)>& work) {
   if (size() == 1 || !poll) return work(poll);
   work([&] {
     any(true);
@@ -80,13 +80,13 @@ void Ranks::apart(const Work& poll, const std::function<void(const Work&)>& work
   while (any(false)) poll();
 }
 
-void Ranks::sum(std::span<float> values) {
+void Processes::sum(std::span<float> values) {
   if (size() == 1) return;
   meet();
   transport_->sum(values);
 }
 
-Ranks::Runs Ranks::runs_of(int count) {
+Processes::Runs Processes::runs_of(int count) {
   if (size() == 1) return {{count}, {0}};
   meet();
   Runs runs{std::vector(size(), count), std::vector(size(), 0)};
@@ -96,14 +96,14 @@ Ranks::Runs Ranks::runs_of(int count) {
   return runs;
 }
 
-void Ranks::gather_rows(void* all, size_t row_bytes, int count, int capacity) {
+void Processes::gather_rows(void* all, size_t row_bytes, int count, int capacity) {
   if (size() == 1) return;
   auto [counts, starts] = runs_of(count);
   for (int r = 0; r < size(); ++r) starts[r] = r * capacity;
   transport_->gather(all, row_bytes, counts, starts);
 }
 
-std::vector<std::string> Ranks::gather_texts(const std::string& mine) {
+std::vector<std::string> Processes::gather_texts(const std::string& mine) {
   const std::vector<char> ended = gather(std::vector(mine.c_str(), mine.c_str() + mine.size() + 1));
   std::vector<std::string> texts;
   for (size_t start = 0; std::ssize(texts) < size(); start += texts.back().size() + 1) {
@@ -112,8 +112,8 @@ std::vector<std::string> Ranks::gather_texts(const std::string& mine) {
   return texts;
 }
 
-Ranks& alone() {
-  static Ranks one;
+Processes& alone() {
+  static Processes one;
   return one;
 }
 

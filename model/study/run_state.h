@@ -5,7 +5,7 @@
 
 namespace hyperclr::study {
 
-struct Standing {
+struct RunState {
   enum Kind { absent, unfinished, finished, foreign };
 
   Kind kind;
@@ -13,7 +13,7 @@ struct Standing {
 };
 
 // `events` is the fingerprint of `data`. Throws if the folder is in use, or holds other things.
-Standing standing_of(const std::filesystem::path& folder, const Settings& wanted,
-                     const Dataset& data, const Fingerprint& events);
+RunState state_of_run(const std::filesystem::path& folder, const Settings& wanted,
+                      const Dataset& data, const Fingerprint& events);
 
 }  // namespace hyperclr::study

@@ -4,18 +4,18 @@
 namespace hyperclr::op_tests {
 namespace {
 
-// `cuts` holds each rank's first window of the batch, and then the batch's number of windows.
+// `cuts` holds each process's first window of the batch, and then the batch's number of windows.
 void take_shares(Trial& t, const Integers& cuts) {
   // The batch is the plan's last five windows, whose middles are at 1, 4, 16, 27 and 29 of 30.
   const Integers before{0, 7, 9, 13, 33, 35, 37};
   const Plan plan{.tokens_before = t.list(std::vector<int64_t>(before.begin(), before.end()))};
   const auto batch = t.one(BatchCounts{2, 1, 5, 30});
-  const int ranks = count(cuts) - 1;
-  for (int rank = 0; rank < ranks; ++rank) {
-    const int empty = cuts[rank] == cuts[rank + 1] ? 1 : 0;
-    const int begin = empty != 0 ? 0 : cuts[rank], end = empty != 0 ? 1 : cuts[rank + 1];
+  const int processes = count(cuts) - 1;
+  for (int process = 0; process < processes; ++process) {
+    const int empty = cuts[process] == cuts[process + 1] ? 1 : 0;
+    const int begin = empty != 0 ? 0 : cuts[process], end = empty != 0 ? 1 : cuts[process + 1];
     const auto share = t.blank<BatchShare>(1);
-    t.run(TakeShare{plan, batch, rank, ranks, share});
+    t.run(TakeShare{plan, batch, process, processes, share});
     t.expect(share, {2, 1 + begin, end - begin, before[1 + end] - before[1 + begin], begin, 5,
                      empty, before[1 + begin] - 7, 30, empty});
   }
@@ -40,7 +40,7 @@ void move_rows(Trial& t, const int& empty) {
 
 }  // namespace
 
-Cases rank_cases() {
+Cases process_cases() {
   return {
       {"share/of_two", take_shares, {0, 2, 5}},
       {"share/of_three", take_shares, {0, 2, 3, 5}},

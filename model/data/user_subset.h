@@ -5,7 +5,7 @@
 
 namespace hyperclr {
 
-struct UserSample {
+struct UserSubset {
   std::vector<Query> targets;  // all that its users have, in their order
   int64_t users = 0;
   int64_t of_users = 0;  // who have a target
@@ -18,10 +18,10 @@ struct UserSample {
 int64_t count_users(std::span<const Query> targets);
 
 // The `most` users whose ids hash lowest. So every model and seed meets the same users, and a
-// smaller sample is part of a larger one.
-UserSample sample_users(const Log& log, std::span<const Query> targets, int32_t most);
+// smaller subset is part of a larger one.
+UserSubset subset_of_users(const Log& log, std::span<const Query> targets, int32_t most);
 
 // "a seeded sample of 100000 of the 2000000 users"
-std::string describe(const UserSample& sample);
+std::string describe(const UserSubset& subset);
 
 }  // namespace hyperclr

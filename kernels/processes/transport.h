@@ -8,10 +8,10 @@
 namespace hyperclr {
 
 struct Place {
-  int rank = 0;
+  int process = 0;
   int size = 1;
-  int machine = 0;  // the lowest rank on this machine
-  int local_rank = 0;
+  int machine = 0;  // the lowest process on this machine
+  int local_number = 0;
   int local_size = 1;
 };
 
@@ -23,13 +23,13 @@ class Transport {
 
   virtual Place place() const = 0;
 
-  // Turns each number into its least over the ranks, and leaves the core free while it waits. After
-  // a missed deadline it returns false, and no further call may be made.
+  // Turns each number into its least over the processes, and leaves the core free while it waits.
+  // After a missed deadline it returns false, and no further call may be made.
   virtual bool meet(std::span<int> numbers, Deadline deadline) = 0;
 
   virtual void sum(std::span<float> values) = 0;
   virtual void broadcast(std::span<std::byte> bytes, int from) = 0;
-  // Rank r has written counts[r] rows of `all`, from row starts[r] on.
+  // Process r has written counts[r] rows of `all`, from row starts[r] on.
   virtual void gather(void* all, size_t row_bytes, std::span<const int> counts,
                       std::span<const int> starts) = 0;
 };

@@ -1,8 +1,9 @@
-#include "model/study/standing.h"
+#include "model/study/run_state.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "model/base/phrase.h"
 #include "model/data/log_shape.h"
 #include "model/run/writer.h"
 
@@ -32,8 +33,8 @@ std::string difference_of(const JobRecord& found, const Settings& became, const 
                           const Dataset& data, const Fingerprint& events) {
   if (found.events && found.events->log != events.log) return "is of another log";
   if (found.events && found.events->split != events.split) return "has another split";
-  if (found.request.refit) return "was trained without --no-refit";
-  if (!found.started_from.empty()) return "began with --init-from";
+  if (found.request.refit) return phrase("was trained without `refit=false`");
+  if (!found.started_from.empty()) return phrase("began with `init_from`");
   const Json has = deciding_settings(found.request.settings, became, data);
   const Json needs = deciding_settings(wanted, wanted, data);
   for (const auto& [key, value] : needs.items()) {
@@ -46,23 +47,23 @@ std::string difference_of(const JobRecord& found, const Settings& became, const 
 
 }  // namespace
 
-Standing standing_of(const std::filesystem::path& folder, const Settings& wanted,
-                     const Dataset& data, const Fingerprint& events) {
-  if (!exists(folder)) return {Standing::absent};
+RunState state_of_run(const std::filesystem::path& folder, const Settings& wanted,
+                      const Dataset& data, const Fingerprint& events) {
+  if (!exists(folder)) return {RunState::absent};
   const RunWriter writer(folder);
   std::string difference;
   if (writer.holds_run()) {
     const Run run = load_run(folder);
     difference = difference_of({run.request, run.started_from, fingerprint(run.log, run.split)},
                                run.model.settings, wanted, data, events);
-    if (difference.empty()) return {Standing::finished};
+    if (difference.empty()) return {RunState::finished};
   }
   if (writer.holds_checkpoint()) {
     const auto [job, state] = writer.read_checkpoint();
     difference = difference_of(job, state.settings, wanted, data, events);
-    if (difference.empty()) return {Standing::unfinished};
+    if (difference.empty()) return {RunState::unfinished};
   }
-  return {difference.empty() ? Standing::absent : Standing::foreign, difference};
+  return {difference.empty() ? RunState::absent : RunState::foreign, difference};
 }
 
 }  // namespace hyperclr::study

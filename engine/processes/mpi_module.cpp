@@ -1,5 +1,5 @@
 // No call's result is checked, since by default an MPI error ends the job with a message.
-#include "engine/ranks/mpi_module.h"
+#include "engine/processes/mpi_module.h"
 
 #include <mpi.h>
 
@@ -25,31 +25,33 @@ void in_pieces(std::span<T> values, size_t piece, Send send) {
 class Mpi final : public Transport {
  public:
   Mpi() {
-    // On a busy machine a rank that only spins starves its peer, and a step takes thrice as long.
+    // On a busy machine a process that only spins starves its peer, and a step takes thrice as
+    // long.
     setenv("OMPI_MCA_mpi_yield_when_idle", "1", /*replace=*/0);
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     if (provided < MPI_THREAD_FUNNELED) {
       throw std::runtime_error("this MPI allows no threads in a process; use another build of it");
     }
-    MPI_Comm_rank(MPI_COMM_WORLD, &place_.rank);
+    MPI_Comm_rank(MPI_COMM_WORLD, &place_.process);
     MPI_Comm_size(MPI_COMM_WORLD, &place_.size);
     MPI_Comm machine = MPI_COMM_NULL;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, place_.rank, MPI_INFO_NULL, &machine);
-    MPI_Comm_rank(machine, &place_.local_rank);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, place_.process, MPI_INFO_NULL,
+                        &machine);
+    MPI_Comm_rank(machine, &place_.local_number);
     MPI_Comm_size(machine, &place_.local_size);
-    MPI_Allreduce(&place_.rank, &place_.machine, 1, MPI_INT, MPI_MIN, machine);
+    MPI_Allreduce(&place_.process, &place_.machine, 1, MPI_INT, MPI_MIN, machine);
     MPI_Comm_free(&machine);
   }
 
-  // Finalizing would wait for the ranks that did not come.
+  // Finalizing would wait for the processes that did not come.
   ~Mpi() override {
     meeting_ == MPI_REQUEST_NULL ? MPI_Finalize() : MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   }
 
   Place place() const override { return place_; }
 
-  // A blocking call would spin for as long as, say, the first rank reads the log.
+  // A blocking call would spin for as long as, say, the first process reads the log.
   bool meet(std::span<int> numbers, Deadline deadline) override {
     constexpr auto kAlert = 100us;
     constexpr std::chrono::nanoseconds kLongestNap = 2ms;

@@ -1,30 +1,30 @@
-#include "engine/ops/ranks.h"
+#include "engine/ops/processes.h"
 
-#include "kernels/ranks/ranks.h"
+#include "kernels/processes/processes.h"
 
 namespace hyperclr {
 namespace {
 
 void record_sum(Tape& tape, Rows rows, Out x) {
-  tape.call([=](Device& device) { device.sum_over_ranks(rows, x); });
+  tape.call([=](Device& device) { device.sum_over_processes(rows, x); });
 }
 
 }  // namespace
 
-void sum_over_ranks(Tape& tape, Rows rows, Out x) {
-  if (tape.ranks().size() == 1) return;
+void sum_over_processes(Tape& tape, Rows rows, Out x) {
+  if (tape.processes().size() == 1) return;
   tape.begin("sum over ranks");
   tape.answer_for(rows, x);
   record_sum(tape, rows, x);
 }
 
-// Each rank puts its rows in their places among zeros, so the sum is exact and has no gaps.
-Tensor of_all_ranks(const Tensor& x) {
+// Each process puts its rows in their places among zeros, so the sum is exact and has no gaps.
+Tensor of_all_processes(const Tensor& x) {
   if (x.rows.share == nullptr) return x;
   Tape& tape = *x.tape;
   tape.begin("rows of all ranks");
   const Tensor y =
-      tape.tensor({tape.ranks().size() * x.rows.capacity, &x.rows.share->total}, x.width());
+      tape.tensor({tape.processes().size() * x.rows.capacity, &x.rows.share->total}, x.width());
   tape.run(MoveRows{y.rows, x.rows, x.value, {y.value}});
   record_sum(tape, y.rows, y.value);
   tape.on_backward(y, [=, &tape](Out dy) {
@@ -44,18 +44,18 @@ Tensor share_of(const Tensor& x, Rows own) {
   return y;
 }
 
-// Every rank gets every list, and adds them up in the order of the ranks.
-NamedRows merge_over_ranks(const NamedRows& own, int32_t table_rows) {
-  if (own.numbers == nullptr || own.rows.tape->ranks().size() == 1) return own;
+// Every process gets every list, and adds them up in the order of the processes.
+NamedRows merge_over_processes(const NamedRows& own, int32_t table_rows) {
+  if (own.numbers == nullptr || own.rows.tape->processes().size() == 1) return own;
   Tape& tape = *own.rows.tape;
   const Rows rows = own.rows.rows;
   const int32_t width = own.rows.width();
-  const int64_t room = int64_t{tape.ranks().size()} * rows.capacity;
+  const int64_t room = int64_t{tape.processes().size()} * rows.capacity;
   if (room > INT32_MAX) {
     throw std::runtime_error("the ranks would exchange over 2^31 rows; lower negatives");
   }
   const Rows lists{static_cast<int32_t>(room)};
-  const int32_t own_place = tape.ranks().rank() * rows.capacity;
+  const int32_t own_place = tape.processes().own_number() * rows.capacity;
 
   tape.begin("merge rows of all ranks");
   auto* names = tape.take<int32_t>(room);
@@ -66,8 +66,8 @@ NamedRows merge_over_ranks(const NamedRows& own, int32_t table_rows) {
                     tape.take<int32_t>(table_rows)});
   tape.run(only({rows, own.gradient(), {gradients.from_row(own_place)}}));
   tape.call([=](Device& device) {
-    device.gather_from_ranks({rows.capacity}, names, sizeof(int32_t));
-    device.gather_from_ranks(rows, gradients.data, width * sizeof(float));
+    device.gather_from_processes({rows.capacity}, names, sizeof(int32_t));
+    device.gather_from_processes(rows, gradients.data, width * sizeof(float));
   });
 
   int32_t* places = tape.output<int32_t>(lists).data;

@@ -1,4 +1,4 @@
-// A rank's share of a batch. Every rank has the whole plan, so finding it takes no message.
+// A process's share of a batch. Every process has the whole plan, so finding it takes no message.
 #pragma once
 
 #include "kernels/batch/batch.h"
@@ -12,11 +12,11 @@ struct BatchShare {
 };
 
 // Cuts the batch's tokens into `size` equal parts, and takes the windows whose middle lies in the
-// part `rank`. So a share passes its part by at most one window's length, and may be empty.
+// part `process`. So a share passes its part by at most one window's length, and may be empty.
 struct TakeShare {
   Plan plan;
   const BatchCounts* batch;
-  int32_t rank;
+  int32_t process;
   int32_t size;
   BatchShare* share;
   Rows rows{1};
@@ -41,8 +41,8 @@ struct TakeShare {
   }
 
   HD void element(int32_t) const {
-    int32_t begin = first_window_of(rank);
-    int32_t end = first_window_of(rank + 1);
+    int32_t begin = first_window_of(process);
+    int32_t end = first_window_of(process + 1);
     const int32_t is_empty = begin == end ? 1 : 0;
     if (is_empty != 0) begin = 0, end = 1;
     *share = {{batch->next_batch, batch->first_window + begin, end - begin,
