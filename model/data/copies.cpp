@@ -113,6 +113,27 @@ class CopyFinder {
     return {};
   }
 
+  // Where items recur too often for any pattern: users whose unmatched events start with the items
+  // of their whole earlier history, in any order, before that history has ended.
+  std::optional<Lookup> find_whole_histories() const {
+    std::vector<Lookup> lookups;
+    for (int32_t user = 0; old_.timed() && user < new_.users(); ++user) {
+      const UserEvents olds = events_of(old_, old_users_[user]);
+      const UserEvents news = events_of(new_, user);
+      if (olds.size() < 3 || news.size() < olds.size()) continue;
+      Lookup lookup{.copy = {user, news.first}};
+      const Overlap same =
+          overlap_of({.items = olds.items}, {.items = news.items.first(olds.size())});
+      const auto first = std::ranges::find(olds.items, news.items.front()) - olds.items.begin();
+      if (same.size == std::ssize(olds) && news.time(0) < olds.times.back() &&
+          !matched_[olds.first + first]) {
+        lookup.original = {old_users_[user], olds.first + first};
+      }
+      lookups.insert(lookups.end(), olds.size(), lookup);
+    }
+    return vote(lookups, INT64_MAX, /*chance=*/0.1);
+  }
+
   // Returns what differs, and the two events in words.
   std::array<std::string, 3> describe(const Lookup& lookup) const {
     const auto [user, event] = lookup.copy;
@@ -171,6 +192,9 @@ class CopyFinder {
       for (int64_t last = log.offsets[user] + pattern.length - 1; last < log.offsets[user + 1];
            ++last) {
         if (!pattern.item && is_instant(log, last, pattern)) continue;  // one time says little
+        // Nor does an item that is merely touched again.
+        if (pattern.time_unit == 0 && pattern.length > 1 && log.items[last] == log.items[last - 1])
+          continue;
         uint64_t key = pattern.user ? mix(0, number) : 0;
         for (int64_t e = last - pattern.length + 1; e <= last; ++e) {
           if (pattern.item) key = mix(key, log.items[e]);
@@ -284,15 +308,16 @@ void refuse_copies(const NamedLog& earlier, const NamedLog& later) {
   // A row that lists its own input is meant to restate earlier events.
   if (earlier.log.whole_histories || later.log.whole_histories) return;
   const CopyFinder finder(earlier.log, later.log);
+  std::optional<Lookup> example = finder.find_whole_histories();
   for (const Pattern& pattern : kPatterns) {
-    const auto example = finder.find(pattern);
-    if (!example) continue;
-    const auto [changes, copy, original] = finder.describe(*example);
-    refuse(
-        fmt::format("seems to hold events of {0} with {1}, so they would pass for new: its {2}, "
-                    "where in {0} {3}",
-                    earlier.name, changes, copy, original));
+    if (!example) example = finder.find(pattern);
   }
+  if (!example) return;
+  const auto [changes, copy, original] = finder.describe(*example);
+  refuse(
+      fmt::format("seems to hold events of {0} with {1}, so they would pass for new: its {2}, "
+                  "where in {0} {3}",
+                  earlier.name, changes, copy, original));
 }
 
 void refuse_foreign_items(const Log& run, const Log& later) {

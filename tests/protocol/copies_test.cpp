@@ -158,6 +158,26 @@ TEST_P(Copies, NewEventsAreTakenWhereverTheLogIsCut) {
 INSTANTIATE_TEST_SUITE_P(Shops, Copies,
                          testing::Values(std::pair(0., 1), std::pair(0.5, 1), std::pair(0.5, 4)));
 
+using Browsing = DatasetFixture;
+
+TEST_F(Browsing, WithMovedTimesIsRefusedThoughItsItemsRecur) {
+  const auto visits = [&](int64_t shift, const char* name) {
+    std::string text = "user_id,item_id,timestamp\n";
+    for (int user = 0; user < 40; ++user) {
+      for (int click = 0; click < 30; ++click) {
+        text += fmt::format("u{},hotel{},{}\n", user, (user * user + click / 10 * user) % 97,
+                            kStart + 100 * user + click + shift);
+      }
+    }
+    return write(text, name);
+  };
+  const Dataset run = read(visits(0, "past.csv"));
+  const EarlierRun earlier{run.log, run.split.record, /*refitted=*/true};
+  for (const int64_t shift : {kHour, -kHour}) {
+    EXPECT_THAT(outcome(visits(shift, "newer.csv"), {}, &earlier), HasSubstr("other times"));
+  }
+}
+
 using Subscribers = DatasetFixture;
 
 TEST_F(Subscribers, WhoBuyTheSameAtTheSameHourAreNoCopies) {
