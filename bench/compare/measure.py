@@ -65,9 +65,10 @@ def alternate(case: Case, workers: dict[str, Worker], request: str, plan: Plan) 
         names.append(names.pop(0))
 
 
-def time_steps(case: Case, workers: dict[str, Worker], plan: Plan) -> None:
+def time_steps(case: Case, workers: dict[str, Worker], plan: Plan, batches: int) -> None:
     if COMPILED in workers:
-        workers[COMPILED].ask("step")
+        # Any batch may call for another compilation.
+        workers[COMPILED].ask("step", math.ceil(batches / case.period))
         workers[COMPILED].forget_peak_memory()  # the compiler's
     alternate(case, workers, "step", plan)
     if case.device == "cpu":
@@ -85,8 +86,8 @@ def measure(case: Case, log: list[str], launcher: Launcher, plan: Plan) -> None:
             case.users, case.items, case.ranked_users = map(int, exporter.read())
         chosen = read_arrays(folder / "settings")
         case.dim, case.period = (int(chosen[name].values[0]) for name in ("dim", "period"))
-        batches = (read_arrays(path) for path in folder.glob("training*"))
-        case.tokens = statistics.mean(len(batch["items"].values) for batch in batches)
+        tokens = [len(read_arrays(path)["items"].values) for path in folder.glob("training*")]
+        case.tokens = statistics.mean(tokens)
 
         workers = {}
         for name in plan.contenders:
@@ -101,7 +102,7 @@ def measure(case: Case, log: list[str], launcher: Launcher, plan: Plan) -> None:
                 case.samples["bare"][name].append(worker.peak_memory())
 
         if "step" in plan.measures:
-            time_steps(case, workers, plan)
+            time_steps(case, workers, plan, len(tokens))
         pair = {name: workers[name] for name in (ENGINE, LIBTORCH) if name in workers}
         for request in ("rank", "graphs"):
             if request in plan.measures:
