@@ -86,7 +86,8 @@ TEST_F(Programs, MetricsHaveTheirPublishedFields) {
   EXPECT_THAT(json.at("best_epoch").get<int>(), testing::AnyOf(1, 2));
   EXPECT_EQ(json.at("refitted"), true);
   EXPECT_GT(json.at("peak_memory_bytes"), 1'000'000);
-  EXPECT_THAT(keys_of(json.at("seconds")), ElementsAre("epoch", "evaluate", "load", "total"));
+  EXPECT_THAT(keys_of(json.at("seconds")),
+              ElementsAre("epoch", "evaluate", "load", "phases", "total"));
   for (const char* group : {"/valid/full", "/valid/sampled", "/test/full", "/test/sampled"}) {
     EXPECT_THAT(keys_of(json.at(Json::json_pointer(group))),
                 ElementsAre("hr@1", "hr@10", "hr@20", "hr@5", "mrr", "ndcg@1", "ndcg@10", "ndcg@20",
