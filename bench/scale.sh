@@ -6,11 +6,12 @@
 #   growth   An epoch of 1 and of 10 million events, with users and items in step
 #   skew     The same with a user of 100,000 events, and with one item in every history
 #   size     500 steps on 50 million events of 2 million users and a million items
+#   whole    A whole run of one epoch on that log: tuning, test, refit, checkpoints and saving
 #   latency  One recommendation from a saved model of a million items
 #   shapes   An epoch at the sizes of the paper's Taobao and Books logs
 #
 # Without a part it runs them all. The options go to hyperclr_train, after --device cpu and
-# --set dim=64. FOLDER keeps the logs for the next time, and needs 6 GB. $PROGRAMS is the folder
+# --set dim=64. FOLDER keeps the logs for the next time, and needs 12 GB. $PROGRAMS is the folder
 # of the programs (build/bin), and $MILLIONS lists the sizes for growth and skew ("1 10"). It needs
 # GNU time, awk and curl.
 set -euo pipefail
@@ -20,7 +21,7 @@ folder=${1:?name a folder for the logs}
 shift
 parts=()
 while (($# > 0)) && [[ $1 != -- ]]; do parts+=("$1") && shift; done
-((${#parts[@]} > 0)) || parts=(growth skew size latency shapes)
+((${#parts[@]} > 0)) || parts=(growth skew size whole latency shapes)
 options=(--device cpu --set dim=64 "${@:2}")
 mkdir -p "$folder"
 cd "$folder"
@@ -88,6 +89,16 @@ size() {
     "$(line 'peak memory') | $(estimate) |"
 }
 
+whole() {
+  generate_millions 50
+  train 50m --epochs 1 --out run --overwrite --force >/dev/null
+  echo '| Phase | Seconds |'
+  echo '|---|---:|'
+  awk -F '[":,]+' '/"phases"/ { inside = 1; next } /}/ { inside = 0 }
+    inside { printf "| %s | %.1f |\n", $2, $3 }' run/metrics.json
+  printf '\nPeak memory: %.2f GB. Estimate: %s GB.\n' "$(field peak_memory_bytes run/metrics.json)e-9" "$(estimate)"
+}
+
 # The time of a recommendation follows the catalogue, so a short log will do.
 latency() {
   generate catalogue 80000 1000000 2000000
@@ -120,7 +131,7 @@ shapes() {
 }
 
 for part in "${parts[@]}"; do
-  [[ $part =~ ^(growth|skew|size|latency|shapes)$ ]] || { echo "there is no part $part" >&2 && exit 2; }
+  [[ $part =~ ^(growth|skew|size|whole|latency|shapes)$ ]] || { echo "there is no part $part" >&2 && exit 2; }
 done
 for part in "${parts[@]}"; do
   "$part"

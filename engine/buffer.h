@@ -16,6 +16,22 @@ std::vector<T> download(Device& device, const T* data, size_t count) {
   return values;
 }
 
+// Values in host memory, which are its own or borrowed. A copy always has its own.
+template <class T>
+class HostArray : public std::span<T> {
+ public:
+  HostArray() = default;
+  HostArray(std::vector<T> values) : std::span<T>(values), own_(std::move(values)) {}
+  HostArray(T* borrowed, size_t size) : std::span<T>(borrowed, size) {}
+  HostArray(const HostArray& other) : HostArray(std::vector<T>(other.begin(), other.end())) {}
+  HostArray(HostArray&&) = default;
+  HostArray& operator=(const HostArray& other) { return *this = HostArray(other); }
+  HostArray& operator=(HostArray&&) = default;
+
+ private:
+  std::vector<T> own_;
+};
+
 // An array in device memory that outlives a step. An empty one has a null address.
 template <class T>
 class Buffer {
@@ -40,6 +56,10 @@ class Buffer {
     device_->upload(data(), values.data(), values.size_bytes());
   }
   std::vector<T> read() const { return download(*device_, data(), size_); }
+  // A CPU lends its memory, so the values change with the buffer's.
+  HostArray<T> on_host() const {
+    return device_->is_gpu() ? HostArray<T>(read()) : HostArray<T>(data(), size_);
+  }
 
  private:
   Device* device_;

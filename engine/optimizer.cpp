@@ -70,8 +70,8 @@ float Optimizer::take_loss() {
 }
 
 OptimizerState Optimizer::save() const {
-  return {step_.read()[0].number, weights_.read(),  means_.read(),
-          variances_.read(),      averages_.read(), row_steps_.read()};
+  return {step_.read()[0].number, weights_.on_host(),  means_.on_host(),
+          variances_.on_host(),   averages_.on_host(), row_steps_.on_host()};
 }
 
 void Optimizer::restore(const OptimizerState& saved) {

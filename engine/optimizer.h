@@ -10,13 +10,13 @@ namespace hyperclr {
 // All that one step hands on to the next, in host memory. Random draws follow from `steps`.
 struct OptimizerState {
   int64_t steps = 0;
-  std::vector<float> weights;
-  std::vector<float> means;
-  std::vector<float> variances;
-  std::vector<float> averages;
+  HostArray<float> weights;
+  HostArray<float> means;
+  HostArray<float> variances;
+  HostArray<float> averages;
   // Only with sampled steps:
-  std::vector<int64_t> row_steps;
-  std::vector<float> stale_tables;
+  HostArray<int64_t> row_steps;
+  HostArray<float> stale_tables;
 };
 
 // The first parameter, which Adam may treat apart from the others.
@@ -50,6 +50,7 @@ class Optimizer {
   // The sum of the losses since the last call.
   float take_loss();
 
+  // The next step spoils it, but not a copy of it.
   OptimizerState save() const;
   // Throws if `saved` is of a network of another size.
   void restore(const OptimizerState& saved);
@@ -71,7 +72,7 @@ class Optimizer {
 
 // Fills a buffer from a checkpoint. Throws if that is of a network of another size.
 template <class T>
-void restore_into(Buffer<T>& buffer, const std::vector<T>& saved) {
+void restore_into(Buffer<T>& buffer, const HostArray<T>& saved) {
   if (saved.size() != buffer.size()) {
     throw std::runtime_error("the saved weights do not fit this network; train again");
   }

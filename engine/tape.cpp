@@ -26,6 +26,17 @@ Tensor Tape::only_result_of(const std::function<Tensor()>& work) {
   return result;
 }
 
+void Tape::nothing_of(const std::function<void()>& work) {
+  only_result_of([&] {
+    work();
+    return Tensor{};
+  });
+}
+
+void Tape::reserve(size_t bytes) {
+  nothing_of([&] { allocate(bytes); });
+}
+
 void Tape::begin(std::string name, Precision precision) {
   program_.begin_stage(std::move(name), precision);
   taken_.clear();

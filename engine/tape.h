@@ -76,6 +76,11 @@ class Tape {
   // Records `work`. On a tape for inference, all the memory that it took but its result's is then
   // reused.
   Tensor only_result_of(const std::function<Tensor()>& work);
+  // The same for work that has no result.
+  void nothing_of(const std::function<void()>& work);
+  // On a tape for inference, takes one range for the next ops to share. Once they are done, it
+  // can serve a larger request than ranges of their own could.
+  void reserve(size_t bytes);
 
   // The rest is for those who write ops.
 

@@ -138,6 +138,11 @@ void store(const Tensor& x, Out to) {
   copy(tape, x.rows, {{x.rows, x.value, {to}}});
 }
 
+void store_part(const Tensor& x, float scale, Sink to) {
+  x.tape->begin("store");
+  copy(*x.tape, x.rows, {{x.rows, x.value, to, scale}});
+}
+
 Tensor concat(const Tensor& left, const Tensor& right) {
   Tape& tape = *left.tape;
   tape.begin("concat");

@@ -36,6 +36,9 @@ Tensor sum(Rows rows, const std::vector<Tensor>& terms, float scale = 1);
 
 // Copies x into memory that the caller keeps.
 void store(const Tensor& x, Out to);
+// The same for scale × x, as one part of a sum or of a wider matrix. The caller answers for the
+// whole.
+void store_part(const Tensor& x, float scale, Sink to);
 
 Tensor concat(const Tensor& left, const Tensor& right);
 Tensor columns(const Tensor& x, int32_t first, int32_t count);

@@ -22,7 +22,12 @@ HypergraphConvolution begin_convolution(const Tensor& x, const HypergraphRounds&
                                 tape.output<float>(incidence.items_of_edge.rows).data,
                                 tape.output<float>(x.rows).data};
   tape.run(scales);
-  return {incidence, scales.edge_scales, scales.item_scales, count, false, use_library, x.value};
+  HypergraphConvolution op{
+      incidence, scales.edge_scales, scales.item_scales, count, false, use_library, x.value};
+  // A device keeps its scratch memory, whereas a tape for inference lends this to the next op.
+  const size_t edges = incidence.items_of_edge.rows.capacity;
+  if (!tape.training()) op.room = {tape.take<float>(edges * x.width()), x.width()};
+  return op;
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/common/huge_pages.h"
+
 #ifdef HYPERCLR_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
 #endif
@@ -42,6 +44,10 @@ size_t Arena::bytes_untouched() const {
   size_t bytes = 0;
   for (const Block& block : blocks_) bytes += block.size - block.touched;
   return bytes;
+}
+
+void Arena::give_back_pages() {
+  for (const Block& block : blocks_) hyperclr::give_back_pages(block.data, block.size);
 }
 
 void* Arena::take_bytes(size_t bytes) {

@@ -60,6 +60,8 @@ class Arena {
   size_t bytes_held() const;
   // The part of them that was never taken, and so costs a CPU nothing.
   size_t bytes_untouched() const;
+  // Only for a CPU's memory. The addresses stay valid, but the contents are lost.
+  void give_back_pages();
 
  private:
   struct Block {

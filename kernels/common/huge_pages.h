@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstddef>
 #include <memory>
@@ -17,6 +18,13 @@ void reserve_in_huge_pages(Container& values, size_t count) {
   size_t bytes = count * sizeof(values[0]);
   if (std::align(kHugePage, kHugePage, start, bytes) == nullptr) return;
   madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
+
+// The range stays usable. Its whole pages become zeros, and cost nothing until they are written.
+inline void give_back_pages(void* start, size_t bytes) {
+  const auto page = static_cast<size_t>(getpagesize());
+  if (std::align(page, page, start, bytes) == nullptr) return;
+  madvise(start, bytes / page * page, MADV_DONTNEED);
 }
 
 }  // namespace hyperclr

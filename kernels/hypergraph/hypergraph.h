@@ -83,6 +83,7 @@ struct HypergraphConvolution {
   In x;
   Sink y;
   bool with_x = true;  // whether the first term is there
+  Out room{};  // to work in, with a row for each edge; without it, the op takes scratch memory
 
   template <class Device>
   void compose(Device& device) const {
@@ -91,8 +92,9 @@ struct HypergraphConvolution {
       use_library ? device.run(LibrarySegmentSum{sum, sources.capacity}) : device.run(sum);
     };
     auto scratch = device.scratch();
-    const Out at_edges = scratch.matrix(edges.rows.capacity, x.width);
-    const Out at_items = scratch.matrix(rounds > 1 ? items.rows.capacity : 0, x.width);
+    const Out at_edges = room ? room : scratch.matrix(edges.rows.capacity, x.width);
+    const Out at_items =
+        y.add && rounds > 1 ? scratch.matrix(items.rows.capacity, x.width) : y.matrix;
     const float* before = transposed ? item_scales : nullptr;
     const float* after = transposed ? nullptr : item_scales;
     for (int round = 1; round <= rounds; ++round) {

@@ -9,6 +9,15 @@ namespace {
 
 Tensor twice(const Tensor& x) { return concat(x, x); }
 
+// For a layer's values, keys and result.
+void reserve_for_layer(const Tensor& x) { x.tape->reserve(3 * x.capacity() * sizeof(float)); }
+
+// The rows of `both` take the views in turn.
+template <class T>
+Matrix<T> in_view(Matrix<T> both, int32_t view) {
+  return {both[view], both.width, kViews * both.stride};
+}
+
 }  // namespace
 
 GraphViews::GraphViews(Parameters& parameters, const Settings& settings)
@@ -42,6 +51,25 @@ Tensor GraphViews::operator()(const Tensor& embeddings, const ItemGraph& graph,
   });
 }
 
+Tensor GraphViews::of_all(const Tensor& embeddings, const ItemGraph& graph) const {
+  if (layers_.empty()) return twice(embeddings);
+  Tape& tape = *embeddings.tape;
+  return tape.only_result_of([&] {
+    const int32_t d = embeddings.width();
+    const Indices items = all_rows(tape, graph.items);
+    const Edges both = draw_views(tape, graph, items, shape_).layers.front();
+    const Out output{tape.take<float>(kViews * embeddings.capacity()), kViews * d};
+    reserve_for_layer(embeddings);
+    for (int32_t view = 0; view < kViews; ++view) {
+      const Edges edges{items, in_view(both.neighbours, view), in_view(both.log_weights, view)};
+      tape.nothing_of(
+          [&] { sum_up_to(shape_.layers - 1, embeddings, edges, output.columns(view * d, d)); });
+    }
+    tape.answer_for(items.rows, output);
+    return tape.constant(items.rows, output);
+  });
+}
+
 Tensor GraphViews::within_hop(const Tensor& embeddings, const Edges& first, const Hop& hop,
                               std::span<const Out> stale, Rows items) const {
   std::vector<Tensor> h{layers_.empty() ? gather(embeddings, first.own_rows)
@@ -55,18 +83,40 @@ Tensor GraphViews::within_hop(const Tensor& embeddings, const Edges& first, cons
 void GraphViews::refresh(Tensor h, const ItemGraph& graph, std::span<const Out> stale) const {
   if (stale.empty()) return;
   Tape& tape = *h.tape;
-  const Hop hop = draw_hop(tape, graph, all_rows(tape, graph.items), 1, shape_.fanout);
-  for (int32_t layer = 0; layer < stale_table_count(); ++layer) {
-    h = attend(layer, h, hop.by_item);
-    store(h, stale[layer]);
-  }
+  tape.nothing_of([&] {
+    const Hop hop = draw_hop(tape, graph, all_rows(tape, graph.items), 1, shape_.fanout);
+    reserve_for_layer(h);
+    for (int32_t layer = 0; layer < stale_table_count(); ++layer) {
+      h = attend(layer, h, hop.by_item);
+      store(h, stale[layer]);
+    }
+  });
 }
 
 Tensor GraphViews::attend(int32_t layer, const Tensor& sources, const Edges& edges) const {
-  return sources.tape->only_result_of([&] {
-    const Tensor h = graph_attention(linear(sources, layers_[layer]), edges);
-    return elu_ ? activate(h, Activation::kElu) : h;
-  });
+  return sources.tape->only_result_of(
+      [&] { return aggregate(linear(sources, layers_[layer]), edges); });
+}
+
+Tensor GraphViews::aggregate(const Tensor& values, const Edges& edges) const {
+  const Tensor h = graph_attention(values, edges);
+  return elu_ ? activate(h, Activation::kElu) : h;
+}
+
+// Returns the layer's result, and leaves in `output` its share and those of the layers before it.
+// No layer's result outlives the next one's values.
+Tensor GraphViews::sum_up_to(int32_t layer, const Tensor& embeddings, const Edges& edges,
+                             Out output) const {
+  Tape& tape = *embeddings.tape;
+  const auto values = [&] {
+    return linear(layer == 0 ? embeddings : sum_up_to(layer - 1, embeddings, edges, output),
+                  layers_[layer]);
+  };
+  const Tensor h =
+      tape.only_result_of([&] { return aggregate(tape.only_result_of(values), edges); });
+  const float share = last_only_ ? 1 : 1 / static_cast<float>(shape_.layers);
+  store_part(h, share, {output, !last_only_ && layer > 0});
+  return h;
 }
 
 // The first `rows` of each layer are pairs: an item in one view, then in the other.

@@ -13,6 +13,8 @@ class GraphViews {
 
   // A row for each of `items`, from the `embeddings` of the whole catalogue.
   Tensor operator()(const Tensor& embeddings, const ItemGraph& graph, Indices items) const;
+  // The same for every item, on a tape for inference. It takes half the memory.
+  Tensor of_all(const Tensor& embeddings, const ItemGraph& graph) const;
 
   // The same within one hop. `first` is that hop, as rows of `embeddings`. Later layers read the
   // neighbours' rows from the `stale` tables.
@@ -25,6 +27,8 @@ class GraphViews {
 
  private:
   Tensor attend(int32_t layer, const Tensor& sources, const Edges& edges) const;
+  Tensor aggregate(const Tensor& values, const Edges& edges) const;
+  Tensor sum_up_to(int32_t layer, const Tensor& embeddings, const Edges& edges, Out output) const;
   Tensor output_of(std::vector<Tensor> layers, Rows rows, Rows pairs) const;
 
   ViewShape shape_;

@@ -65,8 +65,11 @@ class HyperClr final : public Network {
   Tables item_tables(Tape& tape, const DeviceGraphs& graphs) const override {
     // The views come first, so that the rest can reuse their working memory.
     const Tensor items = items_(tape);
-    const Tensor views = views_(items, graphs.ifdg(), all_rows(tape, items.rows.capacity));
-    Tables tables = tables_of(items, hypergraph_convolution(items, graphs.hypergraph(settings_)));
+    const Tensor views = views_.of_all(items, graphs.ifdg());
+    const auto convolve = [&] {
+      return hypergraph_convolution(items, graphs.hypergraph(settings_));
+    };
+    Tables tables = tables_of(items, tape.only_result_of(convolve));
     tables["views"] = views;
     tables[kCandidates] = as_candidates(tables.at("items"));
     return tables;

@@ -18,7 +18,7 @@ void expect(bool holds, std::string_view name) {
 }
 
 template <class T>
-bool all_within(const std::vector<T>& values, T least, T most) {
+bool all_within(const auto& values, T least, T most) {
   bool within = true;  // with no early exit, so that it compiles to SIMD
   for (const T value : values) within &= value >= least && value <= most;
   return within;

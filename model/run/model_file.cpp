@@ -1,8 +1,5 @@
 #include "model/run/model_file.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <stdexcept>
 
@@ -33,11 +30,7 @@ class ArrayReader {
   std::vector<T> take(const std::string& name) {
     std::vector<T> values = file_.get<T>(name);
     const std::string_view array = file_.arrays().at(name).bytes;
-    void* start = bytes_.data() + (array.data() - bytes_.data());
-    size_t size = array.size();
-    const auto page = static_cast<size_t>(getpagesize());
-    if (std::align(page, page, start, size) != nullptr)
-      madvise(start, size / page * page, MADV_DONTNEED);
+    give_back_pages(bytes_.data() + (array.data() - bytes_.data()), array.size());
     return values;
   }
 

@@ -70,7 +70,7 @@ Model Fit::validated() {
 // Only the best weights are kept, here and in a checkpoint. Their tables follow from them.
 Model Fit::best_model() {
   learner_.adopt(state_.weights);
-  return learner_.snapshot();
+  return learner_.last_snapshot();
 }
 
 Model Fit::continued(int32_t epochs) {
@@ -83,7 +83,7 @@ Model Fit::continued(int32_t epochs) {
   }
   const std::span targets(run_.validated.targets);
   validate(targets.first(std::min<size_t>(targets.size(), 256)));  // throws unless they are finite
-  return learner_.snapshot();
+  return learner_.last_snapshot();
 }
 
 // Takes the steps that are left of the epoch, and returns the mean loss of them all.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/ops/dense.h"
+#include "kernels/common/huge_pages.h"
 #include "kernels/processes/processes.h"
 #include "model/train/item_sources.h"
 
@@ -77,6 +78,7 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
                  item_table_of(*network_, settings)),
       fixed_views_(device, {Step{.seed = static_cast<uint64_t>(settings.seed), .number = -1}}),
       activations_(device.memory()),
+      table_memory_(device.memory()),
       step_(device, settings.cuda_graph),
       tabulate_(device),
       users_(device, 0) {
@@ -109,6 +111,13 @@ void Learner::record_step() {
   optimizer_.record_update(tape, static_cast<float>(settings_.ema), listed_rows);
 }
 
+// Whether the steps and the tables each give their pages back while the other is at work. With few
+// weights, that is not worth the page faults.
+bool Learner::takes_turns() const {
+  constexpr size_t kManyWeights = size_t{1} << 23;
+  return stale_ && !step_.device().is_gpu() && optimizer_.averages().size() >= kManyWeights;
+}
+
 const Program& Learner::table_program() {
   tables();
   return tabulate_;
@@ -116,7 +125,8 @@ const Program& Learner::table_program() {
 
 const DeviceNetwork::Tables& Learner::tables() {
   if (!tables_.empty()) return tables_;
-  Tape tape(tabulate_, activations_, {fixed_views_.data(), optimizer_.averages().data()});
+  Tape tape(tabulate_, takes_turns() ? table_memory_ : activations_,
+            {fixed_views_.data(), optimizer_.averages().data()});
   for (const auto& [name, table] : network_->item_tables(tape, graphs_)) {
     tables_[name] = {table.rows.capacity, table.value};
     if (name != Network::kUsers) continue;
@@ -129,6 +139,7 @@ const DeviceNetwork::Tables& Learner::tables() {
 
 int32_t Learner::start_epoch(int32_t epoch, int32_t steps_done) {
   if (step_.stages().empty()) return 0;
+  table_memory_.give_back_pages();
   shuffle(windows_, Random(settings_.seed, Draw::shuffle).with(epoch - 1),
           stale_ ? settings_.sampled_refreshes : 1);
   Packed packed = log_.start_pass(windows_);
@@ -151,7 +162,7 @@ void Learner::step() { stale_ ? stale_->run(step_) : step_.run(); }
 
 OptimizerState Learner::save() const {
   OptimizerState state = optimizer_.save();
-  if (stale_) state.stale_tables = stale_->tables().read();
+  if (stale_) state.stale_tables = stale_->tables().on_host();
   return state;
 }
 
@@ -173,6 +184,10 @@ void Learner::adopt(const std::vector<float>& weights) {
 }
 
 void Learner::tabulate() {
+  if (stale_ && stale_->pass_is_over() && takes_turns()) {
+    give_back_pages(stale_->tables().data(), stale_->tables().size() * sizeof(float));
+    activations_.give_back_pages();
+  }
   tables();
   tabulate_.run();
   if (outline_.user_rows.empty()) return;
@@ -190,6 +205,17 @@ DeviceModel Learner::on_device() {
 
 Model Learner::snapshot() {
   tabulate();
+  return download_model();
+}
+
+Model Learner::last_snapshot() {
+  tabulate();
+  tabulate_.device().wait();
+  graphs_ = {tabulate_.device(), Graphs{}};
+  return download_model();
+}
+
+Model Learner::download_model() const {
   Model model = outline_;
   model.weights = weights();
   for (const auto& [name, table] : tables_) {

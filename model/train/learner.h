@@ -28,6 +28,7 @@ class Learner {
   // The sum of the steps' losses since the last call, over all processes. It waits for the device.
   float take_loss();
 
+  // The next step spoils it, but not a copy of it.
   OptimizerState save() const;
   void restore(const OptimizerState& saved);
 
@@ -35,6 +36,8 @@ class Learner {
   DeviceModel on_device();
   // The same in host memory.
   Model snapshot();
+  // Frees the graphs to make room for it, which ends the learner's use.
+  Model last_snapshot();
   std::vector<float> weights() const { return optimizer_.averages().read(); }
   // Puts these in the place of the averaged weights, which ends the training.
   void adopt(const std::vector<float>& weights);
@@ -44,12 +47,16 @@ class Learner {
   const Program& table_program();
   const DeviceNetwork::Tables& tables();
   const Arena& activations() const { return activations_; }
+  // Empty if the tables are made among the activations.
+  const Arena& table_memory() const { return table_memory_; }
   // Empty unless the steps read stale tables.
   const std::optional<StaleTables>& stale_tables() const { return stale_; }
 
  private:
   void record_step();
+  bool takes_turns() const;
   void tabulate();
+  Model download_model() const;
 
   Model outline_;  // without weights and tables
   const Settings& settings_ = outline_.settings;
@@ -62,6 +69,7 @@ class Learner {
   Optimizer optimizer_;
   Buffer<Step> fixed_views_;
   Arena activations_;
+  Arena table_memory_;
   std::optional<StaleTables> stale_;
   Program step_;
   Program tabulate_;

@@ -44,19 +44,21 @@ int64_t bytes_of(const Histories& events) {
 struct LearnerBytes {
   int64_t step = 0;      // what only a step's size decides
   int64_t stepping = 0;  // in all, until the first snapshot
-  int64_t tabulating = 0;
-  int64_t stale_tables = 0;  // which a checkpoint copies
+  Footprint tabulating;
+  int64_t stale_tables = 0;  // which a GPU's checkpoint copies
   int64_t model_tables = 0;  // of a snapshot
 };
 
 // Records a real learner, so that no network needs a formula of its own.
-LearnerBytes dry_run(bool on_gpu, const Histories& events, int32_t items, const Settings& settings,
-                     size_t weights) {
+LearnerBytes dry_run(const Device& real, const Histories& events, int32_t items,
+                     const Settings& settings, size_t weights) {
   Histories one_event;
   one_event.items = {0};
   one_event.offsets.assign(events.offsets.size(), 1);
   one_event.offsets.front() = 0;
   const StopScope unbroken([] { return false; });  // it is brief, and no checkpoint is due
+  const bool on_gpu = real.is_gpu();
+  const int processes = real.processes().size();
   DryDevice device(on_gpu);
   const Buffer<float> unread(device, weights);
   const size_t before = device.bytes_allocated();
@@ -64,8 +66,9 @@ LearnerBytes dry_run(bool on_gpu, const Histories& events, int32_t items, const 
                   {unread.data(), weights});
   const auto after = [&](const Program& program) {
     for (const Stage& stage : program.stages()) program.run(stage);
-    const size_t untouched =
-        learner.activations().bytes_untouched() + device.scratch_arena().bytes_untouched();
+    const size_t untouched = learner.activations().bytes_untouched() +
+                             learner.table_memory().bytes_untouched() +
+                             device.scratch_arena().bytes_untouched();
     return static_cast<int64_t>(device.bytes_allocated() - before - (on_gpu ? 0 : untouched));
   };
   LearnerBytes bytes{.stepping = after(learner.step_program())};
@@ -76,7 +79,11 @@ LearnerBytes dry_run(bool on_gpu, const Histories& events, int32_t items, const 
     after(stale->opening());
     bytes.stepping = after(stale->closing());
   }
-  bytes.tabulating = after(learner.table_program());
+  bytes.tabulating = {.tables = after(learner.table_program()) - bytes.step,
+                      .step = bytes.step / processes};
+  if (learner.table_memory().bytes_held() > 0) {  // then the steps give their pages back
+    bytes.tabulating = {.tables = bytes.tabulating.tables - bytes.stale_tables};
+  }
   for (const auto& [name, table] : learner.tables()) {
     bytes.model_tables += kNumber * table.rows * table.values.width;
   }
@@ -147,13 +154,12 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
   const size_t count = make_network(settings, {items, events.users()})->parameters().size();
   const int64_t weights = kNumber * static_cast<int64_t>(count);
   const bool on_gpu = device.is_gpu();
-  const bool whole = extent == Extent::whole_run;
 
-  const LearnerBytes dry = dry_run(on_gpu, events, items, settings, count);
+  const LearnerBytes dry = dry_run(device, events, items, settings, count);
   const GraphBytes graphs = graph_bytes(events, items, settings);
   const Footprint learner =
-      graphs.for_steps + Footprint{.tables = (whole ? dry.tabulating : dry.stepping) - dry.step,
-                                   .step = dry.step / device.processes().size()};
+      graphs.for_steps +
+      Footprint{.tables = dry.stepping - dry.step, .step = dry.step / device.processes().size()};
   const Footprint held =
       graphs.kept + Footprint{.log = bytes_of(log.histories) + bytes_of(events) +
                                      bytes_of(log.user_ids, log.item_ids, split.valid, split.test,
@@ -162,10 +168,11 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
                                    ? std::ssize(events.items) * int64_t{sizeof(ItemEvents::Event)}
                                    : 0};
   const Footprint building = graphs.for_steps + index;
-  if (!whole)
+  if (extent == Extent::steps)
     return {held + largest({building, on_gpu ? Footprint{} : learner}),
             on_gpu ? learner : Footprint{}};
 
+  const Footprint validating = graphs.for_steps + dry.tabulating;
   const Footprint model{.tables = weights + dry.model_tables};
   const Footprint best_weights{.tables = weights};
   const Footprint checkpoint{.tables = 4 * weights + dry.stale_tables};
@@ -179,10 +186,11 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
     const Footprint scoring =
         model + scorer + graphs.kept + Footprint{.log = bytes_of(log.histories)};
     return {held + largest({building, best_weights + checkpoint, blending}),
-            scoring + largest({learner, blend})};
+            scoring + largest({validating, blend})};
   }
-  return {held + largest({building, learner + best_weights + largest({checkpoint, model, scorer}),
-                          blending + scorer})};
+  const Footprint training =
+      best_weights + largest({learner, validating + scorer, dry.tabulating + model});
+  return {held + largest({building, training, blending + scorer})};
 }
 
 void check_memory(const MemoryEstimate& estimate, const Settings& settings, const Device& device,

@@ -59,7 +59,7 @@ void StaleTables::run(Program& step) {
   if (steps_done_ % period_ == 0) opening_.run();
   step.run();
   ++steps_done_;
-  if (steps_done_ % period_ != 0 && steps_done_ != packed_.batch_count()) return;
+  if (steps_done_ % period_ != 0 && !pass_is_over()) return;
   closing_.run();
   hide_users_of_period();
 }

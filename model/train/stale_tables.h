@@ -24,6 +24,8 @@ class StaleTables {
   void start_pass(std::span<const Window> windows, Packed packed, int32_t steps_done);
   // Runs the pass's next step, and what comes before and after it.
   void run(Program& step);
+  // The next pass needs nothing of the tables then, but that the collected gradient is zero.
+  bool pass_is_over() const { return steps_done_ == packed_.batch_count(); }
 
   // Those tables, in that order. Without a hypergraph, the last two are missing.
   Buffer<float>& tables() { return tables_; }

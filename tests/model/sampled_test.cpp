@@ -133,6 +133,21 @@ INSTANTIATE_TEST_SUITE_P(
       return std::string(std::get<0>(test.param)) + '_' + std::get<1>(test.param).name;
     });
 
+// So many weights that the steps give their pages back for the tables.
+TEST(Sampled, StepsGoOnUnchangedAfterLargeTablesWereMade) {
+  const auto cpu = open_cpu(1);
+  const auto trained = [&](bool tabulates) {
+    Learner learner(*cpu, small_settings("negatives=7 sampled.refreshes=1 dim=64"), odd_histories(),
+                    1 << 17);
+    for (int32_t epoch = 1; epoch <= 2; ++epoch) {
+      for (int32_t left = learner.start_epoch(epoch); left > 0; --left) learner.step();
+      if (tabulates && epoch == 1) learner.on_device();
+    }
+    return learner.weights();
+  };
+  EXPECT_TRUE(trained(true) == trained(false));
+}
+
 std::string trained_bytes(Device& device, const std::string& assignments = {}) {
   Learner learner(device, small_settings("negatives=7 sampled.refreshes=2 " + assignments),
                   odd_histories(), kOddItems);

@@ -35,7 +35,8 @@ class Steps : public OnRanks {
     const int32_t steps = learner.start_epoch();
     for (int32_t s = 0; s < (device.is_gpu() ? std::min(steps, kOnGpu) : steps); ++s)
       learner.step();
-    return {learner.take_loss(), learner.save()};
+    const OptimizerState lent = learner.save();
+    return {learner.take_loss(), lent};
   }
 
   void expect_as_one_rank(const Settings& settings) const {
@@ -45,8 +46,8 @@ class Steps : public OnRanks {
     EXPECT_NEAR(all.loss, one.loss, 1e-5F * one.loss);
     const auto network = make_network(settings, {kOddItems, odd_histories().users()});
     for (const auto& [name, parameter, initializer, axis] : network->parameters().entries()) {
-      const auto part = [place = parameter](const std::vector<float>& values) {
-        return std::span(values).subspan(place.offset, place.size());
+      const auto part = [place = parameter](std::span<const float> values) {
+        return values.subspan(place.offset, place.size());
       };
       expect_close(part(all.state.means), part(one.state.means), tolerance, name);
       expect_close(part(all.state.variances), part(one.state.variances), 2 * tolerance, name,
@@ -54,9 +55,9 @@ class Steps : public OnRanks {
     }
     for (const auto& values : {all.state.weights, all.state.means, all.state.variances,
                                all.state.averages, all.state.stale_tables}) {
-      EXPECT_TRUE(same_in_all_processes(values));
+      EXPECT_TRUE(same_in_all_processes(std::vector(values.begin(), values.end())));
     }
-    EXPECT_EQ(all.state.row_steps, one.state.row_steps);
+    EXPECT_TRUE(std::ranges::equal(all.state.row_steps, one.state.row_steps));
     expect_close(all.state.stale_tables, one.state.stale_tables, tolerance, "the stale tables");
   }
 };
