@@ -123,7 +123,8 @@ def test_comparisons_and_further_filters() -> None:
     frame = pd.DataFrame({"user": "u", "item": list("abcd"), "price": [1, 2, 3, 4]})
     assert rows(frame, where="price>3") == [("u", "d")]
     assert rows(frame, where=["price>1", "item!=c"], drop_items=["d"]) == [("u", "b")]
-    assert rows(frame.assign(time=DAYS[:3] + DAYS[4:]), until="2024-03-02") == [("u", "a")]
+    early = rows(frame.assign(time=DAYS[:3] + DAYS[4:]), until="2024-03-02")
+    assert early == [("u", "a", "2024-03-01T00:00:00.000000")]
 
 
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])

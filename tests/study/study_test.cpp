@@ -50,7 +50,7 @@ TEST_F(Studies, AnAblationHasTheFiguresOfItsRuns) {
   ASSERT_EQ(study("--ablate --seeds 2 --seed 7"), 0) << err;
   const std::string printed = out;
   EXPECT_THAT(contents(folder / "study/tables.md"), testing::StartsWith(printed));
-  EXPECT_EQ(settings("no-weights/seed-7").graph_weights, "none");
+  EXPECT_EQ(settings("no-weights/seed-7").graph_weights, Settings::EdgeWeights::none);
   EXPECT_EQ(settings("no-views/seed-8").gat_layers + settings("no-views/seed-8").contrast_weight,
             0);
   EXPECT_EQ(settings("no-hypergraph/seed-8").hypergraph_layers, 0);
