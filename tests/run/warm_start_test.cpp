@@ -1,6 +1,7 @@
 // --init-from, and the nightly recipe of docs/training.md.
 #include "model/run/warm_start.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <set>
@@ -87,16 +88,23 @@ TEST_F(WarmStart, ThreeNightsScoreOnlyOnEventsThatNoEarlierNightSaw) {
 }
 
 TEST_F(WarmStart, ARunsOwnConfigTrainsTheSameModel) {
-  ASSERT_GT(load_run(folder / "one").model.settings.prior_weight, 0) << "validation must choose it";
-  ASSERT_EQ(train("1.csv --columns user=who,item=what,time=when --config one/config.json --out a"),
-            0)
-      << err;
-  EXPECT_TRUE(same_model("a", "one"));
-  EXPECT_EQ(valid_scores("a"), valid_scores("one"));
+  // On this log the prior adds nothing to the blend, so only a run without one gives it a weight.
+  ASSERT_EQ(train("1.csv --out plain --set blend=false " + options), 0) << err;
+  ASSERT_GT(load_run(folder / "plain").model.settings.prior_weight, 0);
+  for (const std::string run : {"one", "plain"}) {
+    SCOPED_TRACE(run);
+    const std::string columns = "--columns user=who,item=what,time=when";
+    ASSERT_EQ(
+        train(fmt::format("1.csv {} --config {}/config.json --out a --overwrite", columns, run)), 0)
+        << err;
+    EXPECT_TRUE(same_model("a", run));
+    EXPECT_EQ(valid_scores("a"), valid_scores(run));
 
-  ASSERT_EQ(train("2.csv --init-from one --out two"), 0) << err;
-  ASSERT_EQ(train("2.csv --init-from one --config two/config.json --out b"), 0) << err;
-  EXPECT_TRUE(same_model("b", "two"));
+    const std::string night = "2.csv --overwrite --init-from " + run;
+    ASSERT_EQ(train(night + " --out two"), 0) << err;
+    ASSERT_EQ(train(night + " --config two/config.json --out b"), 0) << err;
+    EXPECT_TRUE(same_model("b", "two"));
+  }
 }
 
 TEST_F(WarmStart, WeightsFollowTheirItemsIds) {
