@@ -9,51 +9,49 @@ namespace hyperclr {
 namespace {
 
 // Only the top of a ranking counts, so the weights are tuned there.
-constexpr int32_t kShortlist = 64;
+constexpr int32_t kCandidates = 64;
 // These bound time and memory. A few dozen weights gain nothing from more.
 constexpr size_t kMostQueries = 50'000;
 constexpr int32_t kMostChoices = 8000;
 constexpr size_t kQueriesAPart = 2048;
 // Before any evidence, a signal's effect on a logit is taken to lie within about 1 / √kCaution.
-// That gains on unseen targets even when only 30 choose the weights.
-constexpr double kCaution = 100;
+constexpr double kCaution = 30;
 
 using Numbers = std::array<float, Signals::kCount>;
 
 std::vector<Query> subset_of(std::span<const Query> queries) {
-  std::vector<Query> sample(queries.begin(), queries.end());
-  std::erase_if(sample, [](const Query& query) { return query.cold; });
-  std::ranges::sort(sample, {}, [draws = Random(0, Draw::shuffle)](const Query& query) {
+  std::vector<Query> drawn(queries.begin(), queries.end());
+  std::erase_if(drawn, [](const Query& query) { return query.cold; });
+  std::ranges::sort(drawn, {}, [draws = Random(0, Draw::shuffle)](const Query& query) {
     return draws.bits(query.end);
   });
-  sample.resize(std::min(sample.size(), kMostQueries));
-  return sample;
+  drawn.resize(std::min(drawn.size(), kMostQueries));
+  return drawn;
 }
 
 }  // namespace
 
 Signals::Row tune_blend(const DeviceModel& model, Signals& signals, const Histories& log,
                         std::span<const Query> queries, const Poll& poll) {
-  const std::vector<Query> sample = subset_of(queries);
-  Scorer scorer(model, log, sample, Scorer::Targets::held_out);
+  const std::vector<Query> drawn = subset_of(queries);
+  Scorer scorer(model, log, drawn, Scorer::Targets::held_out);
   std::span<const Query> part;
   Choices choices(Signals::kCount, model.device.host_threads());
-  std::vector<Recommendation> shortlist;
+  std::vector<Recommendation> candidates;
   const auto add_choice = [&](size_t q, std::span<const float> scores) {
-    if (choices.size() == kMostChoices || scorer.rank_of(q).full > kShortlist) return;
+    if (choices.size() == kMostChoices || scorer.rank_of(q).full > kCandidates) return;
     const Query& query = part[q];
-    select_best(scores, kShortlist, shortlist);
-    std::erase_if(shortlist, [](Recommendation option) { return option.score == 0; });
-    const auto target = std::ranges::find(shortlist, log.items[query.end], &Recommendation::item);
-    if (target == shortlist.end()) return;
+    select_best(scores, kCandidates, candidates);
+    std::erase_if(candidates, [](Recommendation option) { return option.score == 0; });
+    const auto target = std::ranges::find(candidates, log.items[query.end], &Recommendation::item);
+    if (target == candidates.end()) return;
     const int64_t first = log.offsets[query.user];
-    const auto rows = signals.describe(recent_part(log, first, query.end), shortlist);
+    const auto rows = signals.describe(recent_part(log, first, query.end), candidates);
     choices.add({&rows.front().logit, rows.size() * Signals::kCount},
-                static_cast<int32_t>(target - shortlist.begin()));
+                static_cast<int32_t>(target - candidates.begin()));
   };
-  for (size_t done = 0; done < sample.size() && choices.size() < kMostChoices;
-       done += part.size()) {
-    part = std::span(sample).subspan(done, std::min(sample.size() - done, kQueriesAPart));
+  for (size_t done = 0; done < drawn.size() && choices.size() < kMostChoices; done += part.size()) {
+    part = std::span(drawn).subspan(done, std::min(drawn.size() - done, kQueriesAPart));
     scorer.load(log, part);
     scorer.rank_targets({}, add_choice, poll);
   }

@@ -128,6 +128,12 @@ std::array<float, Signals::kOfLink> Signals::of_link(int32_t from, int32_t to,
     *next++ = std::sqrt(sum) * rarities_[to];
     *next++ = sum > 0 ? std::log(1 + sum) : 0;
   }
+  *next++ = items_[from][0];
+  *next++ = items_[to][0];
+  const float either_way = sums[0] + sums[1];  // of a link, so above 0
+  *next++ = std::sqrt(either_way * rarities_[from] * rarities_[to]);
+  *next++ = std::log(1 + either_way);
+  *next++ = std::log(either_way);
   return signals;
 }
 

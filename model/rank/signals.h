@@ -34,10 +34,11 @@ class Signals {
   // Of an item: the logarithms of 1 + four counts of its events. All of them; all, weighed down by
   // 0.5 and by 0.8 for each later event of the user; and those in the newest tenth of a timed log.
   static constexpr int kOfItem = 4;
-  // Of a link from an item in the history to the candidate: that it exists, and the sums of
-  // Closeness on three scales each.
+  // Of a link from an item in the history to the candidate: that it exists, the sums of Closeness
+  // on three scales each, the popularity of both ends, and their closeness either way on three
+  // scales.
   static constexpr int kSums = 6;
-  static constexpr int kOfLink = 1 + kSums * 3;
+  static constexpr int kOfLink = 1 + kSums * 3 + 2 + 3;
 
   // The signals of one candidate, or a weight for each. L is the log of the history's length.
   struct Row {

@@ -39,9 +39,9 @@ int32_t patience(const LogShape& log) {
       std::clamp<int64_t>(ceil_div<int64_t>(250'000, log.tokens + 1), 2, kLongestPatience));
 }
 
-// 1.5%, or 0.5% on a dense log. An epoch of under 125,000 tokens is cheaper, and may gain less.
+// 1%, or 0.5% on a dense log. An epoch of under 125,000 tokens is cheaper, and may gain less.
 double min_gain(const LogShape& log) {
-  return rounded((0.015 - 0.01 * density(log)) *
+  return rounded((0.01 - 0.005 * density(log)) *
                  std::min(static_cast<double>(log.tokens) / 125'000, 1.));
 }
 
@@ -69,7 +69,8 @@ Settings choose_settings(Settings settings, const LogShape& log, Precision faste
       std::max<int32_t>(batch_size(log.tokens, model.usual_batch_tokens), settings.max_len));
 
   settings.negatives.choose(negatives(settings, log));
-  settings.dropout.choose(std::round(30 - 10 * density(log)) / 100);
+  settings.dropout.choose(std::round(35 - 15 * density(log)) / 100);
+  settings.graph_max_neighbours.choose(log.items > 100'000 ? 128 : 256);  // for memory's sake
   settings.patience.choose(model.brisk ? patience(log) : kLongestPatience);
   settings.min_gain.choose(model.brisk ? min_gain(log) : 0);
 

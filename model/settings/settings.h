@@ -70,7 +70,7 @@ struct Settings {
   double items_pace = 6;
 
   int32_t graph_window = 20;
-  int32_t graph_max_neighbours = 128;
+  Auto<int32_t> graph_max_neighbours;
   EdgeWeights graph_weights = EdgeWeights::ifdg;
   int32_t gat_layers = 2;
   int32_t gat_depth = 2;
@@ -102,7 +102,7 @@ struct Settings {
 
   Loss loss = Loss::softmax;
   Similarity loss_logits = Similarity::cosine;
-  double loss_scale = 12;
+  double loss_scale = 11;
   int32_t loss_targets = 3;
   double loss_decay = 0.3;
   bool loss_hide_seen = true;

@@ -103,7 +103,7 @@ void compare_devices(Device& trusted, Device& tested, const Settings& settings) 
   small.batch_tokens = 128;
   small.lr = Settings{}.lr;
   // With one neighbour an item, attention's true gradient is zero, and only rounding would be left.
-  small.graph_max_neighbours = Settings{}.graph_max_neighbours;
+  small.graph_max_neighbours = {};
   small.prior_weight = 0.2;
   if (is_sampled(small)) small.negatives = 32;
   small = choose_settings(small, shape_of(log.histories, split));

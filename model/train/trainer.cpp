@@ -50,10 +50,10 @@ Outcome::Scores test(Training& run, const DeviceModel& model) {
 
 // A short continuation, on graphs that are rebuilt from all events.
 Model refit(Training& run, const BlendWeights& blend) {
-  const int32_t epochs = std::max((run.state.best_epoch + 2) / 5, 1);  // a fifth, rounded
 #ifdef __GLIBC__
   malloc_trim(0);  // or else the many small blocks that tuning has freed stay resident
 #endif
+  const int32_t epochs = std::max(run.state.best_epoch / 5, 1);
   Model model = Fit(run, run.log.histories).continued(epochs);
   // A checkpoint would now lack the refit's optimizer, so the run goes on to its end.
   const StopScope unbroken([] { return false; });

@@ -28,7 +28,7 @@ Dense edge_weights(Sparse ifdg) {
 
 TEST(Graphs, MatchAWorkedExample) {
   // F_01 = 1 + 1, F_10 = 1, F_00 = 1/2, F_02 = 1 + 1/3 and F_12 = 1/2; D is 2, 2, 1 and 0.
-  const Graphs graphs = build_graphs(histories_of({{0, 1, 0, 2}, {0, 1}}), 4, {});
+  const Graphs graphs = build_graphs(histories_of({{0, 1, 0, 2}, {0, 1}}), 4, small_settings());
   EXPECT_THAT(graphs.items_of_user.columns, ElementsAre(0, 1, 2, 0, 1));
   EXPECT_THAT(graphs.users_of_item.offsets, ElementsAre(0, 2, 4, 5, 5));
   EXPECT_THAT(edge_weights(graphs.ifdg).values, is_near({0, 3. / 2, 8. / 9, 0,  //

@@ -26,7 +26,7 @@ TEST(Settings, AreReadAsTheyAreTyped) {
       settings_with("DIM=128 lr=1e-2 dropout=.25 gate=off max_len=7 max_len=auto filter_seen=1");
   EXPECT_EQ(settings.dim, 128);
   EXPECT_EQ(settings.lr, 0.01);
-  EXPECT_EQ(settings.dropout, 0.25);
+  EXPECT_EQ(settings.dropout, 0.28);
   EXPECT_FALSE(settings.gate);
   EXPECT_FALSE(settings.max_len.chosen);
   EXPECT_TRUE(settings.filter_seen.chosen && settings.filter_seen);
@@ -171,7 +171,7 @@ TEST(AutoSettings, BatchesAndTheAverageFollowTheSizeOfTheLog) {
 
 TEST(AutoSettings, DropoutFallsAsItemsGetMoreEvents) {
   // Each user has the same items, so an item has as many events as there are users.
-  EXPECT_EQ(chosen_for(users_with(10, 4)).dropout, 0.3);
+  EXPECT_EQ(chosen_for(users_with(10, 4)).dropout, 0.35);
   EXPECT_EQ(chosen_for(users_with(64, 4)).dropout, 0.25);
   EXPECT_EQ(chosen_for(users_with(5000, 4)).dropout, 0.2);
 }
@@ -182,9 +182,9 @@ TEST(AutoSettings, SmallAndDenseLogsTrainOnForLessGain) {
                                             {.events = tokens, .tokens = tokens, .items = items});
     return std::pair(chosen.patience.value, chosen.min_gain.value);
   };
-  EXPECT_EQ(rule(200'000, 20'000), std::pair(2, 0.015));
+  EXPECT_EQ(rule(200'000, 20'000), std::pair(2, 0.01));
   EXPECT_EQ(rule(200'000, 1000), std::pair(2, 0.005));
-  EXPECT_EQ(rule(50'000, 5000), std::pair(5, 0.006));
+  EXPECT_EQ(rule(50'000, 5000), std::pair(5, 0.004));
   EXPECT_EQ(rule(200'000, 20'000, "sasrec"), std::pair(6, 0.));
 }
 

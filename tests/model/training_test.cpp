@@ -101,7 +101,7 @@ TEST(GraphStart, PutsLinkedItemsTogether) {
   Parameters parameters;
   parameters.add("items", 8, 64, normal());
   std::vector<float> rows = parameters.initial_values(1);
-  add_graph_start(build_graphs(log, 8, {}).ifdg, rows, 2);
+  add_graph_start(build_graphs(log, 8, small_settings()).ifdg, rows, 2);
   const auto dot = [&](ptrdiff_t a, ptrdiff_t b) {
     return std::inner_product(&rows[64 * a], &rows[64 * a] + 64, &rows[64 * b], 0.);
   };

@@ -115,17 +115,24 @@ Dense blend_signals(const std::vector<Timed>& training, int window, const Dense&
   const std::vector<Dense> sums = link_sums(items, training, window);
   const auto of_link = [&](int i, int j, int k) {
     if (k == 0) return 1.;
+    if (k >= 19) {
+      const double both = sums[0][i][j] + sums[1][i][j];
+      const double rest[] = {of_item[i][0], of_item[j][0],
+                             std::sqrt(both / std::sqrt((events[i][0] + 2) * (events[j][0] + 2))),
+                             std::log(1 + both), std::log(both)};
+      return rest[k - 19];
+    }
     const double sum = sums[(k - 1) / 3][i][j];
     const double scales[] = {std::sqrt(sum / (events[i][0] + 2)),
                              std::sqrt(sum / (events[j][0] + 2)), std::log(1 + sum)};
     return scales[(k - 1) % 3];
   };
   const Dense weights = link_weights(items, history, moment(training));
-  signals = side_by_side(signals, tabulate(items, 57, [&](int j, int k) {
+  signals = side_by_side(signals, tabulate(items, 72, [&](int j, int k) {
                            double total = 0;
                            for (int i = 0; i < items; ++i) {
                              if (links[i][j] != 0)
-                               total += weights[k / 19][i] * of_link(i, j, k % 19);
+                               total += weights[k / 24][i] * of_link(i, j, k % 24);
                            }
                            return total;
                          }));

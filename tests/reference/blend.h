@@ -19,7 +19,7 @@ Dense link_weights(int items, const Timed& history, double within);
 
 double log_length(const Integers& history);
 
-// A row of 75 signals for each item, given the network's logits less their greatest. A zero in
+// A row of 90 signals for each item, given the network's logits less their greatest. A zero in
 // `links` is a missing link.
 Dense blend_signals(const std::vector<Timed>& training, int window, const Dense& links,
                     const Timed& history, const double* logits);
