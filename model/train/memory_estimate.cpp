@@ -143,7 +143,7 @@ std::string advice(const Footprint& need, const Settings& settings) {
 }
 
 // Buffers are sized for the worst batch, and a CPU pays only for the pages that it touches.
-int64_t at_least(const Footprint& need) { return (need.total() - need.step / 4 * 3) / 10 * 9; }
+int64_t touched(const Footprint& need) { return need.total() - need.step / 4 * 3; }
 
 }  // namespace
 
@@ -196,8 +196,9 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
 void check_memory(const MemoryEstimate& estimate, const Settings& settings, const Device& device,
                   const Note& note, const MemoryLimits& limits) {
   const auto& [host, gpu] = estimate;
-  const auto check = [&](const Footprint& need, int64_t limit, const char* whose, int copies = 1) {
-    if (at_least(need) <= limit / copies) return;
+  const auto check = [&](const Footprint& need, int64_t counted, int64_t limit, const char* whose,
+                         int copies = 1) {
+    if (counted / 10 * 9 <= limit / copies) return;
     const std::string each =
         copies > 1 ? fmt::format(" for each of its {} ranks on this machine", copies) : "";
     throw std::runtime_error(fmt::format("the run needs about {} of memory{}, but {} {}; {}",
@@ -205,14 +206,14 @@ void check_memory(const MemoryEstimate& estimate, const Settings& settings, cons
                                          advice(need, settings)));
   };
   const int local_processes = device.processes().place().local_size;
-  check(host, limits.machine, "this machine has", local_processes);
-  check(host, limits.container, "its container allows", local_processes);
-  check(host, limits.address_space, "ulimit allows");
+  check(host, touched(host), limits.machine, "this machine has", local_processes);
+  check(host, touched(host), limits.container, "its container allows", local_processes);
+  check(host, host.total(), limits.address_space, "ulimit allows");  // it counts untouched pages
   if (!device.is_gpu()) return note("Memory: about " + gigabytes(host.total()));
   // An earlier run on this device has left its scratch memory for this one.
   const size_t room = std::min<size_t>(device.free_bytes(), MemoryLimits::kNone / 2) +
                       device.scratch_arena().bytes_held();
-  check(gpu, static_cast<int64_t>(room), "the GPU has room for");
+  check(gpu, touched(gpu), static_cast<int64_t>(room), "the GPU has room for");
   note(fmt::format("Memory: about {}, and {} on the GPU", gigabytes(host.total()),
                    gigabytes(gpu.total())));
 }
