@@ -6,12 +6,12 @@
 #include <list>
 
 #include "api/options.h"
+#include "api/programs/stats_text.h"
 #include "model/base/files.h"
 #include "model/base/phrase.h"
 #include "model/base/text.h"
-#include "model/data/given_split.h"
+#include "model/data/dataset.h"
 #include "model/data/read/read.h"
-#include "model/data/read/stats.h"
 #include "model/data/read/synth.h"
 #include "model/data/read/write.h"
 
@@ -27,6 +27,14 @@ void check_is_free(const fs::path& file) {
   if (!fs::is_regular_file(file)) return;
   throw std::runtime_error(
       phrase("{} exists; add `overwrite=true`, or choose another `out`", escaped(file.string())));
+}
+
+// The events of one role, as a log. Users who have none keep an empty history.
+Log part_of(const Dataset& data, Role role) {
+  Log part{.user_ids = data.log.user_ids, .item_ids = data.log.item_ids};
+  part.histories = data.log.histories.select(
+      [&](int32_t /*user*/, int64_t event) { return data.split.record.roles[event] == role; });
+  return part;
 }
 
 }  // namespace

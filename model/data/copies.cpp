@@ -103,7 +103,7 @@ class CopyFinder {
     const auto [lookups, chance] = look_up(pattern);
     std::vector<int64_t> found_at;
     for (const Lookup& lookup : lookups) {
-      if (lookup.original) found_at.push_back(time_at(new_, lookup.copy.event));
+      if (lookup.original) found_at.push_back(new_.time(lookup.copy.event));
     }
     if (found_at.empty()) return {};
     std::ranges::sort(found_at);
@@ -142,15 +142,15 @@ class CopyFinder {
     std::vector<const char*> changes;
     if (old_users_[user] != old_user) changes.push_back("other user ids");
     if (new_.items[event] != old_.items[old_event]) changes.push_back("other item ids");
-    if (time_at(new_, event) != time_at(old_, old_event)) changes.push_back("other times");
+    if (new_.time(event) != old_.time(old_event)) changes.push_back("other times");
     const auto in_words = [&](const Log& log, int32_t who, int64_t what, int64_t when) {
       return fmt::format("user {} has item {}{}", excerpt(log.user_ids[who]),
                          excerpt(log.item_ids[what]),
                          old_.timed() ? " at " + format_time(when) : "");
     };
     return {fmt::format("{}", fmt::join(changes, " and ")),
-            in_words(later_, user, item, time_at(new_, event)),
-            in_words(earlier_, old_user, old_.items[old_event], time_at(old_, old_event))};
+            in_words(later_, user, item, new_.time(event)),
+            in_words(earlier_, old_user, old_.items[old_event], old_.time(old_event))};
   }
 
  private:
@@ -158,10 +158,6 @@ class CopyFinder {
     int64_t count = 0;
     Place last{};
   };
-
-  static int64_t time_at(const Events& log, int64_t event) {
-    return log.timed() ? log.times[event] : 0;
-  }
 
   void add_unmatched(int32_t user) {
     Events own;
@@ -206,14 +202,14 @@ class CopyFinder {
   }
 
   static bool is_instant(const Events& log, int64_t last, const Pattern& pattern) {
-    return time_at(log, last) == time_at(log, last - pattern.length + 1);
+    return log.time(last) == log.time(last - pattern.length + 1);
   }
 
   // People buy an item or a whole basket again, but later, and beside the first time.
   bool is_repeat(const Pattern& pattern, int64_t copy, int64_t original) const {
     if (pattern.user && pattern.item && matched_[original]) return true;
     return is_instant(old_, original, pattern) &&
-           time_at(new_, copy) > std::min(end_, time_at(old_, original) + kDay);
+           new_.time(copy) > std::min(end_, old_.time(original) + kDay);
   }
 
   // Leaves out patterns that the earlier log repeats, such as a subscriber's. The share of such
@@ -258,7 +254,7 @@ class CopyFinder {
       const Lookup* newest = nullptr;
       for (const int32_t user = next->copy.user; next != lookups.end() && next->copy.user == user;
            ++next) {
-        if (time_at(new_, next->copy.event) > until) continue;
+        if (new_.time(next->copy.event) > until) continue;
         ++asked;
         if (!next->original) continue;
         ++found;
@@ -330,8 +326,7 @@ void refuse_foreign_items(const Log& run, const Log& later) {
   if (std::ssize(places) * recurring < kExpectedItems * run.histories.size()) return;
   throw std::runtime_error(
       fmt::format("none of the log's {} items is the run's, so their ids seem respelled: it has "
-                  "{}, and the run "
-                  "has {}; export it with the run's ids, or train afresh",
+                  "{}, and the run has {}; export it with the run's ids, or train afresh",
                   places.size(), excerpt(later.item_ids.front()), excerpt(run.item_ids.front())));
 }
 

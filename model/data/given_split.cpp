@@ -11,21 +11,13 @@
 #include "model/data/ids.h"
 #include "model/data/matching.h"
 #include "model/data/read/filters.h"
-#include "model/data/read/id_table.h"
+#include "model/data/read/overlap.h"
 
 namespace hyperclr {
 namespace {
 
 std::string option_for(Role role) {
   return role == Role::valid ? phrase("`valid`") : phrase("`test`");
-}
-
-bool starts_with(std::span<const int32_t> whole, std::span<const int32_t> part) {
-  return part.size() <= whole.size() && std::ranges::equal(whole.first(part.size()), part);
-}
-
-bool ends_with(std::span<const int32_t> whole, std::span<const int32_t> part) {
-  return part.size() <= whole.size() && std::ranges::equal(whole.last(part.size()), part);
 }
 
 // The share of events that have the item and time of another of the same user.
@@ -248,13 +240,6 @@ Dataset continue_parts(const Log& earlier, const Dataset& given, const Note& not
   }
   Split split = make_split(log.histories, std::move(record));
   return {std::move(log), std::move(split)};
-}
-
-Log part_of(const Dataset& data, Role role) {
-  Log part{.user_ids = data.log.user_ids, .item_ids = data.log.item_ids};
-  part.histories = data.log.histories.select(
-      [&](int32_t /*user*/, int64_t event) { return data.split.record.roles[event] == role; });
-  return part;
 }
 
 }  // namespace hyperclr

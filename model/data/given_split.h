@@ -13,7 +13,4 @@ Dataset join_parts(Parts parts, const Note& note);
 // Adds what only the earlier log holds, as far as the filters keep it. None of it is a target.
 Dataset continue_parts(const Log& earlier, const Dataset& given, const Note& note);
 
-// The events of one role, as a log. Users who have none keep an empty history.
-Log part_of(const Dataset& data, Role role);
-
 }  // namespace hyperclr

@@ -195,13 +195,13 @@ Assessment assess(Device& device, const Model& model, const EarlierRun& run, con
   std::vector<Query> queries;  // those that the network answers
   std::vector<size_t> target_of_query;
   std::vector<int32_t> popular;
-  for (const Query& target : test.targets) {
-    Rank& rank = result.popularity.ranks.emplace_back(Rank{Rank::kMiss, Rank::kMiss});
-    const Query query{target.user, known.places[result.popularity.ranks.size() - 1], target.cold,
-                      run_users[target.user]};
+  result.popularity.ranks.assign(test.targets.size(), {Rank::kMiss, Rank::kMiss});
+  for (size_t t = 0; t < test.targets.size(); ++t) {
+    const Query target = test.targets[t];
+    const Query query{target.user, known.places[t], target.cold, run_users[target.user]};
     result.unknown_items += target.cold ? 1 : 0;
     if (query.end == kAbsent) continue;
-    rank = popularity.rank(query, longest, popular);
+    result.popularity.ranks[t] = popularity.rank(query, longest, popular);
     const bool has_inputs = query.end > known.log.histories.offsets[query.user];
     for (int32_t place = 1; const int32_t item : popular) {
       if (!has_inputs) by_model.add(item, place);
@@ -210,7 +210,7 @@ Assessment assess(Device& device, const Model& model, const EarlierRun& run, con
     if (has_inputs) {
       queries.push_back(query);
       result.new_users += !query.cold && model.lacks_embedding(query.known_as) ? 1 : 0;
-      target_of_query.push_back(result.popularity.ranks.size() - 1);
+      target_of_query.push_back(t);
     } else if (!target.cold) {
       ++result.unknown_histories;
     }

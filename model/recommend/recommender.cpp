@@ -106,9 +106,8 @@ void Recommender::recommend_users(std::span<const std::string> users, const List
 }
 
 void Recommender::recommend_each(const Log& log, const ListOptions& list, const Take& take) const {
-  std::vector<int32_t> numbers(log.item_ids.size());
-  std::ranges::transform(log.item_ids, numbers.begin(),
-                         [&](const std::string& id) { return items_.find(id); });
+  std::vector<int32_t> numbers;
+  for (const std::string& id : log.item_ids) numbers.push_back(items_.find(id));
   const auto logged = [&](size_t user) {
     const Histories& events = log.histories;
     History history{.user = histories_.find(log.user_ids[user])};

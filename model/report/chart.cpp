@@ -1,7 +1,5 @@
 #include "model/report/chart.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>

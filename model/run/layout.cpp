@@ -53,9 +53,7 @@ void Checksum::add(std::string_view piece) {
 std::string Checksum::text() const { return as_text(hash_); }
 
 std::string checksum(std::string_view bytes) {
-  Checksum sum;
-  sum.add(bytes);
-  return sum.text();
+  return as_text(XXH3_64bits(bytes.data(), bytes.size()));
 }
 
 std::string checksum_of_output(const std::function<void(std::ostream&)>& write) {

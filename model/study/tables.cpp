@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "model/data/read/write.h"
 #include "model/report/sections.h"
 

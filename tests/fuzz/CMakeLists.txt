@@ -30,6 +30,7 @@ function(add_fuzzer name)
 endfunction()
 
 add_fuzzer(log hyperclr_log)
+target_sources(fuzz_log PRIVATE ${PROJECT_SOURCE_DIR}/api/programs/stats_text.cpp)
 add_fuzzer(times hyperclr_log)
 add_fuzzer(request hyperclr_service hyperclr_sample_run simdjson::simdjson)
 add_fuzzer(run hyperclr_programs_api hyperclr_sample_run)

@@ -3,9 +3,9 @@
 #include <sstream>
 #include <vector>
 
+#include "api/programs/stats_text.h"
 #include "model/data/read/lists.h"
 #include "model/data/read/read.h"
-#include "model/data/read/stats.h"
 #include "model/data/read/write.h"
 #include "tests/fuzz/target.h"
 

@@ -3,7 +3,9 @@
 #include <map>
 #include <random>
 
+#include "apps/cli/spelling.h"
 #include "include/hyperclr/errors.h"
+#include "include/hyperclr/messages.h"
 #include "tests/log/log_fixture.h"
 
 namespace hyperclr {
@@ -83,6 +85,17 @@ TEST_F(Filter, MistakesAreNamed) {
   }
   filtered({.drop_users = {"Guest"}});
   EXPECT_THAT(notes, Contains(HasSubstr("no user 'Guest'")));
+}
+
+TEST_F(Filter, AnIdThatIsNotFoundNamesItsOption) {
+  const Filters absent{.drop_users = {"w"}, .drop_items = {"z"}};
+  spell_options_with(nullptr);
+  filtered(absent);
+  spell_options_with(spell_as_flag);
+  EXPECT_THAT(notes, AllOf(Contains("`drop_users` found no user 'w'."),
+                           Contains("`drop_items` found no item 'z'.")));
+  filtered(absent);
+  EXPECT_THAT(notes, Contains("--drop-user found no user 'w'."));
 }
 
 TEST_F(Filter, NotesPointOutEventTypesAndPlaceholders) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "model/data/read/column_names.h"
 #include "model/data/read/event_collector.h"
 #include "model/data/read/time_column.h"
+#include "model/data/sparse.h"
 
 namespace hyperclr {
 namespace {
@@ -41,7 +41,8 @@ int64_t keep_period(Histories& histories, int64_t start, int64_t end) {
 }
 
 // For each of a log's users or items, whether --drop-user or --drop-item names it.
-std::vector<bool> named_ids(std::string_view role, const std::vector<std::string>& ids,
+std::vector<bool> named_ids(std::string_view option, std::string_view role,
+                            const std::vector<std::string>& ids,
                             const std::vector<std::string>& names, const Note& note) {
   std::set<std::string_view> absent(names.begin(), names.end());
   const auto unwanted = absent;
@@ -51,13 +52,13 @@ std::vector<bool> named_ids(std::string_view role, const std::vector<std::string
     if (named[number]) absent.erase(ids[number]);
   }
   for (const std::string_view id : absent) {
-    note(phrase("`drop_`{0} found no {0} {1}.", role, excerpt(id)));
+    note(fmt::format("{} found no {} {}.", option, role, excerpt(id)));
   }
   return named;
 }
 
 int64_t drop_users(Log& log, const Filters& filters, const Note& note) {
-  auto dropped = named_ids("user", log.user_ids, filters.drop_users, note);
+  auto dropped = named_ids(phrase("`drop_users`"), "user", log.user_ids, filters.drop_users, note);
   for (size_t user = 0; user < dropped.size(); ++user) {
     if (filters.forgotten.contains(log.user_ids[user])) dropped[user] = true;
   }
@@ -65,7 +66,7 @@ int64_t drop_users(Log& log, const Filters& filters, const Note& note) {
 }
 
 int64_t drop_items(Log& log, const std::vector<std::string>& ids, const Note& note) {
-  const auto dropped = named_ids("item", log.item_ids, ids, note);
+  const auto dropped = named_ids(phrase("`drop_items`"), "item", log.item_ids, ids, note);
   return log.histories.keep_if(
       [&](int32_t /*user*/, int64_t event) { return !dropped[log.histories.items[event]]; });
 }
@@ -80,14 +81,11 @@ int64_t dedupe(Log& log) {
 // For each item, the user of each of its events.
 Histories transposed(const Histories& histories, size_t items) {
   Histories users;
-  users.items.resize(histories.size());
-  users.offsets.resize(items + 1);
-  for (const int32_t item : histories.items) ++users.offsets[item + 1];
-  std::partial_sum(users.offsets.begin(), users.offsets.end(), users.offsets.begin());
-  std::vector<int64_t> next = users.offsets;
-  for (int32_t user = 0; user < histories.users(); ++user) {
-    for (const int32_t item : histories.of(user)) users.items[next[item]++] = user;
-  }
+  users.offsets = group_by_key(static_cast<int32_t>(items), users.items, [&](auto visit) {
+    for (int32_t user = 0; user < histories.users(); ++user) {
+      for (const int32_t item : histories.of(user)) visit(item, user);
+    }
+  });
   return users;
 }
 
@@ -157,14 +155,11 @@ void apply_filters(Log& log, const Filters& filters, const Note& note) {
     }
     note(fmt::format("{} dropped {}.", option, counted(dropped, "event")));
   };
-  if (!filters.since.empty()) {
-    report(
-        phrase("`since`"),
-        keep_period(histories, boundary(histories, phrase("`since`"), filters.since), INT64_MAX));
+  if (const std::string option = phrase("`since`"); !filters.since.empty()) {
+    report(option, keep_period(histories, boundary(histories, option, filters.since), INT64_MAX));
   }
-  if (!filters.until.empty()) {
-    report(phrase("`until`"), keep_period(histories, INT64_MIN,
-                                          boundary(histories, phrase("`until`"), filters.until)));
+  if (const std::string option = phrase("`until`"); !filters.until.empty()) {
+    report(option, keep_period(histories, INT64_MIN, boundary(histories, option, filters.until)));
   }
   if (!filters.drop_users.empty()) {
     report(phrase("`drop_users`"), drop_users(log, filters, note));

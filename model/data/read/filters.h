@@ -6,8 +6,8 @@
 
 namespace hyperclr {
 
-// Applies them in the order of their fields, and says what each
-// dropped. Users and items that are left without events lose their numbers.
+// Applies them in the order of their fields, and says what each dropped. Users and items that are
+// left without events lose their numbers.
 void apply_filters(Log& log, const Filters& filters, const Note& note);
 
 // Points out a user who is probably many people, such as "guest", and an item such as "nan".

@@ -2,11 +2,23 @@
 #pragma once
 
 #include "include/hyperclr/source.h"
-#include "model/data/read/reading.h"
+#include "model/data/read/event_collector.h"
+#include "model/data/read/row_filter.h"
 #include "model/data/read/table.h"
 #include "model/data/read/text_file.h"
 
 namespace hyperclr {
+
+// What the readers of all files of one log share.
+struct Reading {
+  const ReadOptions& options;
+  Note note;
+  bool whole_histories = false;  // whether a row that lists a history stays a history of its own
+
+  EventCollector events;
+  RowTallies tallies;
+  std::vector<Layout> layouts;  // one for each file
+};
 
 // "user item item ...", a user on each line.
 void read_lines(TextFile& file, Reading& reading);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/base/text.h"
+#include "model/data/read/overlap.h"
 #include "model/data/read/spelling.h"
 
 namespace hyperclr {
@@ -13,14 +14,6 @@ using Items = std::span<const int32_t>;
 
 // Rows that overlap in fewer items may do so by chance.
 constexpr size_t kShortestWindow = 5;
-
-bool starts_with(Items whole, Items part) {
-  return part.size() <= whole.size() && std::ranges::equal(whole.first(part.size()), part);
-}
-
-bool ends_with(Items whole, Items part) {
-  return part.size() <= whole.size() && std::ranges::equal(whole.last(part.size()), part);
-}
 
 Items without_target(Items row) { return row.first(row.size() - 1); }
 

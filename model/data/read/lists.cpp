@@ -80,7 +80,7 @@ std::string title_of(const Cells& cells, const TitleTable& table) {
   return title;
 }
 
-struct IdColumn : LogTable {
+struct IdListTable : LogTable {
   size_t id = 0;
 };
 
@@ -104,7 +104,7 @@ bool heads_ids(std::span<const LogTable::Row> rows) {
 
 // An id may hold a separator, so a list is a table only if a header names the item or if, as a
 // spreadsheet leaves them, the rows are of one width and all further cells are empty.
-std::optional<IdColumn> find_id_column(const TextFile& file) {
+std::optional<IdListTable> find_id_column(const TextFile& file) {
   for (const std::string_view separator : kSeparators) {
     const auto rows = split_opening(file, separator);
     const auto first = std::ranges::find_if(rows, [](const auto& row) { return row.size() > 1; });
@@ -113,7 +113,7 @@ std::optional<IdColumn> find_id_column(const TextFile& file) {
       const size_t ids = row.size() == first->size() ? 1 : 0;
       return std::ranges::none_of(row | std::views::drop(ids), is_filled);
     };
-    IdColumn table;
+    IdListTable table;
     table.separator = separator;
     if (std::ranges::all_of(rows, is_padded)) return table;
     for (auto header = first; header != rows.end(); ++header) {

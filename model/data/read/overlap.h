@@ -1,12 +1,20 @@
-// Finds the rows that overlapping files share.
+// Finds the events that overlapping rows and files share.
 #pragma once
 
-#include <cstdint>
+#include <algorithm>
 #include <span>
 
 #include "model/data/log.h"
 
 namespace hyperclr {
+
+inline bool starts_with(std::span<const int32_t> whole, std::span<const int32_t> part) {
+  return part.size() <= whole.size() && std::ranges::equal(whole.first(part.size()), part);
+}
+
+inline bool ends_with(std::span<const int32_t> whole, std::span<const int32_t> part) {
+  return part.size() <= whole.size() && std::ranges::equal(whole.last(part.size()), part);
+}
 
 // An event counts as often as the file that has it most often holds it. This gives the other
 // copies the time kNoTime, and returns their number. `files` tells each event's file, and rises

@@ -1,10 +1,8 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "include/hyperclr/errors.h"
@@ -87,10 +85,8 @@ LogTable find_table(const Frame& frame, const Origin& origin) {
   check_width(origin, frame.headings.size());
   LogTable table{.separator = ","};
   for (const auto& heading : frame.headings) table.header.emplace_back(trimmed(heading.name));
-  std::vector<size_t> all(table.width());
-  std::iota(all.begin(), all.end(), 0);
   for_each_row(
-      frame, all, {}, std::min(frame.rows, kOpeningLines - 1),
+      frame, table.all_columns(), {}, std::min(frame.rows, kOpeningLines - 1),
       [&](const Cells& row, int64_t) { table.sample.emplace_back(row.begin(), row.end()); });
   return table;
 }

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <new>
-#include <numeric>
 #include <utility>
 
 #include "model/base/stop.h"
@@ -31,10 +30,8 @@ auto guarded(const Origin& origin, Call call) {
 
 LogTable find_table(ParquetFile& file) {
   LogTable table{.format = Format::parquet, .header = file.names()};
-  std::vector<size_t> all(table.header.size());
-  std::iota(all.begin(), all.end(), 0);
-  file.start(all);
-  Cells cells(all.size());
+  file.start(table.all_columns());
+  Cells cells(table.width());
   for (size_t bytes = 0;
        bytes < kOpeningBytes && table.sample.size() < kOpeningLines && file.next_row(cells);) {
     table.sample.emplace_back(cells.begin(), cells.end());

@@ -41,12 +41,10 @@ std::optional<size_t> find_event_types(const LogTable& table, const std::vector<
 }  // namespace
 
 void Tally::add(std::string_view value) {
-  for (auto& [known, count] : counts_) {
-    if (known != value) continue;
-    ++count;
-    return;
-  }
-  if (counts_.size() < kMaxKinds) {
+  const auto known = std::ranges::find(counts_, value, &std::pair<std::string, int64_t>::first);
+  if (known != counts_.end()) {
+    ++known->second;
+  } else if (counts_.size() < kMaxKinds) {
     counts_.emplace_back(value, 1);
   } else {
     ++others_;

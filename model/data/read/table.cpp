@@ -40,10 +40,10 @@ std::string LogTable::listed(std::span<const size_t> columns) const {
   return columns.size() > kMaxListed ? list + ", ..." : list;
 }
 
-std::string LogTable::listed() const {
+std::vector<size_t> LogTable::all_columns() const {
   std::vector<size_t> all(width());
   std::iota(all.begin(), all.end(), 0);
-  return listed(all);
+  return all;
 }
 
 bool LogTable::mostly(size_t column, bool (*test)(std::string_view)) const {

@@ -28,6 +28,7 @@ struct LogTable {
 
   size_t width() const { return header.empty() ? bare_width : header.size(); }
   std::string_view name(size_t column) const;
+  std::vector<size_t> all_columns() const;
 
   // The columns that an option means by a name or a number.
   std::vector<size_t> find(std::string_view wanted) const;
@@ -37,7 +38,7 @@ struct LogTable {
 
   // For a message.
   std::string listed(std::span<const size_t> columns) const;
-  std::string listed() const;
+  std::string listed() const { return listed(all_columns()); }
 
   // Whether more than half of the column's filled cells in the sample pass.
   bool mostly(size_t column, bool (*test)(std::string_view)) const;

@@ -6,9 +6,9 @@
 
 #include "model/data/read/bad_rows.h"
 #include "model/data/read/columns.h"
+#include "model/data/read/formats.h"
 #include "model/data/read/history_rows.h"
 #include "model/data/read/order_lines.h"
-#include "model/data/read/reading.h"
 #include "model/data/read/time_column.h"
 
 namespace hyperclr {

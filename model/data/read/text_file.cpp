@@ -81,10 +81,9 @@ std::optional<std::string_view> TextFile::read_line() {
   if (consumed_ < buffer_.size()) {
     const char end = buffer_[consumed_++];
     if (end == '\0') {
-      fail(lines_read_, phrase("a zero byte shows that this is not UTF-8 text; give its "
-                               "`encoding`, such as utf-16le, "
-                               "or "
-                               "save it as CSV, plain or in one gzip, zstd or zip archive"));
+      fail(lines_read_,
+           phrase("a zero byte shows that this is not UTF-8 text; give its `encoding`, such as "
+                  "utf-16le, or save it as CSV, plain or in one gzip, zstd or zip archive"));
     }
     after_cr_ = end == '\r';
   }

@@ -1,4 +1,4 @@
-#include "model/data/read/stats.h"
+#include "api/programs/stats_text.h"
 
 #include <fmt/core.h>
 
