@@ -211,7 +211,11 @@ Model Learner::snapshot() {
 Model Learner::last_snapshot() {
   tabulate();
   tabulate_.device().wait();
-  graphs_ = {tabulate_.device(), Graphs{}};
+  // A table without an axis, such as the starts of periods, may lie in the graphs' memory.
+  const auto has_axis = [&](const auto& table) {
+    return network_->axis_of(table.first) != Axis::none;
+  };
+  if (std::ranges::all_of(tables_, has_axis)) graphs_ = {tabulate_.device(), Graphs{}};
   return download_model();
 }
 
