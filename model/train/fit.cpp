@@ -56,7 +56,8 @@ Model Fit::validated() {
                              .train_seconds = state_.pass.seconds,
                              .valid_seconds = watch.seconds()});
     state_.pass = {.epoch = epoch + 1};
-    if (state_.best_epoch == 0 || ndcg > state_.epochs[state_.best_epoch - 1].valid_ndcg) {
+    if (is_near_best(
+            state_.epochs.back())) {  // so small a fall is noise, and a later epoch knows more
       state_.best_epoch = epoch;
       state_.weights = learner_.weights();
     }
@@ -117,17 +118,21 @@ double Fit::validate(std::span<const Query> targets) {
   return quality(learner_.on_device(), run_.log.histories, targets, run_.poll(&learner_));
 }
 
-// Where training ends if validation gains nothing more: `patience` epochs after the first that came
-// within so many times `min_gain` of the best.
+// Whether an epoch is within `patience` times `min_gain` of the highest score so far.
+bool Fit::is_near_best(const EpochReport& epoch) const {
+  const double margin = 1 + state_.settings.min_gain * state_.settings.patience;
+  return margin * epoch.valid_ndcg >=
+         std::ranges::max(state_.epochs, {}, &EpochReport::valid_ndcg).valid_ndcg;
+}
+
+// Where training ends if validation gains nothing more.
 int32_t Fit::last_epoch() const {
   const Settings& settings = state_.settings;
   if (!model_of(settings).needs.steps) return 1;
-  int32_t near_best = 1;
-  const auto score = [&](int32_t epoch) { return state_.epochs[epoch - 1].valid_ndcg; };
-  const double margin = 1 + settings.min_gain * settings.patience;
-  while (near_best < state_.best_epoch && margin * score(near_best) < score(state_.best_epoch))
-    ++near_best;
-  return std::min(settings.epochs, near_best + settings.patience);
+  const auto first = std::ranges::find_if(
+      state_.epochs, [&](const EpochReport& epoch) { return is_near_best(epoch); });
+  return std::min(settings.epochs,
+                  (first == state_.epochs.end() ? 1 : first->epoch) + settings.patience);
 }
 
 }  // namespace hyperclr

@@ -20,6 +20,7 @@ class Fit {
  private:
   double finish_epoch(int32_t epochs_left);
   double validate(std::span<const Query> targets);
+  bool is_near_best(const EpochReport& epoch) const;
   int32_t last_epoch() const;
 
   Training& run_;

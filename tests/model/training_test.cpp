@@ -65,7 +65,8 @@ TEST_F(Training, StopsWhenValidationStallsAndKeepsTheBestEpoch) {
 }
 
 TEST_F(Training, StopsAtTheFirstEpochsThatGainTooLittle) {
-  const std::vector<EpochReport> epochs = run("patience=2 min_gain=0.1").epochs;
+  const Outcome outcome = run("patience=2 min_gain=0.1");
+  const std::vector<EpochReport>& epochs = outcome.epochs;
   std::vector<double> best;
   for (const EpochReport& epoch : epochs) {
     best.push_back(std::max(epoch.valid_ndcg, best.empty() ? 0 : best.back()));
@@ -73,6 +74,9 @@ TEST_F(Training, StopsAtTheFirstEpochsThatGainTooLittle) {
   ASSERT_GE(best.size(), 3);
   for (size_t e = 2; e < best.size(); ++e) {
     EXPECT_EQ(best[e] > 1.2 * best[e - 2], e + 1 < best.size()) << e;
+  }
+  for (int32_t e = outcome.best_epoch; e <= std::ssize(epochs); ++e) {
+    EXPECT_EQ(1.2 * epochs[e - 1].valid_ndcg >= best.back(), e == outcome.best_epoch) << e;
   }
   EXPECT_LT(epochs.size(), run("patience=2 min_gain=0").epochs.size());
 }

@@ -11,7 +11,7 @@
 namespace hyperclr::reference {
 namespace {
 
-constexpr double kLogitScale = 11;
+constexpr double kLogitScale = 10;
 constexpr std::array kTargetWeights{1., 0.3, 0.09};
 
 Dense cosines(const Dense& a, const Dense& b) {
