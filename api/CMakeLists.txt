@@ -10,7 +10,7 @@ target_link_libraries(hyperclr_api PUBLIC hyperclr_model hyperclr_cuda PRIVATE f
 file(GLOB sources CONFIGURE_DEPENDS programs/*.cpp)
 add_library(hyperclr_programs_api STATIC ${sources})
 target_compile_options(hyperclr_programs_api PRIVATE -O1)
-target_link_libraries(hyperclr_programs_api PUBLIC hyperclr_api PRIVATE hyperclr_studies fmt::fmt)
+target_link_libraries(hyperclr_programs_api PRIVATE hyperclr_studies fmt::fmt PUBLIC hyperclr_api)
 
 # The public interface for other projects. Of the libraries below, it exports only the file that
 # defines messages.h.

@@ -49,7 +49,9 @@ void check_blend(const BlendTables& blend, size_t items, size_t edges) {
 // Only the network knows its tables. So it records them for a toy log, and computes nothing.
 void check_tables(const Model& model) {
   constexpr NetworkSize kToy{.items = 2, .users = 1};
-  const Histories toy{{.items = {0, 1}}, {0, 2}};
+  Histories toy;
+  toy.items = {0, 1};
+  toy.end_user();
   const auto network = make_network(model.settings, kToy);
   const auto cpu = open_cpu(1);
   const DeviceGraphs graphs(*cpu, build_graphs(toy, kToy.items, model.settings));

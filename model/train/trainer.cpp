@@ -85,7 +85,7 @@ Outcome run_stages(Training& run, bool with_refit) {
       blend = tune_ranker(run, model, scored);
       outcome.scores = test(run, scored);
     }
-    if (with_refit) model = {};  // the refit needs its memory
+    if (with_refit) model = Model();  // the refit needs its memory
     outcome.model = with_refit ? refit(run, blend) : std::move(model);
     outcome.refitted = with_refit;
   } catch (const NotFinite& error) {

@@ -109,7 +109,7 @@ Where parse_where(std::string_view text) {
   const size_t start = std::min({text.find_first_of("=<>"), text.find("!="), text.size()});
   const std::string_view column = trimmed(text.substr(0, start));
   std::string sign(text.substr(start, 2));
-  if (!comparison_signs().contains(sign)) sign = text.substr(start, 1);
+  if (sign.size() == 2 && !comparison_signs().contains(sign)) sign.pop_back();
   try {
     CsvParser values(",");
     if (!sign.empty() && !column.empty() && is_printable(text) &&
