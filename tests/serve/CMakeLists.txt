@@ -7,7 +7,7 @@ target_compile_definitions(hyperclr_serve_tests
   PRIVATE HYPERCLR_PROGRAMS="$<TARGET_FILE_DIR:hyperclr_train>"
           HYPERCLR_PAGE_TEXT="${PROJECT_SOURCE_DIR}/tests/study/page_text.py")
 target_link_libraries(hyperclr_serve_tests
-  PRIVATE hyperclr_service hyperclr_cuda fmt::fmt GTest::gmock GTest::gtest_main)
+  PRIVATE hyperclr_service fmt::fmt GTest::gmock GTest::gtest_main)
 add_dependencies(hyperclr_serve_tests
   hyperclr_data hyperclr_eval hyperclr_recommend hyperclr_serve hyperclr_study hyperclr_train)
 
