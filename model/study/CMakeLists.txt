@@ -5,4 +5,4 @@ add_library(hyperclr_studies STATIC
   study.cpp tables.cpp)
 # A study's time goes into its runs, and this code is slow to optimise.
 target_compile_options(hyperclr_studies PRIVATE -O1)
-target_link_libraries(hyperclr_studies PUBLIC hyperclr_model PRIVATE Boost::headers fmt::fmt)
+target_link_libraries(hyperclr_studies PUBLIC hyperclr_model hyperclr_cuda PRIVATE Boost::headers fmt::fmt)

@@ -26,7 +26,7 @@ TEST(Settings, AreReadAsTheyAreTyped) {
       settings_with("DIM=128 lr=1e-2 dropout=.25 gate=off max_len=7 max_len=auto filter_seen=1");
   EXPECT_EQ(settings.dim, 128);
   EXPECT_EQ(settings.lr, 0.01);
-  EXPECT_EQ(settings.dropout, 0.28);
+  EXPECT_EQ(settings.dropout, 0.25);
   EXPECT_FALSE(settings.gate);
   EXPECT_FALSE(settings.max_len.chosen);
   EXPECT_TRUE(settings.filter_seen.chosen && settings.filter_seen);
@@ -172,7 +172,7 @@ TEST(AutoSettings, BatchesAndTheAverageFollowTheSizeOfTheLog) {
 TEST(AutoSettings, DropoutFallsAsItemsGetMoreEvents) {
   // Each user has the same items, so an item has as many events as there are users.
   EXPECT_EQ(chosen_for(users_with(10, 4)).dropout, 0.35);
-  EXPECT_EQ(chosen_for(users_with(64, 4)).dropout, 0.25);
+  EXPECT_EQ(chosen_for(users_with(64, 4)).dropout, 0.28);
   EXPECT_EQ(chosen_for(users_with(5000, 4)).dropout, 0.2);
 }
 

@@ -19,7 +19,7 @@ class RunFolder : public RunFixture {
 
   bool is_untouched() const { return files() == original; }
 
-  // Stops a run after its first good epoch, and spoils the weights that it would go on with.
+  // Stops a run at its second epoch's only step, and spoils the weights that it would go on with.
   void leave_diverging_checkpoint(const std::string& run) const {
     bool stop = false;
     const auto amend = [](Request& request) { request.reading.format = Format::lines; };
@@ -84,7 +84,7 @@ TEST_F(RunFolder, YieldsToNoRunThatBrokeOff) {
   EXPECT_TRUE(is_untouched());
 
   leave_diverging_checkpoint("other");
-  expect_failure(train("log --out other --resume"), 1, "The model of epoch 1 was kept in other");
+  expect_failure(train("log --out other --resume"), 1, "The model of epoch 2 was kept in other");
   EXPECT_FALSE(exists(folder / "other/metrics.json"));
   EXPECT_EQ(recommend("other --all"), 0) << err;
   expect_failure(train("log --out other --resume"), 1, "its training broke off");

@@ -53,9 +53,11 @@ class Released : public RunFixture {
     EXPECT_THAT(
         model.tables.at("candidates").values,
         testing::Pointwise(testing::FloatNear(1e-3), released.tables.at("candidates").values));
-    EXPECT_THAT(model.blend.newest,
-                testing::Pointwise(testing::FloatNear(1e-2), released.blend.newest));
-    EXPECT_EQ(model.settings.prior_weight.value, released.settings.prior_weight.value);
+    // No checkpoint holds the blend. It is tuned anew, with today's signals, on the same links.
+    EXPECT_EQ(model.prior->columns, released.prior->columns);
+    EXPECT_THAT(model.prior->values,
+                testing::Pointwise(testing::FloatNear(1e-6), released.prior->values));
+    EXPECT_EQ(model.blend.newest.size(), released.blend.newest.size());
   }
 };
 

@@ -17,6 +17,7 @@ class OrderLines {
 
   // The row, with those cells filled in if it continues an order. It lasts until the next call.
   const Cells& completed(const Cells& row);
+  const Cells& completed(Cells&& row) = delete;
 
  private:
   struct OrderCell {
