@@ -13,7 +13,8 @@ std::vector<float> Cosines::with(int32_t row) const {
   };
   std::call_once(packed_, [&] {
     const std::vector<float> all = at_unit_length(0, vectors_.rows());
-    unit_vectors_.emplace(*cpu, vectors_.rows(), In{all.data(), width}, Precision::fp32);
+    unit_vectors_ = std::make_unique<PackedItems>(*cpu, vectors_.rows(), In{all.data(), width},
+                                                  Precision::fp32);
   });
   const std::vector<float> own = at_unit_length(row, 1);
   const int32_t padded = round_up(vectors_.rows(), PackedCandidates::kRowUnit);

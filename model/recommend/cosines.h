@@ -1,8 +1,8 @@
 // How alike items are, by their vectors.
 #pragma once
 
+#include <memory>
 #include <mutex>
-#include <optional>
 
 #include "engine/ops/ranking.h"
 #include "model/rank/model.h"
@@ -21,7 +21,7 @@ class Cosines {
  private:
   const Model::Table& vectors_;
   mutable std::once_flag packed_;
-  mutable std::optional<PackedItems> unit_vectors_;
+  mutable std::unique_ptr<PackedItems> unit_vectors_;
 };
 
 }  // namespace hyperclr

@@ -16,7 +16,7 @@ void merge_by_time(Events& history, const Events& more) {
   std::vector<uint32_t> order(history.size());
   std::iota(order.begin(), order.end(), 0);
   if (std::ranges::is_sorted(order, {}, time)) return;
-  std::ranges::stable_sort(order, {}, time);
+  std::ranges::sort(order, {}, [&](uint32_t event) { return std::pair(time(event), event); });
   history.reorder(0, order);
 }
 

@@ -107,6 +107,7 @@ void Recommender::recommend_users(std::span<const std::string> users, const List
 
 void Recommender::recommend_each(const Log& log, const ListOptions& list, const Take& take) const {
   std::vector<int32_t> numbers;
+  numbers.reserve(log.item_ids.size());
   for (const std::string& id : log.item_ids) numbers.push_back(items_.find(id));
   const auto logged = [&](size_t user) {
     const Histories& events = log.histories;

@@ -6,7 +6,7 @@ namespace hyperclr {
 
 ScorerPool::ScorerPool(const Model& model, OpenDevice open) : open_(std::move(open)) {
   Worker& first = idle_.emplace_back(open_());
-  model_.emplace(*first.device, model);
+  model_ = std::make_unique<DeviceModel>(*first.device, model);
 }
 
 void ScorerPool::score(const Histories& histories, std::span<const Query> queries, bool filter_seen,

@@ -31,7 +31,7 @@ class ScorerPool {
   OpenDevice open_;
   std::mutex mutex_;
   std::list<Worker> idle_;
-  std::optional<DeviceModel> model_;
+  std::unique_ptr<const DeviceModel> model_;
 };
 
 }  // namespace hyperclr

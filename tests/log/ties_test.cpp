@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include <random>
 #include <set>
 
+#include "kernels/common/random.h"
 #include "tests/log/log_fixture.h"
 
 namespace hyperclr {
@@ -87,10 +87,10 @@ TEST_F(TieRule, ShuffleDependsOnNeitherItemsNorOtherUsers) {
 
 // No two users share an item. `spell` gives the id of a number, and numbers rise for each user.
 std::string sorted_rows(std::string_view time, std::string (*spell)(int)) {
-  std::mt19937 random(1);
+  const Random draws(1, Draw::synth);
   std::vector<std::string> rows(20);
   for (int item = 0; item < 120; ++item) {
-    const size_t user = random() % rows.size();
+    const size_t user = draws.below(rows.size(), item);
     rows[user] += fmt::format("{},{}{}\n", user, spell(item), time);
   }
   std::string text = time.empty() ? "user,item\n" : "user,item,time\n";

@@ -68,6 +68,7 @@ TEST_F(Training, StopsAtTheFirstEpochsThatGainTooLittle) {
   const Outcome outcome = run("patience=2 min_gain=0.1");
   const std::vector<EpochReport>& epochs = outcome.epochs;
   std::vector<double> best;
+  best.reserve(epochs.size());
   for (const EpochReport& epoch : epochs) {
     best.push_back(std::max(epoch.valid_ndcg, best.empty() ? 0 : best.back()));
   }

@@ -52,7 +52,7 @@ struct Disguise {
   void (*apply)(Row&);
 };
 
-const Disguise kDisguises[] = {
+constexpr Disguise kDisguises[] = {
     {"zeros lost", "respells user ids", [](Row& r) { r.user = std::to_string(std::stoi(r.user)); }},
     {"floats", "respells item ids", [](Row& r) { r.item += ".0"; }},
     {"users hashed", "other user ids", [](Row& r) { r.user = hashed(r.user); }},

@@ -84,7 +84,8 @@ TEST_F(Forget, CutsTheLinksThatNobodyElseMade) {
   const auto links_of = [&](const std::string& item) {
     const auto run = load_run(folder / "run");
     const auto& ids = run.catalog.ids;
-    return run.model.prior->row(std::ranges::find(ids, item) - ids.begin()).size();
+    const auto number = static_cast<int32_t>(std::ranges::find(ids, item) - ids.begin());
+    return run.model.prior->row(number).size();
   };
   ASSERT_GT(links_of("rare1"), 0);
   const size_t others = links_of("i7");
