@@ -29,10 +29,14 @@ Peaks measure_peaks(Device& device) {
   if (!device.is_gpu()) {
     return {peak_arithmetic(), peak_arithmetic(Precision::bf16), peak_bandwidth(6 << 20)};
   }
-  // A GPU's are those of cuBLAS on a large fp32 product, and of a large copy.
+  // A GPU's are those of large products, by cuBLAS in fp32 and by our own scoring in bf16, and of a
+  // large copy. The factors are random, since zeros draw less power and so allow a faster clock.
   constexpr int32_t kSide = 8192;
   constexpr double kSize = double{kSide} * kSide;
-  const Buffer<float> memory(device, size_t{3} * kSide * kSide);
+  std::vector<float> values(size_t{3} * kSide * kSide);
+  const Random draws(1, Draw::synth);
+  for (uint32_t i = 0; i < values.size(); ++i) values[i] = draws.uniform(i) - 0.5F;
+  const Buffer<float> memory(device, values);
   const Out x{memory.data(), kSide}, w = x.from_row(kSide), y = w.from_row(kSide);
   const auto rate = [&](double amount, const auto& op) {
     return peak::best_rate([&] {
@@ -43,8 +47,12 @@ Peaks measure_peaks(Device& device) {
   };
   Copies copy{{kSide}};
   copy.parts[0] = {{kSide}, x, {y}};
-  const double arithmetic = rate(2 * kSize * kSide, Affine{{kSide}, x, w, nullptr, {}, y});
-  return {arithmetic, arithmetic, rate(8 * kSize, copy)};
+  constexpr int32_t kDepth = 512;
+  const PackedItems items(device, kSide, w.columns(0, kDepth), Precision::bf16);
+  const ScoreCandidates scoring{{kSide}, x.columns(0, kDepth), items.packed(), y};
+  return {.fp32 = rate(2 * kSize * kSide, Affine{{kSide}, x, w, nullptr, {}, y}),
+          .bf16 = rate(2 * kSize * kDepth, scoring),
+          .bytes = rate(8 * kSize, copy)};
 }
 
 // A model in training, whose ops can be watched.
@@ -110,7 +118,10 @@ class Bench {
 
   template <class... Ops>
   void add_ops(const Table<Ops...>*, const std::string& width) {
-    ((std::is_same_v<Ops, LibrarySegmentSum> ? void() : add_op<Ops>({width})), ...);
+    ((std::is_same_v<Ops, LibrarySegmentSum> || std::is_same_v<Ops, SelectBest>
+          ? void()
+          : add_op<Ops>({width})),
+     ...);
   }
 
   template <class Op>
@@ -202,8 +213,10 @@ class Bench {
 
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
-  const bool gpu = argc == 2 && std::string_view(argv[1]) == "--device=cuda";
-  if (!gpu && benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  const std::string_view option = argc == 2 ? argv[1] : "";
+  const bool gpu = option == "--device=cuda";
+  if (!gpu && option != "--device=cpu" && benchmark::ReportUnrecognizedArguments(argc, argv))
+    return 2;
   hyperclr::Bench bench(gpu ? hyperclr::open_cuda() : hyperclr::open_cpu(1));
   bench.add_all();
   benchmark::RunSpecifiedBenchmarks();

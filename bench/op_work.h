@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/buffer.h"
+#include "kernels/product/arithmetic.h"
 
 namespace hyperclr {
 
@@ -14,26 +15,13 @@ struct Work {
 
 class WorkOf {
  public:
-  explicit WorkOf(Device& device) : device_(device) {}
+  explicit WorkOf(Device& device) : device_(device), arithmetic_(device) {}
 
-  Work operator()(const Affine& op) const {
-    return {2 * n(op.rows) * op.x.width * op.y.width, 0,
-            device_.has_bf16() && !device_.is_gpu() ? op.precision : Precision::fp32};
-  }
-  Work operator()(const AffineBackward& op) const { return twice((*this)(op.forward)); }
-  Work operator()(const FeedForward& op) const { return twice((*this)(op.widen)); }
-  Work operator()(const FeedForwardBackward& op) const { return twice((*this)(op.widen)); }
-  Work operator()(const LogSumExp& op) const {
-    const Logits& logits = op.logits;
-    return {6 * n(logits.query_rows) * n(logits.candidate_rows) * logits.queries.width, 0,
-            logits.precision};
-  }
-  Work operator()(const ScoreCandidates& op) const {
-    return {2 * n(op.rows) * op.candidates.count * op.candidates.dim, 0, op.candidates.precision};
-  }
-  Work operator()(const Attention& op) const { return {4 * pairs(op.packing) * op.y.width}; }
-  Work operator()(const AttentionGradients& op) const {
-    return {2.5 * (*this)(op.forward).operations};
+  template <class Op>
+    requires std::is_invocable_v<ArithmeticOf, Op>
+  Work operator()(const Op& op) const {
+    const auto [operations, precision] = arithmetic_(op);
+    return {operations, 0, precision};
   }
   // A sigmoid counts as 20 operations.
   Work operator()(const Readout& op) const { return {25 * pairs(op.packing) * op.x.width}; }
@@ -65,9 +53,6 @@ class WorkOf {
     return passes(2 + 2 * op.neighbours.width, op.rows, op.y);
   }
   Work operator()(const GraphAttentionByDestination& op) const { return (*this)(op.forward); }
-  Work operator()(const ScoreCandidatesBackward& op) const {
-    return {4. * op.rows * op.dlogits.width * op.queries.width};
-  }
   Work operator()(const LibrarySegmentSum& op) const { return (*this)(op.sum); }
   template <class Terms, class Offset>
   Work operator()(const SumOverSegments<Terms, Offset>& op) const {
@@ -94,27 +79,15 @@ class WorkOf {
 
  private:
   static Work twice(Work work) { return {2 * work.operations, 2 * work.bytes, work.precision}; }
-  double n(Rows rows) const {
-    return rows.count != nullptr ? download(device_, rows.count, 1)[0] : rows.capacity;
-  }
+  double n(Rows rows) const { return arithmetic_.size(rows); }
   Rows ends(const int32_t* offsets, Rows rows) const {
     return {0, offsets + static_cast<size_t>(n(rows))};
   }
   Work passes(double count, Rows rows, In x) const { return {0, 4 * count * n(rows) * x.width}; }
-
-  // Of a token and one that is not after it, in one window.
-  double pairs(const Packing& packing) const {
-    const auto offsets =
-        download(device_, packing.offsets, static_cast<size_t>(n(packing.windows)) + 1);
-    double total = 0;
-    for (size_t w = 1; w < offsets.size(); ++w) {
-      const double length = offsets[w] - offsets[w - 1];
-      total += length * (length + 1) / 2;
-    }
-    return total;
-  }
+  double pairs(const Packing& packing) const { return arithmetic_.pairs(packing); }
 
   Device& device_;
+  ArithmeticOf arithmetic_;
 };
 
 }  // namespace hyperclr

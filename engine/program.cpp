@@ -55,8 +55,8 @@ void Program::run() {
   const auto launch_all = [this] {
     for (const Stage& stage : stages_) run(stage);
   };
-  if (warm_ && !replay_) replay_ = device_.capture(launch_all);
-  warm_ ? replay_() : launch_all();
+  if (warm_ && !replay_.run) replay_ = device_.capture(launch_all);
+  warm_ ? replay_.run() : launch_all();
   warm_ = replays_;
 }
 

@@ -42,17 +42,19 @@ class Program {
   void add(std::function<void()> launch) { stages_.back().launches.push_back(std::move(launch)); }
   void add(Stage::Output output) { stages_.back().outputs.push_back(output); }
 
-  // The first run launches each op and sizes the device's scratch memory. Later ones allocate
-  // nothing, and on a GPU they replay one CUDA graph.
+  // The first run launches each op and sizes the device's scratch memory. A GPU captures the
+  // second as one CUDA graph, and replays that from then on. Nothing more is allocated.
   void run();
   void run(const Stage& stage) const;
+  // Once it has been replayed.
+  GraphShape graph_shape() const { return replay_.shape; }
 
  private:
   Device& device_;
   std::vector<Stage> stages_;
   bool replays_;
   bool warm_ = false;
-  std::function<void()> replay_;
+  Replay replay_;
 };
 
 // Runs two recordings of one program in step, and returns the name of the first stage whose

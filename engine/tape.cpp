@@ -47,7 +47,8 @@ void Tape::zero(void* data, size_t bytes) {
 }
 
 void Tape::on_backward(const Tensor& y, std::function<void(Out)> pass) {
-  passes_.push_back({program_.stages().back().name + " backward", y, std::move(pass), taken_});
+  const Stage& stage = program_.stages().back();
+  passes_.push_back({stage.name + " backward", stage.precision, y, std::move(pass), taken_});
 }
 
 std::span<std::byte> Tape::allocate(size_t bytes) {
@@ -60,7 +61,9 @@ std::span<std::byte> Tape::allocate(size_t bytes) {
   return {static_cast<std::byte*>(block.get()), bytes};
 #else
   bytes = round_up(greater<size_t>(bytes, 1), Arena::kAlignment);
-  std::byte* spare = spare_.take(bytes);
+  const bool reuses = !program_.device().is_gpu() || bytes >= Device::kWorthAFence;
+  std::byte* spare = reuses ? spare_.take(bytes) : nullptr;
+  if (spare != nullptr && program_.device().is_gpu()) call(&Device::fence);
   const std::span range(spare != nullptr ? spare : memory_.take<std::byte>(bytes), bytes);
   if (!training()) held_.push_back(range);
   return range;
@@ -77,9 +80,9 @@ Sink Tape::sink(const Tensor& x) {
 
 void Tape::backward() {
   for (; !passes_.empty(); passes_.pop_back()) {
-    const auto& [name, y, record, memory] = passes_.back();
+    const auto& [name, precision, y, record, memory] = passes_.back();
     if (y.gradient->memory.empty()) continue;
-    begin(name);
+    begin(name, precision);
     record({y.gradient->data(), y.width()});
     // All that reads this op's memory, forward or backward, has now been recorded.
     spare_.give(y.gradient->memory);

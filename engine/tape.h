@@ -136,6 +136,7 @@ class Tape {
 
   struct Pass {
     std::string name;
+    Precision precision;
     Tensor y;
     std::function<void(Out)> record;
     Ranges memory;

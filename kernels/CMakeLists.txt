@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 find_package(hwy REQUIRED)
 
 add_library(hyperclr_kernels STATIC
-  common/arena.cpp common/op_name.cpp cpu/device.cpp cpu/thread_pool.cpp
+  common/arena.cpp common/op_name.cpp cpu/control_groups.cpp cpu/device.cpp cpu/thread_pool.cpp
   processes/device.cpp processes/processes.cpp)
 target_link_libraries(hyperclr_kernels PUBLIC Threads::Threads PRIVATE hwy::hwy fmt::fmt)
 
@@ -45,9 +45,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 # open_cuda() comes from hyperclr_cuda. The tests link the same sources, emulated, in its place.
-set(cuda_sources cuda/device.cpp cuda/libraries.cpp cuda/table.cu attention/cuda.cu
-                 hypergraph/cuda.cu loss/cuda.cu loss/cuda_passes.cu loss/cuda_tensor.cu
-                 product/cuda.cu ranking/cuda.cu segments/cuda.cu)
+set(cuda_sources cuda/chain.cu cuda/device.cpp cuda/graph.cpp cuda/libraries.cpp cuda/schedule.cpp
+                 cuda/table.cu cuda/uses.cpp attention/cuda.cu hypergraph/cuda.cu loss/cuda.cu
+                 loss/cuda_passes.cu loss/cuda_tensor.cu product/cuda.cu ranking/cuda.cu
+                 readout/cuda.cu segments/cuda.cu)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(HYPERCLR_CUDA_SOURCES ${cuda_sources} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/nccl.cpp PARENT_SCOPE)
 

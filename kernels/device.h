@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,16 @@ class Processes;
 
 // As the affinity mask, OMP_NUM_THREADS and a container's quota allow.
 int permitted_cores();
+
+struct GraphShape {
+  int32_t nodes = 0;
+  int32_t longest_path = 0;  // in nodes
+};
+
+struct Replay {
+  std::function<void()> run;
+  GraphShape shape = {};  // all zero unless it is a CUDA graph
+};
 
 // Ops and copies take effect in the order of the calls. Only download() and wait() block.
 class Device {
@@ -34,6 +45,8 @@ class Device {
   Memory memory() const { return memory_; }
   // What a GPU can still allocate. The host has limits of its own; see model/base/memory_limit.h.
   virtual size_t free_bytes() const { return SIZE_MAX; }
+  // The rows that a step needs to keep a GPU busy. A CPU is busy with any number.
+  virtual int32_t filling_rows() const { return 0; }
   // `host` may be reused as soon as this returns.
   virtual void upload(void* device, const void* host, size_t bytes) = 0;
   virtual void download(void* host, const void* device, size_t bytes) = 0;
@@ -66,16 +79,31 @@ class Device {
   // Calls `launches` under a name that profilers show.
   virtual void in_range(const char* /*name*/, const std::function<void()>& launches) { launches(); }
 
-  // Returns the quickest way to repeat `launches`, which has run once and will not change.
-  virtual std::function<void()> capture(std::function<void()> launches) { return launches; }
-  // The nodes of the graph that was captured last, or 0 if there is none.
-  virtual size_t graph_nodes() const { return 0; }
+  // Returns the quickest way to repeat `launches`, which has run once and will not change. A GPU
+  // then runs ops side by side unless they name the same array, or a fence stands between them.
+  virtual Replay capture(std::function<void()> launches) { return {std::move(launches)}; }
+  // Must come before memory is used for another array.
+  virtual void fence() {}
+  // A fence costs a GPU more than the memory for an array smaller than this.
+  static constexpr size_t kWorthAFence = size_t{64} << 20;
+
+  // Runs `launches`. A GPU returns the share of their products' arithmetic that its tensor cores
+  // did.
+  virtual std::optional<double> tensor_core_share(const std::function<void()>& launches) {
+    launches();
+    return std::nullopt;
+  }
 
   // Calls `work` between the start and the stop of an attached profiler's capture.
   virtual void profiled(const std::function<void()>& work) { work(); }
 
  protected:
   Device(const OpTable& ops, Memory memory) : ops_(ops), memory_(memory), scratch_(memory) {}
+
+  // For a capture: runs `launches` so that no two share scratch memory without a fence.
+  void with_scratch_apart(const std::function<void()>& launches) {
+    scratch_.keep_scopes_apart(launches, kWorthAFence, [this] { fence(); });
+  }
 
  private:
   const OpTable& ops_;

@@ -83,7 +83,7 @@ using OpTable = Table<
     BinaryLossRows, ScoreCandidatesBackward, EncodeIntervals, ScaleRows,
     LayerNorm, LayerNormBackward, Normalize, NormalizeBackward,
     Affine, AffineBackward, FeedForward, FeedForwardBackward,
-    PackCandidates, ScoreCandidates, FinalScores, RankTargets,
+    PackCandidates, ScoreCandidates, FinalScores, RankTargets, SelectBest,
     RunningMean, RunningMeanBackward, Readout, ReadoutBackward, Gate, GateBackward,
     Recent, RecentBackward, Pool, PoolBackward, MixBlocks, MixBlocksBackward,
     GatedMean, GatedMeanBackward, Gru, GruGradients,

@@ -3,9 +3,9 @@
 #
 #   scripts/sass-check.sh [FILE]     build/kernels/libhyperclr_cuda.a by default
 #
-# From sm_80 on, kernels named tensor_* must use bf16 HMMA, LDSM and LDGSTS. No kernel may use local
-# memory, a float atomic or a compare-and-swap, and all must carry line info. Exits 77, a skip,
-# without cuobjdump and nvdisasm.
+# From sm_80 on, kernels named tensor_* must use bf16 HMMA, LDSM and LDGSTS, and those of the dense
+# layers HMMA. No kernel may use local memory, a float atomic or a compare-and-swap, and all must
+# carry line info. Exits 77, a skip, without cuobjdump and nvdisasm.
 set -euo pipefail
 file=${1:-$(dirname "$0")/../build/kernels/libhyperclr_cuda.a}
 
@@ -27,6 +27,10 @@ cuobjdump --dump-elf --dump-sass "$file" | awk '
       ++tensor_kernels
       for (i = split("HMMA LDSM LDGSTS", needed); i > 0; --i)
         if (!(needed[i] in seen)) fail("lacks " needed[i])
+    }
+    if (arch >= 80 && kernel ~ /[0-9](run_chain|weight_gradient)/) {
+      ++tensor_kernels
+      if (!("HMMA" in seen)) fail("lacks HMMA")
     }
     kernel = ""
     split("", seen)

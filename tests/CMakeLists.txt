@@ -15,6 +15,13 @@ add_library(hyperclr_emulated_cuda STATIC ${HYPERCLR_CUDA_SOURCES})
 target_link_libraries(hyperclr_emulated_cuda PUBLIC hyperclr_kernels hyperclr_emulator fmt::fmt)
 target_link_options(hyperclr_emulated_cuda INTERFACE LINKER:-rpath,${stand_ins})
 
+# The trainer on the emulated GPU, whose --profile gives the shape of a step without a real one.
+add_executable(hyperclr_emulated_train
+  ${PROJECT_SOURCE_DIR}/apps/hyperclr_train.cpp $<TARGET_OBJECTS:hyperclr_emulated_cuda>)
+target_link_libraries(hyperclr_emulated_train PRIVATE hyperclr_emulator hyperclr_command)
+target_compile_options(hyperclr_emulated_train PRIVATE -O0)
+set_target_properties(hyperclr_emulated_train PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 add_subdirectory(api)
 add_subdirectory(docs)
 add_subdirectory(fuzz)

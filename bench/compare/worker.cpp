@@ -120,7 +120,8 @@ struct Worker {
     Settings settings;
     for (const std::string& assignment : assignments) apply_assignment(settings, assignment);
     check(settings);
-    settings = choose_settings(settings, shape_of(log.histories, split));
+    const int32_t filling = hardware.device == DeviceKind::cuda ? open_cuda()->filling_rows() : 0;
+    settings = choose_settings(settings, shape_of(log.histories, split), Precision::fp32, filling);
     settings.prior_weight.choose(0.2);
 
     const int64_t users = std::ssize(split.valid);

@@ -244,7 +244,7 @@ void export_reference(Workload workload, const fs::path& folder) {
   add_training_graphs(graph_file, graphs);
   add_sparse(graph_file, "prior", graphs.prior);
   std::vector<int32_t> ranks;
-  Scorer scorer({*device, model}, workload.log, workload.queries, Scorer::Targets::held_out);
+  Scorer scorer({*device, model}, workload.log, workload.queries, Scorer::Task{.ranks = true});
   for (const Rank rank : scorer.rank_targets()) ranks.push_back(rank.full);
   ArrayFile(folder / "expected.rank").add("ranks", ranks);
 }

@@ -51,7 +51,7 @@ Tensor gather(const Tensor& table, Indices indices) {
 
 Tensor linear(const Tensor& x, const Linear& layer, Activation::Function function) {
   Tape& tape = *x.tape;
-  tape.begin("linear");
+  tape.begin("linear", tape.precision());
   const Tensor y = tape.tensor(x.rows, layer.weight.width);
   const Affine forward =
       affine(tape, layer, x.rows, x.value, {function, slopes_for(y, function)}, y.value);
@@ -63,7 +63,7 @@ Tensor linear(const Tensor& x, const Linear& layer, Activation::Function functio
 
 Tensor feed_forward(const Tensor& x, const Linear& widen, const Linear& narrow) {
   Tape& tape = *x.tape;
-  tape.begin("feed-forward");
+  tape.begin("feed-forward", tape.precision());
   const auto take_hidden = [&tape, rows = x.rows, width = widen.weight.width] {
     return Out{tape.take<float>(static_cast<size_t>(rows.capacity) * width), width};
   };

@@ -60,10 +60,10 @@ NamedRows merge_over_processes(const NamedRows& own, int32_t table_rows) {
   tape.begin("merge rows of all ranks");
   auto* names = tape.take<int32_t>(room);
   const Out gradients{tape.take<float>(room * width), width};
-  tape.run(ListKeys{{rows.capacity},
-                    {rows, {own.numbers, 1}},
-                    names + own_place,
-                    tape.take<int32_t>(table_rows)});
+  ListKeys own_names{
+      .rows = {rows.capacity}, .keys = names + own_place, .claims = tape.take<int32_t>(table_rows)};
+  own_names.lists.parts[0].list = {rows, {own.numbers, 1}};
+  tape.run(own_names);
   tape.run(only({rows, own.gradient(), {gradients.from_row(own_place)}}));
   tape.call([=](Device& device) {
     device.gather_from_processes({rows.capacity}, names, sizeof(int32_t));
@@ -73,9 +73,9 @@ NamedRows merge_over_processes(const NamedRows& own, int32_t table_rows) {
   int32_t* places = tape.output<int32_t>(lists).data;
   int32_t* count = tape.output<int32_t>({1}).data;
   const Rows merged{std::min(lists.capacity, table_rows), count};
-  Distinct distinct{
-      .part_count = 1, .key_count = table_rows, .distinct = tape.output<int32_t>(merged).data};
-  distinct.parts[0] = {{lists, {names, 1}}, places, count};
+  Distinct distinct{.key_count = table_rows};
+  distinct.lists.parts[distinct.lists.count++] = {{lists, {names, 1}}, places, count};
+  distinct.distinct = tape.output<int32_t>(merged).data;
   tape.run(distinct);
   const Tensor all = tape.constant(merged, {nullptr, width});
   tape.run(GatherBackward{lists, places, gradients, merged, tape.sink(all)});

@@ -5,7 +5,7 @@ namespace hyperclr {
 PackedItems::PackedItems(Device& device, int32_t count, In table, Precision precision)
     : packed_{count, table.width, precision}, memory_(device, packed_.size()) {
   packed_.data = memory_.data();
-  device.run(PackCandidates{table, packed_});
+  pack(device, table);
   device.wait();
 }
 
@@ -23,6 +23,15 @@ Tensor final_scores(const Tensor& logits, const Batch& batch, const BatchSource&
   logits.tape->run(
       FinalScores{logits.rows, batch.windows, log.items, log.times, ranker, filter, logits.value});
   return logits;
+}
+
+Matrix<const SelectBest::Entry> best_items(const Tensor& scores, int32_t k) {
+  Tape& tape = *scores.tape;
+  tape.begin("select the best");
+  const Matrix<SelectBest::Entry> best{
+      tape.take<SelectBest::Entry>(static_cast<size_t>(scores.rows.capacity) * k), k};
+  tape.run(SelectBest{scores.rows, scores.value, best});
+  return best;
 }
 
 const Rank* rank_targets(const Tensor& scores, const Batch& batch, const int32_t* log_items,

@@ -11,6 +11,9 @@ class PackedItems {
  public:
   PackedItems(Device& device, int32_t count, In table, Precision precision);
 
+  // Packs other values of the same shape.
+  void pack(Device& device, In table) const { device.run(PackCandidates{table, packed_}); }
+
   const PackedCandidates& packed() const { return packed_; }
 
  private:
@@ -27,6 +30,9 @@ Tensor item_logits(const Tensor& queries, const PackedItems& items);
 // Makes them the final scores of the batch's windows, in place.
 Tensor final_scores(const Tensor& logits, const Batch& batch, const BatchSource& log,
                     const Ranker& ranker, ItemFilter filter);
+
+// The k best items of each row.
+Matrix<const SelectBest::Entry> best_items(const Tensor& scores, int32_t k);
 
 // The rank of the event that follows each window.
 const Rank* rank_targets(const Tensor& scores, const Batch& batch, const int32_t* log_items,

@@ -70,7 +70,7 @@ LocalBatch localize(const Batch& batch, const Negatives& negatives, int32_t item
   const auto renumber = [&](Rows rows, Matrix<const int32_t> keys) {
     const Matrix<int32_t> numbers = tape.output<int32_t>(rows, keys.width);
     int32_t* count = tape.output<int32_t>({1}).data;
-    op.parts[op.part_count++] = {{rows, keys}, numbers.data, count};
+    op.lists.parts[op.lists.count++] = {{rows, keys}, numbers.data, count};
     entries += int64_t{rows.capacity} * keys.width;
     reach = {static_cast<int32_t>(lesser<int64_t>(entries, items)), count};
     return numbers;

@@ -80,11 +80,15 @@ Launch launch_of_process() {
 
 void undo_default_binding() {
   constexpr std::array kDirectives{
-      "OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_list",
-      "OMPI_MCA_hwloc_base_cpu_set",        "OMPI_MCA_orte_rankfile",
-      "OMPI_MCA_rmaps_base_cpus_per_rank",  "OMPI_MCA_rmaps_base_mapping_policy"};
+      "OMPI_MCA_hwloc_base_binding_policy",    "OMPI_MCA_hwloc_base_cpu_list",
+      "OMPI_MCA_hwloc_base_cpu_set",           "OMPI_MCA_orte_rankfile",
+      "OMPI_MCA_rmaps_base_cpus_per_rank",     "OMPI_MCA_rmaps_base_mapping_policy",
+      "PRTE_MCA_hwloc_default_binding_policy", "PRTE_MCA_hwloc_default_cpu_list",
+      "PRTE_MCA_rmaps_default_mapping_policy"};
   constexpr int kThreadsOfCore = 2;
-  if (!is_set("OMPI_MCA_orte_bound_at_launch") || std::ranges::any_of(kDirectives, is_set)) return;
+  // Open MPI 4 says that it has bound a process. Open MPI 5 says only that it has started it.
+  const bool may_be_bound = is_set("OMPI_MCA_orte_bound_at_launch") || is_set("PRTE_LAUNCHED");
+  if (!may_be_bound || std::ranges::any_of(kDirectives, is_set)) return;
   const cpu_set_t own = cores_of(0);
   const cpu_set_t launchers = cores_of(getppid());
   if (CPU_COUNT(&own) <= kThreadsOfCore) sched_setaffinity(0, sizeof(launchers), &launchers);

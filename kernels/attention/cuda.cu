@@ -61,14 +61,46 @@ struct Block {
   }
 };
 
+// Where tiles cut a window depends on the rest of the batch, and must change no bit. So sums take
+// their terms in the order of the keys, and the running maximum is a power of two, which rescales
+// them exactly.
+struct Softmax {
+  static constexpr float kLog2OfE = 1.442695041F;
+
+  float top[Tile::kEach] = {kLowest, kLowest};  // a whole number
+  float total[Tile::kEach] = {};
+
+  __device__ static float doubled(float x, float times) {
+    return ldexpf(x, static_cast<int>(fmaxf(times, -200)));
+  }
+
+  // Turns the scores into exp(score) / 2^top.
+  __device__ void absorb(Tile::Fragment& scores, Tile::Fragment& sums) {
+#pragma unroll
+    for (int i = 0; i < Tile::kEach; ++i) {
+      float most = top[i];
+      for (float& s : scores.at[i]) most = fmaxf(most, floorf(s *= kLog2OfE));
+      most = Tile::across_row(most, Max{});
+      for (float& s : scores.at[i]) {
+        s = s == kImpossible ? 0 : doubled(exp2f(s - floorf(s)), floorf(s) - most);
+      }
+      for (float& sum : sums.at[i]) sum = doubled(sum, top[i] - most);
+      total[i] = doubled(total[i], top[i] - most);
+      top[i] = most;
+    }
+  }
+
+  __device__ float log_total(int i) const { return (top[i] + log2f(total[i])) / kLog2OfE; }
+};
+
 __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks) attend(const Attention op) {
   __shared__ Tile::Shared shared;
   const Tile tile(shared);
   const Block block{op, static_cast<int32_t>(blockIdx.z) * kTile};
   if (block.top >= block.tokens) return;
 
-  Tile::RunningSoftmax softmax;
-  Tile::Fragment y[1];
+  Softmax softmax;
+  Tile::Fragment y;
   for (int32_t first = op.packing.begin(block.top); first < block.end; first += kTile) {
     auto s = tile.dots(block.slab(op.qkv, Attention::kQueries, block.top),
                        block.slab(op.qkv, Attention::kKeys, first));
@@ -81,19 +113,18 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks) attend(const A
     };
     where_seen(kImpossible, [&](float x, int32_t q, int32_t k) { return block.score(x, q, k); });
     softmax.absorb(s, y);
+    tile.add_rows(s, softmax.total);
     where_seen(0, [&](float x, int32_t q, int32_t k) { return x * block.kept(q, k); });
-    tile.weigh(s, block.slab(op.qkv, Attention::kValues, first), block.left, y[0]);
+    tile.weigh(s, block.slab(op.qkv, Attention::kValues, first), block.left, y);
   }
 
   Tile::for_each([&](int i, int j) {
     const int32_t query = block.top + Tile::row(i);
     if (query >= block.tokens) return;
-    y[0].at[i][j] /= softmax.total[i];
-    if (block.left + Tile::column(j) == 0) {
-      op.log_totals[query][block.head] = softmax.top[i] + logf(softmax.total[i]);
-    }
+    y.at[i][j] /= softmax.total[i];
+    if (block.left + Tile::column(j) == 0) op.log_totals[query][block.head] = softmax.log_total(i);
   });
-  block.store(y[0], op.y, Attention::kQueries);
+  block.store(y, op.y, Attention::kQueries);
 }
 
 // A Word in shared memory, where a 64-bit atomic is a loop that retries. That crawls when a whole
@@ -188,14 +219,23 @@ dim3 grid_of(const Attention& op) {
           tiles(op.head_width())};
 }
 
+Uses inputs_of(const Attention& op) {
+  return Uses()
+      .any(op.packing, op.biases, op.times, op.draws, op.pairs)
+      .own(op.packing.tokens, op.qkv);
+}
+
 }  // namespace
 
-void run_tiles(const Attention& op, CudaDevice& device) { launch(device, attend, grid_of(op), op); }
+void run_tiles(const Attention& op, CudaDevice& device) {
+  launch(device, inputs_of(op).any(op.y, op.log_totals), attend, grid_of(op), op);
+}
 
 void run_tiles(const AttentionGradients& op, CudaDevice& device) {
   dim3 grid = grid_of(op.forward);
   grid.z *= 2;
-  launch(device, attend_backward, grid, op);
+  Uses uses = inputs_of(op.forward).any(read(op.forward.y), read(op.forward.log_totals));
+  launch(device, uses.any(op.dy, op.dqkv, op.bias_sums, op.dscores), attend_backward, grid, op);
 }
 
 }  // namespace hyperclr::cuda

@@ -1,6 +1,7 @@
 #include "kernels/common/arena.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "kernels/common/huge_pages.h"
 
@@ -50,12 +51,29 @@ void Arena::give_back_pages() {
   for (const Block& block : blocks_) hyperclr::give_back_pages(block.data, block.size);
 }
 
+void Arena::keep_scopes_apart(const std::function<void()>& work, size_t least_bytes,
+                              std::function<void()> before_reuse) {
+  const Scope all(*this);
+  const std::shared_ptr<void> at_end(nullptr, [this](void*) { before_reuse_ = nullptr; });
+  least_reused_ = least_bytes;
+  before_reuse_ = std::move(before_reuse);
+  work();
+}
+
+void Arena::rewind(Cursor to) {
+  if (before_reuse_) {
+    if (cursor_.taken - to.taken < least_reused_) return;
+    before_reuse_();
+  }
+  cursor_ = to;
+}
+
 void* Arena::take_bytes(size_t bytes) {
   constexpr size_t kLargestSpare = size_t{128} << 20;
   const size_t asked = bytes;
   bytes = round_up(std::max<size_t>(bytes, 1), kAlignment) + kGuardBytes;
   while (cursor_.block < blocks_.size() && cursor_.used + bytes > blocks_[cursor_.block].size) {
-    cursor_ = {cursor_.block + 1, 0};
+    cursor_ = {cursor_.block + 1, 0, cursor_.taken};
   }
   if (cursor_.block == blocks_.size()) {
     // With room to spare, later ops reuse these pages. Those never touched cost a CPU nothing.
@@ -67,6 +85,7 @@ void* Arena::take_bytes(size_t bytes) {
   Block& block = blocks_[cursor_.block];
   std::byte* start = block.data + cursor_.used;
   cursor_.used += bytes;
+  cursor_.taken += bytes;
   block.touched = std::max(block.touched, cursor_.used);
   expose(start, asked, bytes);
   return start;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "kernels/common/matrix.h"
@@ -19,6 +20,7 @@ class Arena {
   struct Cursor {
     size_t block = 0;
     size_t used = 0;
+    size_t taken = 0;  // of all blocks
   };
 
  public:
@@ -28,7 +30,7 @@ class Arena {
   class Scope {
    public:
     INLINE explicit Scope(Arena& arena) : arena_(arena), start_(arena.cursor_) {}
-    INLINE ~Scope() { arena_.cursor_ = start_; }
+    INLINE ~Scope() { arena_.rewind(start_); }
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
 
@@ -57,6 +59,11 @@ class Arena {
     return {take<float>(static_cast<size_t>(rows) * width), width};
   }
 
+  // While `work` runs, a scope gives its memory back only if that is at least `least_bytes`, and
+  // calls `before_reuse` if it does.
+  void keep_scopes_apart(const std::function<void()>& work, size_t least_bytes,
+                         std::function<void()> before_reuse);
+
   size_t bytes_held() const;
   // The part of them that was never taken, and so costs a CPU nothing.
   size_t bytes_untouched() const;
@@ -71,10 +78,13 @@ class Arena {
   };
 
   void* take_bytes(size_t bytes);
+  void rewind(Cursor to);
 
   Memory memory_;
   std::vector<Block> blocks_;
   Cursor cursor_;
+  size_t least_reused_ = 0;
+  std::function<void()> before_reuse_;
 };
 
 }  // namespace hyperclr

@@ -8,11 +8,12 @@
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 #include <new>
 #include <stdexcept>
 
 #include "kernels/common/huge_pages.h"
+#include "kernels/cpu/control_groups.h"
+#include "kernels/ranking/select_best.h"
 
 namespace hyperclr {
 namespace cpu {
@@ -106,7 +107,15 @@ void CpuDevice::zero(void* device, size_t bytes) {
 
 void CpuDevice::wait() {}
 
-void CpuDevice::run_without_library(const LibrarySegmentSum& op) { run(op.sum); }
+void CpuDevice::run_plainly(const LibrarySegmentSum& op) { run(op.sum); }
+
+void CpuDevice::run_plainly(const SelectBest& op) {
+  for_each_task(op.rows.size(), [&](int r) {
+    const std::span best(op.best[r], op.best.width);
+    const size_t count = select_best(std::span(op.scores[r], op.scores.width), best).value_or(0);
+    std::ranges::fill(best.subspan(count), SelectBest::Entry{});
+  });
+}
 
 }  // namespace cpu
 
@@ -128,13 +137,9 @@ int wanted_cores() {
 void cpu::limit_cores(int cores) { core_limit = cores; }
 
 int permitted_cores() {
-  int64_t cores = core_limit > 0 ? core_limit : wanted_cores();
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period) {
-    cores = std::min(cores, ceil_div(quota, period));
-  }
-  return static_cast<int>(cores);
+  static const std::optional<int64_t> quota = cpu::quota_of_cores();
+  const int64_t cores = core_limit > 0 ? core_limit : wanted_cores();
+  return static_cast<int>(std::min(cores, quota.value_or(cores)));
 }
 
 std::vector<std::string> cpu_instruction_sets() {

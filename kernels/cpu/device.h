@@ -20,8 +20,9 @@ class CpuDevice final : public Device {
   void zero(void* device, size_t bytes) override;
   void wait() override;
 
-  // The CPU has only its own sparse product.
-  void run_without_library(const LibrarySegmentSum& op);
+  // These are the same for every instruction set. The CPU has only its own sparse product.
+  void run_plainly(const LibrarySegmentSum& op);
+  void run_plainly(const SelectBest& op);
 
   // Work is always cut by shape, so this number changes no result.
   INLINE int threads() const { return threads_; }

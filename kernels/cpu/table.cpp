@@ -23,11 +23,12 @@ struct BackEnd {
     auto& device = static_cast<CpuDevice&>(any);
     if constexpr (requires { run_tiles(op, device); }) {
       run_tiles(op, device);
-    } else if constexpr (std::is_same_v<Op, LibrarySegmentSum>) {
-      device.run_without_library(op);
+    } else if constexpr (requires { device.run_plainly(op); }) {
+      device.run_plainly(op);
     } else {
-      // So few elements take less time than a barrier, and a trip between the cores' caches.
-      constexpr int64_t kFewest = ElementOp<Op> ? 4096 : 1;
+      // So few elements take less time than a barrier, and a trip between the cores' caches. A draw
+      // of neighbours waits on memory, so it is shared out however few they are.
+      constexpr int64_t kFewest = ElementOp<Op> && !std::is_same_v<Op, DrawNeighbours> ? 4096 : 1;
       const int64_t rows = op.rows.size();
       const int threads = device.threads();
       if (rows <= kFewest) return run_rows(op, part_of(rows, 0, 1));

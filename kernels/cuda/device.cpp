@@ -4,6 +4,11 @@
 #include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include <thread>
+#include <utility>
+
+#include "kernels/cuda/graph.h"
+
 namespace hyperclr {
 namespace cuda {
 namespace {
@@ -15,12 +20,21 @@ void* allocate(size_t bytes) {
 }
 
 constexpr int kFirstWithBf16 = 80;  // tensor cores for it, and cp.async
+constexpr int32_t kCounters = 1 << 16;
 constexpr Memory kGpuMemory{allocate, [](void* block) { cudaFree(block); }};
 
+// Sets a pointer for the span of its life.
 template <class T>
-std::shared_ptr<T> owned(T* handle, cudaError_t (*destroy)(T*)) {
-  return {handle, destroy};
-}
+class Pointing {
+ public:
+  Pointing(T*& pointer, T& target) : pointer_(pointer) { pointer = &target; }
+  ~Pointing() { pointer_ = nullptr; }
+  Pointing(const Pointing&) = delete;
+  Pointing& operator=(const Pointing&) = delete;
+
+ private:
+  T*& pointer_;
+};
 
 cudaStream_t open_stream(int number) {
   int driver = 0;
@@ -48,7 +62,10 @@ CudaDevice::CudaDevice(int number)
     : Device(ops(), kGpuMemory),
       stream_(owned(open_stream(number), cudaStreamDestroy)),
       has_bf16_(compiled_architecture() >= kFirstWithBf16),
-      properties_(properties()) {}
+      properties_(properties()),
+      counters_(owned(allocate(kCounters * sizeof(unsigned)), cudaFree)) {
+  CudaDevice::zero(counters_.get(), kCounters * sizeof(unsigned));
+}
 
 std::string CudaDevice::description() const {
   return fmt::format("{}, sm_{}{}", properties_.name, properties_.major, properties_.minor);
@@ -72,25 +89,55 @@ int CudaDevice::slices(int tasks, int most, int resident_blocks) const {
   return greater(1, lesser(most, places / greater(1, tasks)));
 }
 
-// Copies wait, so that pageable host memory is never in use after they return.
+// A chain's block takes this many rows, so that each multiprocessor has one.
+int32_t CudaDevice::filling_rows() const { return 16 * properties_.multiProcessorCount; }
+
+unsigned* CudaDevice::counters(int32_t count) {
+  if (counters_used_ + count > kCounters) counters_used_ = 0;
+  return static_cast<unsigned*>(counters_.get()) +
+         std::exchange(counters_used_, counters_used_ + count);
+}
+
+void CudaDevice::submit(Launch launch) {
+  recording_ != nullptr ? recording_->push_back(std::move(launch)) : launch.enqueue();
+}
+
+void CudaDevice::fence() {
+  if (recording_ != nullptr) recording_->push_back({{}, [] {}});
+}
+
+// Copies wait, so that pageable host memory is never in use after they return. The call
+// itself may block too, and would not see a collective fail.
 void CudaDevice::upload(void* device, const void* host, size_t bytes) {
   if (bytes == 0) return;
+  if (nccl_) wait();
   check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream()), "copy to the GPU");
   wait();
 }
 
 void CudaDevice::download(void* host, const void* device, size_t bytes) {
   if (bytes == 0) return;
+  if (nccl_) wait();
   check(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, stream()),
         "copy from the GPU");
   wait();
 }
 
 void CudaDevice::zero(void* device, size_t bytes) {
-  check(cudaMemsetAsync(device, 0, bytes, stream()), "clear memory");
+  if (bytes == 0) return;
+  const Matrix<std::byte> all{static_cast<std::byte*>(device), static_cast<int32_t>(bytes)};
+  submit({bytes <= INT32_MAX ? Uses().any(all) : Uses(),
+          [=, this] { check(cudaMemsetAsync(device, 0, bytes, stream()), "clear memory"); }});
 }
 
-void CudaDevice::wait() { check(cudaStreamSynchronize(stream()), "finish its work"); }
+// A collective whose peer or network has failed never ends, so that is watched for.
+void CudaDevice::wait() {
+  while (nccl_ && cudaStreamQuery(stream()) == cudaErrorNotReady) {
+    nccl_->throw_if_failed();
+    std::this_thread::yield();
+  }
+  check(cudaStreamSynchronize(stream()), "finish its work");
+}
 
 void CudaDevice::join(Processes& processes) {
   nccl_ = open_nccl(processes, stream());
@@ -99,11 +146,11 @@ void CudaDevice::join(Processes& processes) {
 
 // Only the GPU knows a count, and a graph keeps the sizes that it captured, so capacities travel.
 void CudaDevice::sum_over_processes(Rows rows, Out x) {
-  nccl_->sum(x.data, static_cast<size_t>(rows.capacity) * x.width);
+  submit({{}, [=, this] { nccl_->sum(x.data, static_cast<size_t>(rows.capacity) * x.width); }});
 }
 
 void CudaDevice::gather_from_processes(Rows own, void* all, size_t row_bytes) {
-  nccl_->gather(all, own.capacity * row_bytes);
+  submit({{}, [=, this] { nccl_->gather(all, own.capacity * row_bytes); }});
 }
 
 void CudaDevice::in_range(const char* name, const std::function<void()>& launches) {
@@ -114,24 +161,20 @@ void CudaDevice::in_range(const char* name, const std::function<void()>& launche
   launches();
 }
 
-std::function<void()> CudaDevice::capture(std::function<void()> launches) {
-  cudaGraph_t recorded = nullptr;
-  check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal), "begin a capture");
-  try {
-    launches();
-  } catch (...) {
-    if (cudaStreamEndCapture(stream(), &recorded) == cudaSuccess) cudaGraphDestroy(recorded);
-    cudaGetLastError();  // or CUB would report a spoilt capture as its own failure
-    throw;
+Replay CudaDevice::capture(std::function<void()> launches) {
+  std::vector<Launch> recorded;
+  {
+    const Pointing recording(recording_, recorded);
+    with_scratch_apart(launches);
   }
-  check(cudaStreamEndCapture(stream(), &recorded), "capture a graph");
-  const auto graph = owned(recorded, cudaGraphDestroy);
-  check(cudaGraphGetNodes(graph.get(), nullptr, &graph_nodes_), "count a graph's nodes");
-  cudaGraphExec_t executable = nullptr;
-  check(cudaGraphInstantiateWithFlags(&executable, graph.get(), 0), "instantiate a graph");
-  return [replay = owned(executable, cudaGraphExecDestroy), on = stream_] {
-    check(cudaGraphLaunch(replay.get(), on.get()), "replay a graph");
-  };
+  return capture_graph(recorded, *this);
+}
+
+std::optional<double> CudaDevice::tensor_core_share(const std::function<void()>& launches) {
+  Tally tally;
+  const Pointing counting(tally_, tally);
+  launches();
+  return tally.on_tensor_cores / tally.all;
 }
 
 // The waits keep earlier work out of the capture, and all of `work` in it.
@@ -143,14 +186,15 @@ void CudaDevice::profiled(const std::function<void()>& work) {
   check(cudaProfilerStop(), "stop the profiler");
 }
 
-const Cublas& CudaDevice::cublas() {
+void CudaDevice::multiply(Sink c, int rows, int depth, Cublas::Factor a, Cublas::Factor b,
+                          Precision precision) {
   if (!cublas_) cublas_.emplace(stream(), kGpuMemory);
-  return *cublas_;
+  submit({{}, [=, this] { cublas_->multiply(c, rows, depth, a, b, on_tensor_cores(precision)); }});
 }
 
-const Cusparse& CudaDevice::cusparse() {
+void CudaDevice::add_product(Out c, const Cusparse::Csr& a, In b, Arena::Scope& scratch) {
   if (!cusparse_) cusparse_.emplace(stream());
-  return *cusparse_;
+  submit({{}, cusparse_->product(c, a, b, scratch)});
 }
 
 }  // namespace cuda

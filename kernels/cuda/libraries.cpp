@@ -10,6 +10,7 @@ struct Blas {
   HYPERCLR_FUNCTION(cublasCreate_v2);
   HYPERCLR_FUNCTION(cublasDestroy_v2);
   HYPERCLR_FUNCTION(cublasGetStatusString);
+  HYPERCLR_FUNCTION(cublasSetMathMode);
   HYPERCLR_FUNCTION(cublasSetStream_v2);
   HYPERCLR_FUNCTION(cublasSetWorkspace_v2);
   HYPERCLR_FUNCTION(cublasSgemm_v2);
@@ -79,10 +80,12 @@ Cublas::Cublas(cudaStream_t stream, Memory memory) : workspace_(memory) {
 }
 
 // cuBLAS is column-major, so it computes cᵀ = bᵀ aᵀ on the same bytes.
-void Cublas::multiply(Sink c, int rows, int depth, Factor a, Factor b) const {
+void Cublas::multiply(Sink c, int rows, int depth, Factor a, Factor b, bool in_tf32) const {
   const auto mode = [](Factor factor) { return factor.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
   const float one = 1;
   const float keep = c.add ? 1 : 0;
+  check(loaded<Blas>().cublasSetMathMode(
+      handle_.get(), in_tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH));
   check(loaded<Blas>().cublasSgemm_v2(handle_.get(), mode(b), mode(a), c.matrix.width, rows, depth,
                                       &one, b.matrix.data, b.matrix.stride, a.matrix.data,
                                       a.matrix.stride, &keep, c.matrix.data, c.matrix.stride));
@@ -96,19 +99,20 @@ Cusparse::Cusparse(cudaStream_t stream) {
   check(api.cusparseSetStream(handle, stream));
 }
 
-void Cusparse::add_product(Out c, const Csr& a, In b, Arena::Scope& scratch) const {
+std::function<void()> Cusparse::product(Out c, const Csr& a, In b, Arena::Scope& scratch) const {
   const auto sparse = describe(a);
   const auto dense = describe(b, a.columns);
   const auto result = describe(c, a.rows);
-  const float one = 1;
-  const auto call = [&](auto function, auto last) {
+  const auto call = [=, this](auto function, auto last) {
+    const float one = 1;
     check(function(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE,
                    CUSPARSE_OPERATION_NON_TRANSPOSE, &one, sparse.get(), dense.get(), &one,
                    result.get(), CUDA_R_32F, CUSPARSE_SPMM_CSR_ALG2, last));
   };
   size_t bytes = 0;
   call(loaded<Sparse>().cusparseSpMM_bufferSize, &bytes);
-  call(loaded<Sparse>().cusparseSpMM, scratch.take<std::byte>(bytes));
+  return
+      [call, room = scratch.take<std::byte>(bytes)] { call(loaded<Sparse>().cusparseSpMM, room); };
 }
 
 }  // namespace hyperclr::cuda

@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 #include <cusparse.h>
 
+#include <functional>
 #include <memory>
 
 #include "kernels/common/arena.h"
@@ -21,8 +22,8 @@ class Cublas {
 
   Cublas(cudaStream_t stream, Memory memory);
 
-  // c [rows × c.width] = a b, or += a b
-  void multiply(Sink c, int rows, int depth, Factor a, Factor b) const;
+  // c [rows × c.width] = a b, or += a b. TF32 is the tensor cores' way with fp32 factors.
+  void multiply(Sink c, int rows, int depth, Factor a, Factor b, bool in_tf32) const;
 
  private:
   Arena workspace_;
@@ -42,9 +43,10 @@ class Cusparse {
 
   explicit Cusparse(cudaStream_t stream);
 
-  // c += a b. Unlike cuBLAS, cuSPARSE does not promise to ignore a NaN in c when asked to overwrite
-  // it. No row of a may repeat a column. The order of the additions may differ from run to run.
-  void add_product(Out c, const Csr& a, In b, Arena::Scope& scratch) const;
+  // Returns the call that enqueues c += a b. Unlike cuBLAS, cuSPARSE does not promise to ignore a
+  // NaN in c when asked to overwrite it. No row of a may repeat a column. The order of the
+  // additions may differ from run to run.
+  std::function<void()> product(Out c, const Csr& a, In b, Arena::Scope& scratch) const;
 
  private:
   std::shared_ptr<cusparseContext> handle_;

@@ -96,7 +96,8 @@ class TensorTiles {
   static constexpr int kRows = lesser(64, 8192 / Width);
   // The columns of a second product that fit in registers. Wider ones take several blocks.
   static constexpr int kSpan = lesser(Width, 128);
-  // Blocks on a multiprocessor. Three leave a thread 168 registers, and two leave it 255.
+  // The blocks that a multiprocessor should have registers for. Three leave a thread 168 registers,
+  // and two leave it 255.
   static constexpr int kResident = Width <= 128 ? 3 : 2;
 
   using Scores = Strip<kRows>;

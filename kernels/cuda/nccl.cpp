@@ -3,6 +3,8 @@
 #include <nccl.h>
 
 #include <exception>
+#include <thread>
+#include <utility>
 
 #include "kernels/cuda/library.h"
 #include "kernels/processes/processes.h"
@@ -14,7 +16,9 @@ struct Functions {
   Library library{"nccl", NCCL_MAJOR, "NCCL"};
   HYPERCLR_FUNCTION(ncclAllGather);
   HYPERCLR_FUNCTION(ncclAllReduce);
+  HYPERCLR_FUNCTION(ncclCommAbort);
   HYPERCLR_FUNCTION(ncclCommDestroy);
+  HYPERCLR_FUNCTION(ncclCommGetAsyncError);
   HYPERCLR_FUNCTION(ncclCommInitRank);
   HYPERCLR_FUNCTION(ncclGetErrorString);
   HYPERCLR_FUNCTION(ncclGetUniqueId);
@@ -32,7 +36,8 @@ class Nccl final : public Collectives {
 
   // Destroying waits for the other processes, which may be waiting to hear of this one's failure.
   ~Nccl() override {
-    if (std::uncaught_exceptions() == 0) api_.ncclCommDestroy(communicator_);
+    if (communicator_ != nullptr && std::uncaught_exceptions() == 0)
+      api_.ncclCommDestroy(communicator_);
   }
 
   void sum(float* values, size_t count) override {
@@ -42,6 +47,17 @@ class Nccl final : public Collectives {
   void gather(void* all, size_t bytes_each) override {
     const std::byte* own = static_cast<std::byte*>(all) + process_ * bytes_each;
     check(api_.ncclAllGather(own, all, bytes_each, ncclInt8, communicator_, stream_));
+  }
+
+  // Aborting releases the kernels at once, but returns only when the graphs that captured them
+  // have been destroyed, which the exception sees to.
+  void throw_if_failed() override {
+    if (communicator_ == nullptr) throw std::runtime_error("NCCL has failed before");
+    ncclResult_t status = ncclSuccess;
+    check(api_.ncclCommGetAsyncError(communicator_, &status));
+    if (status == ncclSuccess) return;
+    std::thread(api_.ncclCommAbort, std::exchange(communicator_, nullptr)).detach();
+    check(status);
   }
 
  private:

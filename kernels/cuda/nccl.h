@@ -20,6 +20,8 @@ class Collectives {
   virtual void sum(float* values, size_t count) = 0;
   // Process r has written the bytes from r × bytes_each on.
   virtual void gather(void* all, size_t bytes_each) = 0;
+  // If a collective has failed since it was enqueued, ends them all, and throws.
+  virtual void throw_if_failed() = 0;
 };
 
 // Every process calls this at once, with its own GPU current.

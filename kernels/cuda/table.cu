@@ -16,6 +16,7 @@ struct BackEnd {
       } else if constexpr (FusableOp<Op>) {
         op.unfused(any);
       } else {
+        if constexpr (std::is_invocable_v<ArithmeticOf, Op>) device.count_products(op);
         run_tiles(op, device);
       }
     });

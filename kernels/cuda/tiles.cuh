@@ -94,6 +94,17 @@ class Tiles {
     __syncthreads();
   }
 
+  // totals[i] += the numbers of row(i), one after another
+  __device__ void add_rows(const Fragment& tile, float (&totals)[kEach]) const {
+    for_each([&](int i, int j) { shared_.left[row(i)][column(j)] = tile.at[i][j]; });
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < kEach; ++i) {
+      for (int k = 0; k < Size; ++k) totals[i] += shared_.left[row(i)][k];
+    }
+    __syncthreads();
+  }
+
   // Writes the tile of y whose corner is (top, first), as far as y has `rows` rows.
   __device__ static void store(Fragment tile, Sink y, int32_t rows, int32_t top, int first) {
     const auto inside = [&](auto body) {

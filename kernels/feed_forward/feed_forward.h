@@ -1,4 +1,4 @@
-// Two dense layers in a row. A CPU fuses them: see cpu.cpp.
+// Two dense layers in a row. A CPU fuses them in cpu.cpp, and a GPU as links of a chain.
 #pragma once
 
 #include "kernels/product/product.h"

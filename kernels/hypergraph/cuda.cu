@@ -50,7 +50,7 @@ void run_tiles(const LibrarySegmentSum& op, CudaDevice& device) {
   }
   const Cusparse::Csr matrix{segments.rows.capacity, op.sources, entries, offsets,
                              segments.entries,       values};
-  device.cusparse().add_product(y.matrix, matrix, op.sum.terms.x, scratch);
+  device.add_product(y.matrix, matrix, op.sum.terms.x, scratch);
 }
 
 }  // namespace hyperclr::cuda

@@ -94,10 +94,17 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
 template <int Span>
 void run_passes(const LogSumExp& op, CudaDevice& device) {
   auto scratch = device.scratch();
-  const Passes passes(op, {kTile, Span * kTile, kResidentBlocks}, device, scratch);
-  launch(device, loss_by_query<Span>, passes.query_grid, op.logits, passes.queries);
+  const Passes passes(op,
+                      {.walked_rows = kTile,
+                       .span = Span * kTile,
+                       .resident_by_query = resident_blocks(loss_by_query<Span>),
+                       .resident_by_candidate = resident_blocks(loss_by_candidate<Span>)},
+                      device, scratch);
+  launch(device, passes.by_query, loss_by_query<Span>, passes.query_grid, op.logits,
+         passes.queries);
   join_query_slices(op, passes, device);
-  launch(device, loss_by_candidate<Span>, passes.candidate_grid, op, passes.candidates);
+  launch(device, passes.by_candidate, loss_by_candidate<Span>, passes.candidate_grid, op,
+         passes.candidates);
 }
 
 }  // namespace

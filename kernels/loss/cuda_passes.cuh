@@ -26,13 +26,11 @@ struct QuerySlices {
   }
 };
 
-// Each slice's share of the candidates' gradient. The block that finishes a tile last adds the
-// shares up, in the order of their numbers, which saves a launch.
+// Each slice's share of the candidates' gradient.
 struct CandidateSlices {
   int32_t count;
   Out shares;
-  unsigned* finished;  // blocks, for each tile and span
-  int32_t counters;
+  LastBlock last;
   Sink y;
 
   __device__ Sink destination() const { return count == 1 ? y : my_slice(shares); }
@@ -42,7 +40,7 @@ struct CandidateSlices {
   __device__ void join(int32_t rows, int32_t top, int left) const {
     constexpr int kAcross = Span / 4;  // threads on a row
     constexpr int kDown = Threads / kAcross;
-    if (count == 1 || !finishes_last()) return;
+    if (count == 1 || !last.is_this_one()) return;
     const At at{left + static_cast<int>(threadIdx.x % kAcross) * 4};
     if (at.column >= shares.width) return;
     const auto each_row = [&](auto body) {
@@ -61,36 +59,29 @@ struct CandidateSlices {
     }
     each_row([&](int i, int32_t c) { at.store(y.matrix[c], sums[i]); });
   }
-
-  __device__ bool finishes_last() const {
-    __shared__ unsigned earlier;
-    __threadfence();  // the share is visible before it is counted
-    __syncthreads();
-    if (threadIdx.x == 0) earlier = atomicAdd(&finished[blockIdx.z * gridDim.x + blockIdx.x], 1U);
-    __syncthreads();
-    __threadfence();  // and the others are read after
-    return earlier + 1 == gridDim.y;
-  }
 };
 
 // How one pair of kernels divides the work.
 struct Tiling {
   int walked_rows;
   int span;
-  int resident_blocks;
+  int resident_by_query;  // blocks on a multiprocessor
+  int resident_by_candidate;
 };
 
 // The grids, and the memory between the passes. They follow from the shapes and the GPU alone.
 struct Passes {
-  Passes(const LogSumExp& op, Tiling tiling, const CudaDevice& device, Arena::Scope& scratch);
+  Passes(const LogSumExp& op, Tiling tiling, CudaDevice& device, Arena::Scope& scratch);
 
   dim3 query_grid;
   dim3 candidate_grid;
   QuerySlices queries;
   CandidateSlices candidates;
+  Uses by_query;
+  Uses by_candidate;
 };
 
-// Runs between the passes: writes the totals and the queries' gradient, and clears the counters.
+// Runs between the passes: writes the totals and the queries' gradient.
 void join_query_slices(const LogSumExp& op, const Passes& passes, CudaDevice& device);
 
 void run_on_tensor_cores(const LogSumExp& op, CudaDevice& device);

@@ -20,6 +20,11 @@ struct PackFactors {
   int32_t candidate_room;
   Factors packed;
 
+  Uses uses() const {
+    return Uses().any(logits.candidate_rows, logits.candidates, logits.query_rows, logits.queries,
+                      packed.candidates);
+  }
+
   template <class Team>
   __device__ void row(Team team, int32_t r) const {
     if (r < candidate_room) {
@@ -163,17 +168,24 @@ void run_on_tensor_cores(const LogSumExp& op, CudaDevice& device) {
   with_packed_width(op.logits.queries.width, [&](auto width) {
     using Tiles = TensorTiles<width>;
     auto scratch = device.scratch();
-    const Passes passes(op, {Tiles::kRows, Tiles::kSpan, Tiles::kResident}, device, scratch);
+    const Tiling tiling{
+        .walked_rows = Tiles::kRows,
+        .span = Tiles::kSpan,
+        .resident_by_query = resident_blocks<kTensorThreads>(tensor_loss_by_query<width>),
+        .resident_by_candidate = resident_blocks<kTensorThreads>(tensor_loss_by_candidate<width>)};
+    Passes passes(op, tiling, device, scratch);
     const int32_t room = round_up(op.logits.candidate_rows.capacity, kOwnedRows);
     const Rows both{room + round_up(op.logits.query_rows.capacity, kOwnedRows)};
     const Packed candidates{scratch.take<Pair>(both.capacity * size_t{width / 2}), width / 2};
     const Factors packed{candidates, candidates.from_row(room)};
     launch_rows(device, PackFactors{both, op.logits, room, packed});
-    launch<kTensorThreads>(device, tensor_loss_by_query<width>, passes.query_grid, op.logits,
-                           packed, passes.queries);
+    launch<kTensorThreads>(device, passes.by_query.any(read(candidates)),
+                           tensor_loss_by_query<width>, passes.query_grid, op.logits, packed,
+                           passes.queries);
     join_query_slices(op, passes, device);
-    launch<kTensorThreads>(device, tensor_loss_by_candidate<width>, passes.candidate_grid, op,
-                           packed, passes.candidates);
+    launch<kTensorThreads>(device, passes.by_candidate.any(read(candidates)),
+                           tensor_loss_by_candidate<width>, passes.candidate_grid, op, packed,
+                           passes.candidates);
   });
 }
 

@@ -14,7 +14,7 @@ struct Affine {
   const float* bias;  // optional
   Activation activation;
   Out y;
-  // The least precision of the factors of all three products. Only a CPU that has bf16 rounds them.
+  // The least precision of the factors of all three products. A device without bf16 keeps fp32.
   Precision precision = Precision::fp32;
 };
 

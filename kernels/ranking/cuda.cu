@@ -22,6 +22,8 @@ struct PackRows {
   In x;
   Packed packed;
 
+  Uses uses() const { return Uses().any(x_rows, x, packed); }
+
   template <class Team>
   __device__ void row(Team team, int32_t r) const {
     pack_row(team, {x, x_rows.size()}, r, packed);
@@ -65,7 +67,54 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks) score(const Sc
   }
 }
 
+using Entry = SelectBest::Entry;
+
+__device__ bool is_better(Entry a, Entry b) {
+  return a.score > b.score || (a.score == b.score && a.item < b.item);
+}
+
+// The best of every `step`-th item from `first`, among those that come after `bar`.
+__device__ Entry best_after(Entry bar, const float* scores, int32_t items, int32_t first,
+                            int32_t step) {
+  Entry best;
+  for (int32_t item = first; item < items; item += step) {
+    const Entry entry{item, scores[item]};
+    if (is_better(bar, entry) && is_better(entry, best)) best = entry;
+  }
+  return best;
+}
+
+__device__ Entry best_in_block(Entry own) {
+  const float score = WholeBlock::join(own.score, Max{});
+  const auto least = [](int32_t a, int32_t b) { return lesser(a, b); };
+  return {WholeBlock::join(own.score == score ? own.item : INT32_MAX, least), score};
+}
+
+// Each thread holds the best of its share of a row. Once that is taken, the whole block looks for
+// the next of that share.
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks) take_best(const SelectBest op) {
+  const auto r = static_cast<int32_t>(blockIdx.x);
+  const auto thread = static_cast<int32_t>(threadIdx.x);
+  if (r >= op.rows.size()) return;
+  const float* scores = op.scores[r];
+  Entry own = best_after({-1, INFINITY}, scores, op.scores.width, thread, kBlockThreads);
+  for (int32_t place = 0; place < op.best.width; ++place) {
+    const Entry taken = best_in_block(own);
+    if (thread == 0) op.best[r][place] = taken;
+    if (taken.item < 0) continue;
+    const int32_t share = taken.item % kBlockThreads;
+    const Entry next =
+        best_in_block(best_after(taken, scores, op.scores.width, share + thread * kBlockThreads,
+                                 kBlockThreads * kBlockThreads));
+    if (thread == share) own = next;
+  }
+}
+
 }  // namespace
+
+void run_tiles(const SelectBest& op, CudaDevice& device) {
+  launch(device, Uses().any(op.rows, op.scores, op.best), take_best, op.rows.capacity, op);
+}
 
 void run_tiles(const PackCandidates& op, CudaDevice& device) {
   const PackedCandidates& packed = op.packed;
@@ -78,13 +127,14 @@ void run_tiles(const PackCandidates& op, CudaDevice& device) {
 }
 
 void run_tiles(const ScoreCandidates& op, CudaDevice& device) {
-  const auto grid = [&](int walked_rows, int resident_blocks) {
+  Uses uses = Uses().any(op.rows, op.queries, read(op.candidates.data), op.logits);
+  const auto grid = [&](int walked_rows, int resident) {
     const int tiles = ceil_div(op.rows.capacity, kOwnedRows);
     const int walked_tiles = ceil_div(op.candidates.count, walked_rows);
-    return dim3(tiles, device.slices(tiles, walked_tiles, resident_blocks));
+    return dim3(tiles, device.slices(tiles, walked_tiles, resident));
   };
   if (!device.on_tensor_cores(op.candidates.precision)) {
-    return launch(device, score, grid(kOwnedRows, kResidentBlocks), op);
+    return launch(device, uses, score, grid(kOwnedRows, resident_blocks(score)), op);
   }
   with_packed_width(op.candidates.dim, [&](auto width) {
     using Tiles = TensorTiles<width>;
@@ -92,16 +142,17 @@ void run_tiles(const ScoreCandidates& op, CudaDevice& device) {
     const size_t room = round_up(op.rows.capacity, kOwnedRows);
     const Packed queries{scratch.take<Pair>(room * width / 2), width / 2};
     pack(device, op.rows, op.queries, queries);
-    launch<kTensorThreads>(device, tensor_score<width>, grid(Tiles::kRows, Tiles::kResident), op,
-                           queries, as_pairs(op.candidates, width));
+    const int resident = resident_blocks<kTensorThreads>(tensor_score<width>);
+    launch<kTensorThreads>(device, uses.any(read(queries)), tensor_score<width>,
+                           grid(Tiles::kRows, resident), op, queries,
+                           as_pairs(op.candidates, width));
   });
 }
 
 void run_tiles(const ScoreCandidatesBackward& op, CudaDevice& device) {
-  const Cublas& cublas = device.cublas();
   const int32_t count = op.dlogits.width;
-  cublas.multiply({op.dqueries}, op.rows, count, {op.dlogits, false}, {op.candidates, false});
-  cublas.multiply(op.dcandidates, count, op.rows, {op.dlogits, true}, {op.queries, false});
+  device.multiply({op.dqueries}, op.rows, count, {op.dlogits, false}, {op.candidates, false});
+  device.multiply(op.dcandidates, count, op.rows, {op.dlogits, true}, {op.queries, false});
 }
 
 }  // namespace hyperclr::cuda

@@ -131,6 +131,19 @@ struct FinalScores {
   }
 };
 
+// A tile op: each row's best items, best first. Equal scores go by item number, and those that are
+// kImpossible are left out. The list of a row with a NaN means nothing.
+struct SelectBest {
+  struct Entry {
+    int32_t item = -1;  // past the last
+    float score = kImpossible;
+  };
+
+  Rows rows;
+  In scores;
+  Matrix<Entry> best;
+};
+
 // Ranks start at 1, and a tie counts against the target.
 struct Rank {
   static constexpr int32_t kMiss = 0;  // the filter removed the target

@@ -47,7 +47,7 @@ struct RunningMeanBackward {
 };
 
 // p_n = Σ_{t ≤ n} α_nt x_t,  α_nt = f·s_nt,  s_nt = σ(a_n + b_t)
-// A CPU has a way of its own, in cpu.cpp.
+// Both ways it is a tile op: see cpu.cpp and cuda.cu.
 struct Readout {
   static constexpr float kRange = 170;  // an a or b beyond ± this may count as that
 
@@ -60,20 +60,6 @@ struct Readout {
   Out p;
   // As wide as the longest window. A back end may keep α here; null if no backward pass follows.
   Out alphas;
-
-  template <class At>
-  HD auto s(At at, int32_t n, int32_t t) const {
-    return sigmoid(at.load(a[n]) + at.load(b[t]));
-  }
-
-  template <class Team>
-  HD void row(Team team, int32_t n) const {
-    team.each(x.width, [&](auto at) { at.store(p[n], at.zero()); });
-    for (int32_t t = packing.begin(n); t <= n; ++t) {
-      const float alpha = team.sum(x.width, [&](auto at) { return at.load(f) * s(at, n, t); });
-      team.each(x.width, [&](auto at) { at.store(p[n], at.load(p[n]) + alpha * at.load(x[t])); });
-    }
-  }
 };
 
 // With dα_nt = dp_n·x_t and g_nt = dα_nt f ⊙ s_nt ⊙ (1 - s_nt), token i gathers its two roles:
@@ -88,35 +74,6 @@ struct ReadoutBackward {
   Sink db;
   Sink dx;
   Out df;
-
-  template <class Team>
-  HD void row(Team team, int32_t i) const {
-    const int width = dp.width;
-    const auto add = [](auto at, float* to, auto value) { at.store(to, at.load(to) + value); };
-    team.each(width, [&](auto at) {
-      put(at, da[i], at.zero());
-      put(at, db[i], at.zero());
-      put(at, dx[i], at.zero());
-      at.store(df[i], at.zero());
-    });
-    for (int32_t t = forward.packing.begin(i); t <= i; ++t) {
-      const float dalpha = dot(team, dp[i], forward.x[t], width);
-      team.each(width, [&](auto at) {
-        const auto s = forward.s(at, i, t);
-        add(at, da.matrix[i], dalpha * at.load(forward.f) * s * (1.F - s));
-        add(at, df[i], dalpha * s);
-      });
-    }
-    for (int32_t n = i; n < forward.packing.end(i); ++n) {
-      const float dalpha = dot(team, dp[n], forward.x[i], width);
-      const float alpha = team.sum(width, [&](auto at) {
-        const auto s = forward.s(at, n, i);
-        add(at, db.matrix[i], dalpha * at.load(forward.f) * s * (1.F - s));
-        return at.load(forward.f) * s;
-      });
-      team.each(width, [&](auto at) { add(at, dx.matrix[i], alpha * at.load(dp[n])); });
-    }
-  }
 };
 
 }  // namespace hyperclr

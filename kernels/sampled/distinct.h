@@ -16,15 +16,40 @@ struct KeyList {
   HD int32_t capacity() const { return rows.capacity * keys.width; }
 };
 
+// Several lists, whose entries are numbered end to end, at their capacities.
+struct KeyLists {
+  static constexpr int kMost = 5;
+
+  struct Part {
+    KeyList list;
+    int32_t* numbers;  // in the place of each key, or -1
+    int32_t* reach;    // the distinct keys of this list and those before it
+  };
+
+  Part parts[kMost];
+  int count;
+
+  // Calls body(part, place in it) for the list that has this entry.
+  template <class Body>
+  HD void find(int32_t entry, Body body) const {
+    for (const Part& part : parts) {
+      if (entry >= 0 && entry < part.list.capacity()) body(part, entry);
+      entry -= part.list.capacity();
+    }
+  }
+};
+
 struct ListKeys {
-  Rows rows;  // the list's capacity
-  KeyList list;
+  Rows rows;
+  KeyLists lists;
   int32_t* keys;
   int32_t* claims;
 
-  HD void element(int32_t i) const {
-    keys[i] = i < list.size() ? list.keys.data[i] : -1;
-    if (keys[i] >= 0) relaxed_store(claims[keys[i]], INT32_MAX);
+  HD void element(int32_t entry) const {
+    lists.find(entry, [&](const KeyLists::Part& part, int32_t i) {
+      keys[entry] = i < part.list.size() ? part.list.keys.data[i] : -1;
+    });
+    if (keys[entry] >= 0) relaxed_store(claims[keys[entry]], INT32_MAX);
   }
 };
 
@@ -64,62 +89,40 @@ struct NumberKeys {
 };
 
 struct RenameKeys {
-  Rows rows;  // the list's capacity
-  KeyList list;
-  int32_t end;  // of its entries
+  Rows rows;
+  KeyLists lists;
   Groups claimants;
   const int32_t* keys;
   const int32_t* claims;
-  int32_t* numbers;
-  int32_t* reach;
 
-  HD void element(int32_t i) const {
-    if (i == 0) *reach = first_at_least(claimants.entries, claimants.size(0), end);
-    if (i < list.size()) numbers[i] = keys[i] < 0 ? -1 : claims[keys[i]];
+  HD void element(int32_t entry) const {
+    lists.find(entry, [&](const KeyLists::Part& part, int32_t i) {
+      const int32_t end = entry + part.list.capacity();
+      if (i == 0) *part.reach = first_at_least(claimants.entries, claimants.size(0), end);
+      if (i < part.list.size()) part.numbers[i] = keys[entry] < 0 ? -1 : claims[keys[entry]];
+    });
   }
 };
 
 struct Distinct {
-  static constexpr int kMostLists = 5;
-
-  struct Part {
-    KeyList list;
-    int32_t* numbers;  // in the place of each key, or -1
-    int32_t* reach;    // the distinct keys of this list and those before it
-  };
-
-  Part parts[kMostLists];
-  int part_count;
+  KeyLists lists;
   int32_t key_count;
   int32_t* distinct;
 
   template <class Device>
   void compose(Device& device) const {
-    int32_t starts[kMostLists + 1] = {};
-    for (int p = 0; p < part_count; ++p) starts[p + 1] = starts[p] + parts[p].list.capacity();
-    const Rows entries{starts[part_count]};
+    Rows entries;
+    for (const KeyLists::Part& part : lists.parts) entries.capacity += part.list.capacity();
     auto scratch = device.scratch();
     auto* keys = scratch.template take<int32_t>(entries.capacity);
     auto* marks = scratch.template take<int32_t>(entries.capacity);
     auto* claims = scratch.template take<int32_t>(key_count);
-    for (int p = 0; p < part_count; ++p) {
-      device.run(ListKeys{{parts[p].list.capacity()}, parts[p].list, keys + starts[p], claims});
-    }
+    device.run(ListKeys{entries, lists, keys, claims});
     device.run(ClaimKeys{entries, keys, claims});
     device.run(MarkClaimants{entries, keys, claims, marks});
     const Groups claimants = group_entries(device, scratch, entries, {marks, 1}, {1});
     device.run(NumberKeys{entries, claimants, keys, claims, distinct});
-    for (int p = 0; p < part_count; ++p) {
-      const auto& [list, numbers, reach] = parts[p];
-      device.run(RenameKeys{{list.capacity()},
-                            list,
-                            starts[p + 1],
-                            claimants,
-                            keys + starts[p],
-                            claims,
-                            numbers,
-                            reach});
-    }
+    device.run(RenameKeys{entries, lists, claimants, keys, claims});
   }
 };
 

@@ -16,32 +16,72 @@ __device__ int32_t sort_key(const Group& op, int32_t rows, int32_t entry) {
   return key >= 0 ? key : op.key_count;
 }
 
-// A batch's few entries are sorted by counting: an entry's place, and a key's offset, is the number
-// of entries before it. That is quadratic, but one launch.
-struct CountPlaces {
-  static constexpr int64_t kMostPairs = 100'000'000;
+Uses uses_of(const Group& op) {
+  return Uses().any(op.rows, op.keys, op.extra_keys, op.offsets, op.order);
+}
 
-  Rows rows;  // the entries, then the offsets
-  Group op;
+// A batch's few entries are sorted by counting, in one launch. A block places those whose keys lie
+// in its own range, one key to a thread, and each of its warps looks through a part of them all.
+constexpr int32_t kMostCounted = 1 << 15;
+constexpr int64_t kMostLooks = 1 << 24;
 
-  template <class Team>
-  __device__ void row(Team team, int32_t r) const {
-    const int32_t size = op.size();
-    const int32_t count = op.rows.size();
-    const int32_t key = r < size ? sort_key(op, count, r) : r - size;
-    const int32_t entry = r < size ? r : 0;
-    const int32_t before = team.add_up(size, [&](int32_t other) {
-      return int32_t{sort_key(op, count, other) < key + int32_t{other < entry}};
-    });
-    team.once([&] { r < size ? op.order[before] = r : op.offsets[key] = before; });
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks) count_places(const Group op) {
+  constexpr int kWarps = kBlockThreads / kWarp;
+  __shared__ unsigned places[kWarps][kBlockThreads];
+  __shared__ unsigned totals[kBlockThreads];
+  const auto thread = static_cast<int32_t>(threadIdx.x);
+  const int32_t warp = thread / kWarp, lane = thread % kWarp;
+  const int32_t first_key = static_cast<int32_t>(blockIdx.x) * kBlockThreads;
+  const int32_t keys = lesser(op.key_count - first_key, int32_t{kBlockThreads});
+  const int32_t rows = op.rows.size();
+  const int32_t part = round_up(ceil_div(op.size(), kWarps), int32_t{kWarp});
+  const auto key_of = [&](int32_t entry) {
+    return entry < op.size() ? sort_key(op, rows, entry) - first_key : keys;
+  };
+
+  for (auto& of_warp : places) of_warp[thread] = 0;
+  __syncthreads();
+  unsigned before = 0;
+#pragma unroll 4
+  for (int32_t entry = warp * part + lane; entry < (warp + 1) * part; entry += kWarp) {
+    const int32_t key = key_of(entry);
+    before += key < 0 ? 1 : 0;
+    if (key >= 0 && key < keys) atomicAdd(&places[warp][key], 1U);
   }
-};
+  before = WholeBlock::join(before, Add{});
+
+  totals[thread] = 0;
+  for (auto& of_warp : places) totals[thread] += of_warp[thread];
+  __syncthreads();
+  for (int32_t key = 0; key < thread; ++key) before += totals[key];
+  if (first_key + thread <= op.key_count)
+    op.offsets[first_key + thread] = static_cast<int32_t>(before);
+  for (auto& of_warp : places) {
+    const unsigned count = of_warp[thread];
+    of_warp[thread] = before;
+    before += count;
+  }
+  __syncthreads();
+
+  for (int32_t entry = warp * part + lane; entry < (warp + 1) * part; entry += kWarp) {
+    const int32_t key = key_of(entry);
+    const bool own = key >= 0 && key < keys;
+    const unsigned alike = __match_any_sync(kWholeWarp, own ? key : -1);
+    const unsigned place = own ? places[warp][key] + __popc(alike & ((1U << lane) - 1)) : 0;
+    __syncwarp();
+    if (own) op.order[place] = entry;
+    if (own && alike >> lane == 1) places[warp][key] = place + 1;
+    __syncwarp();
+  }
+}
 
 struct NumberEntries {
   Rows rows;
   Group op;
   int32_t* keys;
   int32_t* entries;
+
+  Uses uses() const { return uses_of(op).any(keys, entries); }
 
   __device__ void element(int32_t entry) const {
     keys[entry] = sort_key(op, op.rows.size(), entry);
@@ -54,6 +94,8 @@ struct FindOffsets {
   const int32_t* sorted_keys;
   int32_t size;
   int32_t* offsets;
+
+  Uses uses() const { return Uses().any(sorted_keys, offsets); }
 
   __device__ void element(int32_t key) const {
     offsets[key] = first_at_least(sorted_keys, size, key);
@@ -149,16 +191,38 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
   }
 }
 
+Uses uses_of(const WeightedRows& terms) { return Uses().any(terms.x, terms.weights); }
+
+Uses uses_of(const EdgeGradients& terms) {
+  const auto& [rows, forward, dy, dscores, dqueries] = terms.op;
+  return Uses().any(forward.own, forward.keys, read(forward.alpha), dy, read(dscores),
+                    read(dqueries));
+}
+
+template <class Op>
+Uses uses_of_sums(const Op& op) {
+  if constexpr (std::is_same_v<Op, SumSparseTerms>) {
+    return {};
+  } else {
+    const auto& [segments, terms, y, scales, base] = op;
+    return uses_of(terms)
+        .any(segments.offsets, segments.entries, scales)
+        .own(segments.rows, y, base);
+  }
+}
+
 template <class Op>
 void run_sums(const Op& op, CudaDevice& device) {
+  Uses uses = uses_of_sums(op);
   auto scratch = device.scratch();
   Out chunk_sums;
   if (op.segments.longest > kHub) {
     const auto chunks = static_cast<int32_t>(op.segments.entry_capacity / kChunk);
     chunk_sums = scratch.matrix(chunks, op.y.matrix.width);
-    launch(device, sum_chunks<Op>, chunks, op, chunk_sums);
+    launch(device, uses, sum_chunks<Op>, chunks, op, chunk_sums);
   }
-  launch(device, sum_segments<Op>, ceil_div(op.segments.rows.capacity, kTeams), op, In(chunk_sums));
+  launch(device, uses, sum_segments<Op>, ceil_div(op.segments.rows.capacity, kTeams), op,
+         In(chunk_sums));
 }
 
 // A block for each quad of columns.
@@ -167,6 +231,13 @@ struct SumColumns {
 
   Rows rows;
   ColumnSums op;
+
+  Uses uses() const {
+    Uses uses;
+    for (const auto& [x, total, factor] : {op.first, op.second})
+      uses.own(op.rows, x, factor).any(total);
+    return uses;
+  }
 
   template <class Team>
   __device__ void row(Team team, int32_t quad) const {
@@ -185,24 +256,25 @@ struct SumColumns {
 
 void run_tiles(const Group& op, CudaDevice& device) {
   const int32_t size = op.size();
-  if (const int64_t rows = int64_t{size} + op.key_count + 1;
-      rows * size <= CountPlaces::kMostPairs) {
-    launch_rows(device, CountPlaces{{static_cast<int32_t>(rows)}, op});
-    return;
+  const int32_t blocks = op.key_count / kBlockThreads + 1;
+  if (size <= kMostCounted && int64_t{size} * blocks <= kMostLooks) {
+    return launch(device, uses_of(op), count_places, blocks, op);
   }
   auto scratch = device.scratch();
   auto* keys = scratch.take<int32_t>(size);
   auto* entries = scratch.take<int32_t>(size);
   auto* sorted_keys = scratch.take<int32_t>(size);
-  size_t bytes = 0;
-  const auto sort = [&](void* workspace) {  // a null workspace only asks for its size
+  const auto sort = [=, &device](void* workspace, size_t bytes) {  // a null one asks for its size
     check(cub::DeviceRadixSort::SortPairs(workspace, bytes, keys, sorted_keys, entries, op.order,
                                           size, 0, bit_length(op.key_count), device.stream()),
           "sort");
+    return bytes;
   };
   launch_rows(device, NumberEntries{{size}, op, keys, entries});
-  sort(nullptr);
-  sort(scratch.take<std::byte>(bytes));
+  const size_t bytes = sort(nullptr, 0);
+  auto* workspace = scratch.take<std::byte>(bytes);
+  device.submit({Uses().any(read(keys), read(entries), sorted_keys, op.order, workspace),
+                 [=] { sort(workspace, bytes); }});
   launch_rows(device, FindOffsets{{op.key_count + 1}, sorted_keys, size, op.offsets});
 }
 

@@ -6,6 +6,8 @@
 #include <fstream>
 #include <string>
 
+#include "kernels/cpu/control_groups.h"
+
 namespace hyperclr {
 namespace {
 
@@ -23,39 +25,19 @@ int64_t meminfo(const fs::path& root, std::string_view key, int64_t otherwise) {
   return otherwise;
 }
 
-// A group is bound by all above it too. A container sees its own group at the top.
-int64_t least_limit(fs::path folder, const fs::path& group, const char* file) {
-  int64_t least = kNone;
-  const auto look = [&] {
-    int64_t limit = 0;  // "max" is no number
-    if (std::ifstream(folder / file) >> limit) least = std::min(least, limit);
-  };
-  look();
-  for (const fs::path& part : group.relative_path()) {
-    folder /= part;
-    look();
-  }
-  return least;
-}
-
 int64_t container_limit(const fs::path& root, int64_t swap) {
-  const fs::path groups = root / "sys/fs/cgroup";
-  int64_t least = kNone;
-  std::ifstream in(root / "proc/self/cgroup");
-  for (std::string id, controllers, group; std::getline(in, id, ':') &&
-                                           std::getline(in, controllers, ':') &&
-                                           std::getline(in, group);) {
-    const auto limit = [&](const char* file) {
-      return least_limit(groups / controllers, group, file);
-    };
-    if (controllers.empty()) {  // version 2
-      least = std::min(least, plus(limit("memory.max"), std::min(limit("memory.swap.max"), swap)));
-    } else if (controllers.find("memory") != std::string::npos) {
-      least = std::min({least, plus(limit("memory.limit_in_bytes"), swap),
-                        limit("memory.memsw.limit_in_bytes")});
+  const std::vector<fs::path> groups = cpu::control_groups("memory", root);
+  const auto limit = [&](const char* file) {
+    int64_t least = kNone;
+    for (const fs::path& folder : groups) {
+      int64_t bytes = 0;  // "max" is no number
+      if (std::ifstream(folder / file) >> bytes) least = std::min(least, bytes);
     }
-  }
-  return least;
+    return least;
+  };
+  const int64_t of_version_2 = plus(limit("memory.max"), std::min(limit("memory.swap.max"), swap));
+  return std::min({of_version_2, plus(limit("memory.limit_in_bytes"), swap),
+                   limit("memory.memsw.limit_in_bytes")});
 }
 
 int64_t soft_limit(int resource) {

@@ -145,8 +145,12 @@ class DeviceLog {
     windows_.write(windows);
     tokens_before_.write(packed.tokens_before);
     batches_.write(packed.batches);
-    counts_.write(std::vector<BatchCounts>(1));
+    go_to_batch(0);
     return packed;
+  }
+  void go_to_batch(int32_t number) {
+    const BatchCounts counts{.next_batch = number};
+    counts_.write({&counts, 1});
   }
 
  private:

@@ -7,7 +7,6 @@
 #include "model/base/stop.h"
 #include "model/data/ids.h"
 #include "model/data/matching.h"
-#include "model/rank/top_k.h"
 
 namespace hyperclr {
 namespace {
@@ -184,7 +183,7 @@ TestSet newer_test_set(const EarlierRun& run, Log continuation) {
 
 Assessment assess(Device& device, const Model& model, const EarlierRun& run, const TestSet& test,
                   std::span<const int32_t> cutoffs) {
-  const auto longest = static_cast<size_t>(std::ranges::max(cutoffs));
+  const int32_t longest = std::ranges::max(cutoffs);
   const KnownPart known = known_part(test, run.log.item_ids);
   Popularity popularity(training_counts(run), known.log, model.settings.filter_seen);
   const std::vector<int32_t> run_users = places_in(run.log.user_ids, test.log.user_ids);
@@ -216,15 +215,13 @@ Assessment assess(Device& device, const Model& model, const EarlierRun& run, con
     }
   }
 
-  std::vector<Recommendation> best;
-  const auto note_list = [&](size_t /*query*/, std::span<const float> scores) {
-    select_best(scores, longest, best);
+  const auto note_list = [&](size_t /*query*/, std::span<const Recommendation> best) {
     for (int32_t place = 1; const Recommendation& entry : best) by_model.add(entry.item, place++);
   };
   result.model.ranks = result.popularity.ranks;
   if (!queries.empty()) {
-    const std::vector<Rank> ranks =
-        rank_queries({device, model}, known.log, queries, [] { stop_if_asked(); }, note_list);
+    const std::vector<Rank> ranks = rank_queries({device, model}, known.log, queries,
+                                                 [] { stop_if_asked(); }, {longest, note_list});
     for (size_t q = 0; q < ranks.size(); ++q) result.model.ranks[target_of_query[q]] = ranks[q];
   }
   result.model.coverage = by_model.at(cutoffs);

@@ -5,21 +5,18 @@
 
 #include "include/hyperclr/errors.h"
 #include "kernels/processes/processes.h"
-#include "model/rank/top_k.h"
 
 namespace hyperclr {
 namespace {
 
-std::vector<Rank> checked_ranks(const DeviceModel& model, const Histories& log,
-                                std::span<const Query> queries, const Scorer::DrawNegatives& draw,
-                                const Scorer::Visit& visit, const Poll& between_batches) {
-  // Each process scores a share of the queries, unless a visitor has to see them all.
-  Processes& processes = visit ? alone() : model.device.processes();
+// Each process ranks a share of the queries, by rank_share(share, poll).
+template <class RankShare>
+std::vector<Rank> checked_ranks(Processes& processes, std::span<const Query> queries,
+                                const Poll& between_batches, RankShare rank_share) {
   std::vector<Rank> ranks;
   processes.apart(between_batches, [&](const Poll& poll) {
     const std::span<const Query> own = processes.share_of(queries);
-    if (own.empty()) return;
-    ranks = Scorer(model, log, own, Scorer::Targets::held_out).rank_targets(draw, visit, poll);
+    if (!own.empty()) ranks = rank_share(own, poll);
   });
   ranks = processes.gather(ranks);
   for (size_t q = 0; q < ranks.size(); ++q) {
@@ -91,8 +88,12 @@ void NegativeSampler::draw_for(int32_t user, size_t slots) {
 
 std::vector<Rank> rank_queries(const DeviceModel& model, const Log& log,
                                std::span<const Query> queries, const Poll& between_batches,
-                               const Scorer::Visit& visit) {
-  return checked_ranks(model, log.histories, queries, NegativeSampler(log), visit, between_batches);
+                               const WantedLists& lists) {
+  Processes& processes = lists.visit ? alone() : model.device.processes();  // a visitor sees all
+  return checked_ranks(processes, queries, between_batches, [&](auto own, const Poll& poll) {
+    return Scorer(model, log.histories, own, {.ranks = true, .listed = lists.length})
+        .rank_targets(NegativeSampler(log), lists.visit, poll);
+  });
 }
 
 Evaluation summarize(const Histories& log, std::span<const Query> queries,
@@ -120,20 +121,23 @@ std::vector<ExampleList> example_lists(const DeviceModel& model, const Log& log,
     chosen.push_back(queries[(2 * s + 1) * queries.size() / (2 * count)]);
     examples.push_back({chosen.back()});
   }
-  std::vector<Recommendation> best;
-  const auto note_list = [&](size_t s, std::span<const float> scores) {
-    select_best(scores, 10, best);
+  const auto note_list = [&](size_t s, std::span<const Recommendation> best) {
     for (const Recommendation& entry : best) examples[s].list.push_back(entry.item);
   };
-  const std::vector<Rank> ranks = rank_queries(model, log, chosen, {}, note_list);
+  const std::vector<Rank> ranks = rank_queries(model, log, chosen, {}, {10, note_list});
   for (size_t s = 0; s < count; ++s) examples[s].rank = ranks[s];
   return examples;
 }
 
-double quality(const DeviceModel& model, const Histories& log, std::span<const Query> queries,
-               const Poll& between_batches) {
+double Validator::quality(const Poll& between_batches) {
+  const auto rank_share = [&](std::span<const Query> own, const Poll& poll) {
+    if (!scorer_)
+      scorer_.emplace(model_, log_, own, Scorer::Task{.ranks = true, .for_choices = true});
+    return scorer_->rank_targets({}, {}, poll);
+  };
   Metrics metrics;
-  for (const Rank rank : checked_ranks(model, log, queries, {}, {}, between_batches)) {
+  for (const Rank rank :
+       checked_ranks(model_.device.processes(), queries_, between_batches, rank_share)) {
     metrics.add(rank.full);
   }
   return metrics.ndcg(10);

@@ -42,10 +42,16 @@ struct Evaluation {
   int64_t users = 0;  // who have a target
 };
 
-// The rank of each query's target. `visit`, if given, also gets each query's scores.
+// For a caller who wants each query's best items too.
+struct WantedLists {
+  int32_t length = 0;
+  Scorer::VisitList visit = {};
+};
+
+// The rank of each query's target.
 std::vector<Rank> rank_queries(const DeviceModel& model, const Log& log,
                                std::span<const Query> queries, const Poll& between_batches = {},
-                               const Scorer::Visit& visit = {});
+                               const WantedLists& lists = {});
 
 // The queries of one user stand together.
 Evaluation summarize(const Histories& log, std::span<const Query> queries,
@@ -65,9 +71,27 @@ struct ExampleList {
 std::vector<ExampleList> example_lists(const DeviceModel& model, const Log& log,
                                        std::span<const Query> queries);
 
-// Full NDCG@10 alone: the figure by which everything is chosen.
-double quality(const DeviceModel& model, const Histories& log, std::span<const Query> queries,
-               const Poll& between_batches = {});
+// Full NDCG@10 alone, with layers as precise as in training: the figure by which everything is
+// chosen. The queries stay on the device, so it can be asked for again when the weights have moved.
+class Validator {
+ public:
+  Validator(const DeviceModel& model, const Histories& log, std::span<const Query> queries)
+      : model_(model), log_(log), queries_(queries) {}
+
+  const DeviceModel& model() const { return model_; }
+  double quality(const Poll& between_batches = {});
+
+ private:
+  DeviceModel model_;
+  const Histories& log_;
+  std::span<const Query> queries_;
+  std::optional<Scorer> scorer_;
+};
+
+inline double quality(const DeviceModel& model, const Histories& log,
+                      std::span<const Query> queries, const Poll& between_batches = {}) {
+  return Validator(model, log, queries).quality(between_batches);
+}
 
 // Draws distinct items that a user never touched, uniformly. The draw follows from the user's id,
 // not from a run's seed, so every model meets the same negatives.

@@ -34,14 +34,14 @@ std::vector<Query> subset_of(std::span<const Query> queries) {
 Signals::Row tune_blend(const DeviceModel& model, Signals& signals, const Histories& log,
                         std::span<const Query> queries, const Poll& poll) {
   const std::vector<Query> drawn = subset_of(queries);
-  Scorer scorer(model, log, drawn, Scorer::Targets::held_out);
+  Scorer scorer(model, log, drawn, {.ranks = true, .listed = kCandidates, .for_choices = true});
   std::span<const Query> part;
   Choices choices(Signals::kCount, model.device.host_threads());
   std::vector<Recommendation> candidates;
-  const auto add_choice = [&](size_t q, std::span<const float> scores) {
+  const auto add_choice = [&](size_t q, std::span<const Recommendation> list) {
     if (choices.size() == kMostChoices || scorer.rank_of(q).full > kCandidates) return;
     const Query& query = part[q];
-    select_best(scores, kCandidates, candidates);
+    candidates.assign(list.begin(), list.end());
     std::erase_if(candidates, [](Recommendation option) { return option.score == 0; });
     const auto target = std::ranges::find(candidates, log.items[query.end], &Recommendation::item);
     if (target == candidates.end()) return;

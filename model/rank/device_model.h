@@ -28,6 +28,10 @@ class DeviceNetwork {
   const Model& model() const { return model_; }
   float* weights() const { return weights_; }
   const PackedItems& candidates() const { return candidates_; }
+  // For tables that the device already held, once their values have changed.
+  void repack(Device& device) const {
+    candidates_.pack(device, tables_.at(Network::kCandidates).values);
+  }
 
   // A row for each history. The batch's tape reads weights().
   Tensor logits(const Batch& histories) const;

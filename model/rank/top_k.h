@@ -9,8 +9,7 @@
 
 namespace hyperclr {
 
-// Fills `best` with up to k items, best first; k is at least 1. Equal scores go by item number.
-// Items that score kImpossible are left out, and so are those that `allowed`, if given, denies.
+// Up to k items, as kernels/ranking/select_best.h chooses them; k is at least 1.
 void select_best(std::span<const float> scores, size_t k, std::vector<Recommendation>& best,
                  const std::vector<bool>& allowed = {});
 

@@ -24,7 +24,8 @@ void ScorerPool::score(const Histories& histories, std::span<const Query> querie
   if (!scorer || !scorer->has_room(histories, queries)) {
     LogRoom room = room_for(histories, queries.size());
     room.events = std::bit_ceil(std::max(room.events, kFewestEvents));
-    scorer.emplace(*borrowed.front().device, *model_, room, filter_seen, Scorer::Targets::none);
+    scorer.emplace(*borrowed.front().device, *model_, room, filter_seen,
+                   Scorer::Task{.ranks = false});
   }
   scorer->load(histories, queries);
   scorer->for_each_query(visit);

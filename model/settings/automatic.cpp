@@ -12,6 +12,9 @@ namespace {
 // Beyond so many logits an epoch, tokens × items, any model that can takes sampled steps.
 constexpr double kMostExactLogits = 3e10;
 constexpr int32_t kLongestPatience = 6;
+constexpr double kUsualRate = 0.003;
+// The batch that fills an H100, and the largest at which accuracy is known to hold on a small log.
+constexpr int32_t kLargestFilling = 2112;
 
 int32_t negatives(const Settings& settings, const LogShape& log) {
   const ModelKind& model = model_of(settings);
@@ -57,7 +60,8 @@ int32_t users_an_epoch(const LogShape& log, bool brisk) {
 
 }  // namespace
 
-Settings choose_settings(Settings settings, const LogShape& log, Precision fastest) {
+Settings choose_settings(Settings settings, const LogShape& log, Precision fastest,
+                         int32_t filling_rows) {
   const ModelKind& model = model_of(settings);
   settings.precision.choose(fastest);
 
@@ -65,12 +69,23 @@ Settings choose_settings(Settings settings, const LogShape& log, Precision faste
       static_cast<int32_t>(std::clamp<int64_t>(round_up<int64_t>(log.long_history, 50), 50, 200));
   settings.max_len.choose(
       settings.batch_tokens.chosen ? std::min<int32_t>(window, settings.batch_tokens) : window);
-  settings.batch_tokens.choose(
-      std::max<int32_t>(batch_size(log.tokens, model.usual_batch_tokens), settings.max_len));
+  const auto batch = [&](int32_t wanted) {
+    return std::max<int32_t>(batch_size(log.tokens, wanted), settings.max_len);
+  };
+  const int32_t usual = batch(model.usual_batch_tokens);
+  const bool may_fill = model.brisk && !settings.batch_tokens.chosen;
+  const int32_t filled =
+      std::max(usual, batch(may_fill ? std::min(filling_rows, kLargestFilling) : 0));
+  settings.batch_tokens.choose(filled);
+  settings.lr.choose(rounded(kUsualRate * std::pow(static_cast<double>(filled) / usual, 0.15)));
 
   settings.negatives.choose(negatives(settings, log));
   settings.dropout.choose(std::round(35 - 15 * density(log)) / 100);
   settings.graph_max_neighbours.choose(log.items > 100'000 ? 128 : 256);  // for memory's sake
+  if (filled > usual) {  // an epoch then has fewer steps, and costs little
+    settings.patience.choose(std::max(patience(log), 4));
+    settings.min_gain.choose(rounded(min_gain(log) / 4));
+  }
   settings.patience.choose(model.brisk ? patience(log) : kLongestPatience);
   settings.min_gain.choose(model.brisk ? min_gain(log) : 0);
 

@@ -15,8 +15,8 @@ struct LogShape {
   int64_t valid_repeats = 0;  // targets that are also in their history
 };
 
-// Chooses all but prior.weight, which needs a trained model.
+// Chooses all but prior.weight, which needs a trained model. The last two describe the device.
 Settings choose_settings(Settings settings, const LogShape& log,
-                         Precision fastest = Precision::fp32);
+                         Precision fastest = Precision::fp32, int32_t filling_rows = 0);
 
 }  // namespace hyperclr

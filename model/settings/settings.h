@@ -51,7 +51,7 @@ struct Settings {
   Auto<int32_t> patience;
   Auto<double> min_gain;
   Auto<int32_t> batch_tokens;
-  double lr = 0.003;
+  Auto<double> lr;
   Auto<double> ema;
   Auto<Precision> precision;
   bool cuda_graph = true;

@@ -123,7 +123,7 @@ void compare_devices(Device& trusted, Device& tested, const Settings& settings) 
   Model model = expected.snapshot();
   if (small.blend) model.blend = example_blend(split.training, model);
   const auto scorer = [&](Device& device) {
-    return Scorer({device, model}, log.histories, split.valid, Scorer::Targets::held_out);
+    return Scorer({device, model}, log.histories, split.valid, Scorer::Task{.ranks = true});
   };
   expect_same(scorer(trusted).program(), scorer(tested).program());
 }

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "model/evaluate/evaluation.h"
 #include "model/train/graph_start.h"
 
 namespace hyperclr {
@@ -45,27 +44,35 @@ Fit::Fit(Training& run, const Histories& events)
 Model Fit::validated() {
   if (state_.fitted) return best_model();
   learner_.restore(std::exchange(state_.optimizer, {}));
-  while (state_.pass.epoch <= last_epoch()) {
-    const int32_t epoch = state_.pass.epoch;
-    const double loss = finish_epoch(last_epoch() - epoch);
-    const Stopwatch watch;
-    const double ndcg = validate(run_.validated.targets);
-    state_.epochs.push_back({.epoch = epoch,
-                             .loss = loss,
-                             .valid_ndcg = ndcg,
-                             .train_seconds = state_.pass.seconds,
-                             .valid_seconds = watch.seconds()});
-    state_.pass = {.epoch = epoch + 1};
-    if (is_near_best(
-            state_.epochs.back())) {  // so small a fall is noise, and a later epoch knows more
-      state_.best_epoch = epoch;
-      state_.weights = learner_.weights();
-    }
-    run_.observer.epoch_done(state_.epochs.back());
+  try {
+    while (state_.pass.epoch <= last_epoch()) train_and_validate();
+  } catch (const NotFinite&) {
+    learner_.fetch_kept(state_.weights);
+    throw;
   }
+  validator_.reset();
   state_.fitted = true;
   state_.pass = {};
   return best_model();
+}
+
+void Fit::train_and_validate() {
+  const int32_t epoch = state_.pass.epoch;
+  const double loss = finish_epoch(last_epoch() - epoch);
+  const Stopwatch watch;
+  const double ndcg = validate(run_.validated.targets);
+  state_.epochs.push_back({.epoch = epoch,
+                           .loss = loss,
+                           .valid_ndcg = ndcg,
+                           .train_seconds = state_.pass.seconds,
+                           .valid_seconds = watch.seconds()});
+  state_.pass = {.epoch = epoch + 1};
+  // So small a fall is noise, and a later epoch knows more.
+  if (is_near_best(state_.epochs.back())) {
+    state_.best_epoch = epoch;
+    learner_.keep(state_.weights);
+  }
+  run_.observer.epoch_done(state_.epochs.back());
 }
 
 // Only the best weights are kept, here and in a checkpoint. Their tables follow from them.
@@ -84,6 +91,7 @@ Model Fit::continued(int32_t epochs) {
   }
   const std::span targets(run_.validated.targets);
   validate(targets.first(std::min<size_t>(targets.size(), 256)));  // throws unless they are finite
+  validator_.reset();
   return learner_.last_snapshot();
 }
 
@@ -113,9 +121,17 @@ double Fit::finish_epoch(int32_t epochs_left) {
   return pass.loss / std::max(progress.steps, 1);
 }
 
+// A fit always validates on the same targets.
 double Fit::validate(std::span<const Query> targets) {
   run_.clock.begin("validation");
-  return quality(learner_.on_device(), run_.log.histories, targets, run_.poll(&learner_));
+  if (validator_) {
+    learner_.renew(validator_->model());
+  } else {
+    validator_.emplace(learner_.on_device(), run_.log.histories, targets);
+  }
+  const double ndcg = validator_->quality(run_.poll(&learner_));
+  if (learner_.takes_turns()) validator_.reset();  // the steps need its memory
+  return ndcg;
 }
 
 // Whether an epoch is within `patience` times `min_gain` of the highest score so far.

@@ -47,6 +47,12 @@ std::vector<float> average_user(const Model& model, const std::vector<float>& ta
   return {sums.begin(), sums.end()};
 }
 
+void copy_weights(Device& device, const Buffer<float>& from, const Buffer<float>& to) {
+  constexpr int32_t kWidth = Parameters::kAlignment;
+  const Rows rows{static_cast<int32_t>(from.size() / kWidth)};
+  device.run(only({rows, {from.data(), kWidth}, {{to.data(), kWidth}}}));
+}
+
 }  // namespace
 
 Learner::Learner(Device& device, const Settings& settings, const Histories& events, int32_t items,
@@ -81,6 +87,7 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
       table_memory_(device.memory()),
       step_(device, settings.cuda_graph),
       tabulate_(device),
+      kept_(device, 0),
       users_(device, 0) {
   if (listed_) {
     stale_.emplace(device, settings, *listed_, graphs_, windows_.size(), optimizer_, activations_);
@@ -111,8 +118,7 @@ void Learner::record_step() {
   optimizer_.record_update(tape, static_cast<float>(settings_.ema), listed_rows);
 }
 
-// Whether the steps and the tables each give their pages back while the other is at work. With few
-// weights, that is not worth the page faults.
+// With few weights, that is not worth the page faults.
 bool Learner::takes_turns() const {
   constexpr size_t kManyWeights = size_t{1} << 23;
   return stale_ && !step_.device().is_gpu() && optimizer_.averages().size() >= kManyWeights;
@@ -145,8 +151,7 @@ int32_t Learner::start_epoch(int32_t epoch, int32_t steps_done) {
   Packed packed = log_.start_pass(windows_);
   const int32_t steps = packed.batch_count();
   if (stale_) stale_->start_pass(windows_, std::move(packed), steps_done);
-  const BatchCounts counts{.next_batch = steps_done};
-  step_.device().upload(log_.source().counts, &counts, sizeof(counts));
+  log_.go_to_batch(steps_done);
   // A GPU cannot hear that a process has failed once it waits for that process's gradients.
   step_.device().processes().meet();
   return steps;
@@ -178,9 +183,23 @@ float Learner::take_loss() {
   return loss;
 }
 
-void Learner::adopt(const std::vector<float>& weights) {
-  step_.device().upload(optimizer_.averages().data(), weights.data(),
-                        weights.size() * sizeof(float));
+void Learner::keep(std::vector<float>& best) {
+  if (!step_.device().is_gpu()) {
+    best = weights();
+    return;
+  }
+  if (kept_.size() == 0) kept_ = {step_.device(), optimizer_.averages().size()};
+  copy_weights(step_.device(), optimizer_.averages(), kept_);
+}
+
+void Learner::fetch_kept(std::vector<float>& best) const {
+  if (kept_.size() > 0) best = kept_.read();
+}
+
+void Learner::adopt(std::vector<float>& best) {
+  fetch_kept(best);
+  if (kept_.size() > 0) return copy_weights(step_.device(), kept_, optimizer_.averages());
+  step_.device().upload(optimizer_.averages().data(), best.data(), best.size() * sizeof(float));
 }
 
 void Learner::tabulate() {
@@ -203,6 +222,11 @@ DeviceModel Learner::on_device() {
                                                   tables_, graphs_.transitions())};
 }
 
+void Learner::renew(const DeviceModel& model) {
+  tabulate();
+  model.network->repack(model.device);
+}
+
 Model Learner::snapshot() {
   tabulate();
   return download_model();
@@ -210,7 +234,7 @@ Model Learner::snapshot() {
 
 Model Learner::last_snapshot() {
   tabulate();
-  tabulate_.device().wait();
+  if (tabulate_.device().is_gpu()) return download_model();
   // A table without an axis, such as the starts of periods, may lie in the graphs' memory.
   const auto has_axis = [&](const auto& table) {
     return network_->axis_of(table.first) != Axis::none;

@@ -32,15 +32,22 @@ class Learner {
   OptimizerState save() const;
   void restore(const OptimizerState& saved);
 
-  // The averaged weights and the tables that they give, where they lie. The next step spoils it.
+  // The averaged weights and the tables that they give, where they lie. The next step spoils it,
+  // until it is renewed.
   DeviceModel on_device();
+  void renew(const DeviceModel& model);
   // The same in host memory.
   Model snapshot();
-  // Frees the graphs to make room for it, which ends the learner's use.
+  // A CPU frees the graphs to make room for it, which ends the learner's use.
   Model last_snapshot();
   std::vector<float> weights() const { return optimizer_.averages().read(); }
-  // Puts these in the place of the averaged weights, which ends the training.
-  void adopt(const std::vector<float>& weights);
+  // Keeps the averaged weights in `best`. A GPU holds them itself, until they are fetched.
+  void keep(std::vector<float>& best);
+  void fetch_kept(std::vector<float>& best) const;
+  // Puts them, or else these, in the place of the averaged weights, which ends the training.
+  void adopt(std::vector<float>& best);
+  // Whether the steps and the tables each give their pages back while the other is at work.
+  bool takes_turns() const;
 
   const Program& step_program() const { return step_; }
   // These two are recorded at first use, so that steps alone take none of their memory.
@@ -54,7 +61,6 @@ class Learner {
 
  private:
   void record_step();
-  bool takes_turns() const;
   void tabulate();
   Model download_model() const;
 
@@ -74,6 +80,7 @@ class Learner {
   Program step_;
   Program tabulate_;
   DeviceNetwork::Tables tables_;
+  Buffer<float> kept_;
   Buffer<float> users_;  // their table, with a last row for new users
 };
 

@@ -184,9 +184,9 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
   const Footprint blending = model + best_weights + blend + index;
   if (on_gpu) {
     const Footprint scoring =
-        model + scorer + graphs.kept + Footprint{.log = bytes_of(log.histories)};
+        best_weights + scorer + graphs.kept + Footprint{.log = bytes_of(log.histories)};
     return {held + largest({building, best_weights + checkpoint, blending}),
-            scoring + largest({validating, blend})};
+            scoring + validating + blend};
   }
   const Footprint training =
       best_weights + largest({learner, validating + scorer, dry.tabulating + model});

@@ -14,13 +14,13 @@ StaleTables::StaleTables(Device& device, const Settings& settings, ItemLayers la
               (view_layers_ + (settings.hypergraph_layers > 0 ? 2 : 0)) * embeddings_.size()),
       hidden_users_(device, windows),
       hidden_count_(device, 1),
-      opening_(device, /*replay=*/false),
-      closing_(device, /*replay=*/false) {
+      opening_(device, settings.cuda_graph),
+      closing_(device, settings.cuda_graph) {
   const Tape::State state{optimizer.state().step, optimizer.state().weights};
   const Indices hidden{{static_cast<int32_t>(windows), hidden_count_.data()}, hidden_users_.data()};
   const HypergraphRounds rounds = graphs.hypergraph(settings, hidden);
   {
-    Tape tape(opening_, arena, state);
+    Tape tape(opening_, arena, state, settings.precision);
     const Tensor items = layers.encoder(tape);
     layers.views.refresh(items, graphs.ifdg(), view_layers());
     if (rounds.count > 0) store_rounds(items, rounds, /*transposed=*/false, convolutions());

@@ -13,12 +13,6 @@
 namespace hyperclr {
 namespace {
 
-Model fit(Training& run) {
-  Model model = Fit(run, run.split.training).validated();
-  model.prior = prior_of(run, run.split.training);  // no step reads it, so it comes last
-  return model;
-}
-
 Outcome::Scores test(Training& run, const DeviceModel& model) {
   run.clock.begin("test");
   const Log& log = run.log;
@@ -46,6 +40,19 @@ Outcome::Scores test(Training& run, const DeviceModel& model) {
                     of_new_users));
   }
   return scores;
+}
+
+// A GPU scores the model where it trained it. A CPU needs the learner's memory for what follows.
+Model fit_tune_and_test(Training& run, BlendWeights& blend, Outcome& outcome) {
+  std::optional<Fit> fit(std::in_place, run, run.split.training);
+  Model model = fit->validated();
+  if (!run.device.is_gpu()) fit.reset();
+  model.prior = prior_of(run, run.split.training);  // no step reads it, so it comes last
+  DeviceModel scored = fit ? fit->on_device() : DeviceModel(run.device, model);
+  if (fit) scored.ranker = std::make_shared<DeviceRanker>(run.device, *model.prior, model.blend);
+  blend = tune_ranker(run, model, scored);
+  outcome.scores = test(run, scored);
+  return model;
 }
 
 // A short continuation, on graphs that are rebuilt from all events.
@@ -79,12 +86,7 @@ Outcome run_stages(Training& run, bool with_refit) {
   Outcome outcome;
   BlendWeights blend;
   try {
-    Model model = fit(run);
-    {
-      DeviceModel scored(run.device, model);
-      blend = tune_ranker(run, model, scored);
-      outcome.scores = test(run, scored);
-    }
+    Model model = fit_tune_and_test(run, blend, outcome);
     if (with_refit) model = Model();  // the refit needs its memory
     outcome.model = with_refit ? refit(run, blend) : std::move(model);
     outcome.refitted = with_refit;
@@ -108,7 +110,8 @@ Settings settle(const Settings& settings, Device& device, const Log& log, const 
   if (settings.hypergraph_kernel == Settings::HypergraphKernel::cusparse && !device.is_gpu()) {
     throw UsageError("hypergraph.kernel=cusparse needs a GPU; set hypergraph.kernel=own");
   }
-  return choose_settings(settings, shape_of(log.histories, split), device.fastest_precision());
+  return choose_settings(settings, shape_of(log.histories, split), device.fastest_precision(),
+                         device.filling_rows());
 }
 
 Outcome train(Device& device, const Log& log, const Split& split, TrainingState start, bool refit,
@@ -125,7 +128,7 @@ Outcome train(Device& device, const Log& log, const Split& split, TrainingState 
       run.state.weights.size() != make_network(settings, size)->parameters().size()) {
     throw std::runtime_error("the saved weights do not fit this network; train again");
   }
-  observer.note("Settings: " + assignments_of(settings, {"max_len", "batch_tokens", "ema",
+  observer.note("Settings: " + assignments_of(settings, {"max_len", "batch_tokens", "lr", "ema",
                                                          "dropout", "filter_seen", "precision",
                                                          "negatives", "patience", "min_gain"}));
   check_memory(estimate_memory(device, log, split, settings, Extent::whole_run), settings, device,

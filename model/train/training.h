@@ -55,7 +55,10 @@ struct Training {
   void offer_checkpoint(const Learner* at_work = nullptr) {
     if (!observer.wants_checkpoint()) return;
     const char* interrupted = clock.begin("checkpoints");
-    if (at_work != nullptr) state.optimizer = at_work->save();
+    if (at_work != nullptr) {
+      state.optimizer = at_work->save();
+      at_work->fetch_kept(state.weights);
+    }
     observer.checkpoint(state);
     if (at_work != nullptr) state.optimizer = {};
     clock.begin(interrupted);

@@ -257,3 +257,22 @@ void meet_warp(WarpInstruction instruction, void* operands) {
 }
 
 }  // namespace hyperclr::emulator
+
+unsigned __match_any_sync(unsigned mask, int value) {
+  using namespace hyperclr::emulator;
+  struct Match {
+    int value;
+    unsigned lanes = 0;
+  } mine{value};
+  require(mask == ~0U, "__match_any_sync: only whole warps are emulated");
+  const auto compare = [](WarpOperands lanes) {
+    for (void* operands : lanes) {
+      Match& own = *static_cast<Match*>(operands);
+      for (int lane = 0; lane < kWarpSize; ++lane) {
+        if (static_cast<Match*>(lanes[lane])->value == own.value) own.lanes |= 1U << lane;
+      }
+    }
+  };
+  meet_warp(compare, &mine);
+  return mine.lanes;
+}

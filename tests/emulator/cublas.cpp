@@ -48,6 +48,12 @@ cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
+// TF32 is allowed, never promised, so the products stay fp32.
+cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t /*mode*/) {
+  context(handle);
+  return CUBLAS_STATUS_SUCCESS;
+}
+
 cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t stream) {
   context(handle) = {.stream = stream, .workspace = nullptr};
   return CUBLAS_STATUS_SUCCESS;

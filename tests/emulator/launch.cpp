@@ -141,3 +141,12 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
                  .ptxVersion = compiled_architecture()};
   return cudaSuccess;
 }
+
+// As if registers were the limit, and each thread had 168.
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel,
+                                                          int threads, size_t /*shared_bytes*/) {
+  using namespace hyperclr::emulator;
+  require(threads <= max_block_threads(kernel), "occupancy: more threads than the kernel allows");
+  *blocks = 65536 / (168 * threads);
+  return cudaSuccess;
+}

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 #include <utility>
 #include <vector>
 
+#include "tests/emulator/block.h"
 #include "tests/emulator/memory.h"
 
 namespace hyperclr::emulator {
@@ -22,13 +24,18 @@ using Queue = std::vector<std::shared_ptr<const Work>>;
 
 using namespace hyperclr::emulator;
 
-struct CUgraph_st {
-  Queue nodes;
+struct CUgraphNode_st {
+  std::shared_ptr<const Work> work;
+  std::vector<cudaGraphNode_t> after;
+  size_t number;  // in its graph
 };
 
-struct CUgraphExec_st {
-  Queue nodes;
+struct CUgraph_st {
+  std::vector<std::shared_ptr<CUgraphNode_st>> nodes;
+  std::vector<cudaGraphNode_t> ends;  // that the next captured work waits for
 };
+
+struct CUgraphExec_st : CUgraph_st {};
 
 struct CUstream_st {
   bool blocking = true;
@@ -55,10 +62,26 @@ Queue& pending(cudaStream_t stream) {
   return resolve(stream).blocking ? default_stream.pending : stream->pending;
 }
 
-Queue& destination(cudaStream_t stream) {
-  require(stream != nullptr || captured_here == nullptr,
-          "work on the default stream during capture would be left out of the graph");
-  return is_capturing(stream) ? stream->capture->nodes : pending(stream);
+// The nodes in any order, each as early as its edges allow. So a node often runs before all that it
+// does not wait for, which is what exposes a missing edge.
+Queue in_shuffled_order(const CUgraph_st& graph) {
+  Queue queue;
+  std::vector<bool> queued(graph.nodes.size());
+  const auto add = [&](const auto& self, const CUgraphNode_st& node) -> void {
+    if (queued[node.number]) return;
+    queued[node.number] = true;
+    std::vector<int> earlier;
+    for (const CUgraphNode_st* other : node.after)
+      earlier.push_back(static_cast<int>(other->number));
+    scramble(earlier);
+    for (const int other : earlier) self(self, *graph.nodes[other]);
+    queue.push_back(node.work);
+  };
+  std::vector<int> order(graph.nodes.size());
+  std::iota(order.begin(), order.end(), 0);
+  scramble(order);
+  for (const int number : order) add(add, *graph.nodes[number]);
+  return queue;
 }
 
 void drain(Queue& queue) {
@@ -75,7 +98,13 @@ void drain(Queue& queue) {
 
 void enqueue(cudaStream_t stream, Origin origin, std::function<void()> run) {
   const auto lock = lock_device();
-  destination(stream).push_back(std::make_shared<Work>(Work{std::move(origin), std::move(run)}));
+  require(stream != nullptr || captured_here == nullptr,
+          "work on the default stream during capture would be left out of the graph");
+  const auto work = std::make_shared<Work>(Work{std::move(origin), std::move(run)});
+  if (!is_capturing(stream)) return pending(stream).push_back(work);
+  auto& [nodes, ends] = *stream->capture;
+  nodes.push_back(std::make_shared<CUgraphNode_st>(CUgraphNode_st{work, ends, nodes.size()}));
+  ends = {nodes.back().get()};
 }
 
 bool is_capturing(cudaStream_t stream) {
@@ -127,6 +156,18 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return cudaSuccess;
 }
 
+// Work never ends between two calls, so each question lets the oldest piece of it run.
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  const auto lock = lock_device();
+  forbid_during_capture("cudaStreamQuery");
+  Queue& queue = pending(stream);
+  if (queue.empty()) return cudaSuccess;
+  Queue oldest{queue.front()};
+  queue.erase(queue.begin());
+  drain(oldest);
+  return cudaErrorNotReady;
+}
+
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
   const auto lock = lock_device();
   forbid_during_capture("cudaStreamBeginCapture");
@@ -134,6 +175,34 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*
   require(!is_capturing(stream), "cudaStreamBeginCapture during another thread's capture");
   stream->capture = std::make_unique<CUgraph_st>();
   captured_here = stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                     unsigned long long* /*id*/, cudaGraph_t* graph,
+                                     const cudaGraphNode_t** dependencies,
+                                     const cudaGraphEdgeData** /*edge_data*/, size_t* count) {
+  *status = is_capturing(stream) ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+  if (*status == cudaStreamCaptureStatusNone) return cudaSuccess;
+  *graph = stream->capture.get();
+  *dependencies = stream->capture->ends.data();
+  *count = stream->capture->ends.size();
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t* dependencies,
+                                                const cudaGraphEdgeData* edge_data, size_t count,
+                                                unsigned flags) {
+  require(is_capturing(stream), "cudaStreamUpdateCaptureDependencies outside a capture");
+  require(edge_data == nullptr && flags == cudaStreamSetCaptureDependencies,
+          "cudaStreamUpdateCaptureDependencies: only setting plain edges is emulated");
+  auto& [nodes, ends] = *stream->capture;
+  ends.assign(dependencies, dependencies + count);
+  for (const CUgraphNode_st* node : ends) {
+    require(node->number < nodes.size() && nodes[node->number].get() == node &&
+                std::ranges::count(ends, node) == 1,
+            "cudaStreamUpdateCaptureDependencies: a node is repeated, or of another graph");
+  }
   return cudaSuccess;
 }
 
@@ -155,7 +224,7 @@ cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t*
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
                                           unsigned long long flags) {
   require(graph != nullptr && flags == 0, "cudaGraphInstantiateWithFlags: no graph, or flags");
-  *executable = new CUgraphExec_st{graph->nodes};
+  *executable = new CUgraphExec_st{*graph};
   return cudaSuccess;
 }
 
@@ -163,7 +232,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
   const auto lock = lock_device();
   require(executable != nullptr, "cudaGraphLaunch: no graph");
   require(!is_capturing(stream), "cudaGraphLaunch during capture");
-  std::ranges::copy(executable->nodes, std::back_inserter(destination(stream)));
+  std::ranges::copy(in_shuffled_order(*executable), std::back_inserter(pending(stream)));
   return cudaSuccess;
 }
 

@@ -22,7 +22,7 @@ class Blended : public OnDevice {
  protected:
   std::vector<float> scores(const Model& model, Query query) {
     std::vector<float> row;
-    Scorer({*device, model}, log, {&query, 1}, Scorer::Targets::none)
+    Scorer({*device, model}, log, {&query, 1}, Scorer::Task{.ranks = false})
         .for_each_query([&](size_t, auto all) { row.assign(all.begin(), all.end()); });
     return row;
   }

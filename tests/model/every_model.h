@@ -21,6 +21,7 @@ inline void assign_if_read(Settings& settings, const std::string& assignments) {
 inline Settings small_model(std::string_view name, const std::string& assignments = {}) {
   Settings settings = model_named(name).preset;
   assign_if_read(settings, kSmall + assignments);
+  settings.lr.choose(0.003);
   settings.dropout.choose(0.5);
   settings.prior_weight.choose(0.4);
   return settings;

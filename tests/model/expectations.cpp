@@ -107,7 +107,7 @@ void expect_epoch(Device& device, const Settings& settings, const Histories& log
 std::vector<float> scores_of(Device& device, const Model& model, const Histories& log,
                              Query query) {
   std::vector<float> row;
-  Scorer({device, model}, log, {&query, 1}, Scorer::Targets::none)
+  Scorer({device, model}, log, {&query, 1}, Scorer::Task{.ranks = false})
       .for_each_query([&](size_t, auto all) { row.assign(all.begin(), all.end()); });
   return row;
 }

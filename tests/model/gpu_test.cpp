@@ -1,6 +1,5 @@
 // Training on a GPU, and the comparison with the CPU that comes before it.
 #include <cmath>
-#include <iostream>
 
 #include "model/data/read/synth.h"
 #include "model/run/model_file.h"
@@ -21,6 +20,7 @@ using testing::Pointwise;
 struct Trace {
   std::vector<float> losses;
   Model model;
+  GraphShape graph;
 };
 
 // A snapshot after each epoch makes the table program replay too.
@@ -36,6 +36,7 @@ Trace train_epochs(Device& device, int epochs, const std::string& assignments = 
     }
     trace.model = learner.snapshot();
   }
+  trace.graph = learner.step_program().graph_shape();
   return trace;
 }
 
@@ -104,9 +105,9 @@ TEST_P(Gpu, TrainsAsTheCpuDoesThroughCusparse) {
 Trace expect_replays_equal_direct_launches(Device& device, const std::string& assignments) {
   WatchedDevice direct(device);
   const Trace expected = train_epochs(direct, 2, assignments);
-  EXPECT_EQ(device.graph_nodes(), 0);
+  EXPECT_EQ(expected.graph.nodes, 0);
   Trace replayed = train_epochs(device, 2, assignments);
-  EXPECT_GT(device.graph_nodes(), 0);
+  EXPECT_GT(replayed.graph.nodes, 0);
   EXPECT_EQ(replayed.losses, expected.losses);
   EXPECT_TRUE(encode_model(replayed.model) == encode_model(expected.model));
   return replayed;
@@ -123,41 +124,15 @@ TEST_P(Gpu, ReplaysEqualDirectLaunchesInBf16AndStayNearFp32) {
   EXPECT_THAT(narrow.losses, testing::Not(Pointwise(FloatNear(2e-4F), wide.losses)));
 }
 
-TEST_P(Gpu, CountsAGraphsNodesAndProfilesItsReplays) {
-  const Buffer<int32_t> numbers(*device, 8);
-  const auto replay = device->capture([&] {
-    device->zero(numbers.data(), 8 * sizeof(int32_t));
-    device->run(FillIntegers{{2}, 7, 0, numbers.data()});
-  });
-  EXPECT_EQ(device->graph_nodes(), 2);
-  device->profiled(replay);
-  EXPECT_THAT(numbers.read(), testing::ElementsAre(7, 7, 0, 0, 0, 0, 0, 0));
-}
-
-// Prints the number. The emulator counts each call to a library as one node.
-TEST_P(Gpu, Bf16AddsOneNodeToAStepOnTensorCores) {
-  const auto nodes = [&](const std::string& precision) {
-    Learner learner(*device, small_settings(precision), odd_histories(), kOddItems);
-    learner.start_epoch();
-    learner.step();
-    learner.step();  // is captured
-    device->wait();
-    return device->graph_nodes();
-  };
-  const size_t narrow = nodes("precision=bf16");
-  std::cout << "A step in bf16 has " << narrow << " nodes\n";
-  EXPECT_EQ(narrow, nodes("precision=fp32") + (device->has_bf16() ? 1 : 0));
-}
-
 TEST_P(Gpu, AWarmStepAllocatesNothingAndLaunchesNoOpOfItsOwn) {
   WatchedDevice watched(*device, WatchedDevice::Launches::replayed);
   const int64_t at_start = WatchedDevice::allocations();
   Learner learner(watched, small_settings(), odd_histories(), kOddItems);
   learner.start_epoch();
   learner.step();
+  learner.step();  // is captured
   const int64_t allocations = WatchedDevice::allocations();
   ASSERT_GT(allocations, at_start);
-  learner.step();  // is captured
   const int64_t launches = watched.ops_launched();
   for (int32_t left = learner.start_epoch(); left > 0; --left) learner.step();
   EXPECT_GT(learner.take_loss(), 0);

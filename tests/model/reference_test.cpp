@@ -133,7 +133,7 @@ TEST_P(WholeModel, TablesScoresAndRanksMatchTheReference) {
       truth.scores(weights, tokens_of(log, windows), views, histories, settings.prior_weight);
 
   const Integers negatives{29, 28, 26, 20, 17};
-  Scorer scorer({*device, model}, log, queries, Scorer::Targets::held_out);
+  Scorer scorer({*device, model}, log, queries, Scorer::Task{.ranks = true});
   const std::vector<Rank> ranks = scorer.rank_targets([&](int32_t, std::span<int32_t> slots) {
     std::ranges::fill(slots, -1);
     std::ranges::copy(negatives, slots.begin());

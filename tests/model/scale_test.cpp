@@ -2,6 +2,7 @@
 #include <numeric>
 #include <set>
 
+#include "kernels/cpu/control_groups.h"
 #include "model/data/graph_sizes.h"
 #include "model/data/log_shape.h"
 #include "model/data/read/synth.h"
@@ -151,6 +152,24 @@ TEST_F(Limits, OfAnOlderContainerAreAtTheTop) {
   put("sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n");
   put("sys/fs/cgroup/memory/memory.memsw.limit_in_bytes", "6000\n");
   EXPECT_EQ(memory_limits(folder).container, 6000);
+}
+
+TEST_F(Limits, OfCoresAreTheLeastQuotaAboveInEitherVersion) {
+  EXPECT_EQ(cpu::quota_of_cores(folder), std::nullopt);
+  put("proc/self/cgroup", "0::/job/task\n");
+  put("sys/fs/cgroup/job/task/cpu.max", "max 100000\n");
+  EXPECT_EQ(cpu::quota_of_cores(folder), std::nullopt);
+  put("sys/fs/cgroup/job/cpu.max", "250000 100000\n");
+  EXPECT_EQ(cpu::quota_of_cores(folder), 3);
+
+  put("proc/self/cgroup", "6:cpuset:/other\n5:cpu,cpuacct:/docker/1\n");
+  for (const std::string group : {"cpu,cpuacct", "cpu,cpuacct/docker"}) {
+    put("sys/fs/cgroup/" + group + "/cpu.cfs_quota_us", "-1\n");
+    put("sys/fs/cgroup/" + group + "/cpu.cfs_period_us", "50000\n");
+  }
+  EXPECT_EQ(cpu::quota_of_cores(folder), std::nullopt);
+  put("sys/fs/cgroup/cpu,cpuacct/docker/cpu.cfs_quota_us", "200000\n");
+  EXPECT_EQ(cpu::quota_of_cores(folder), 4);
 }
 
 TEST(MemoryCheck, NamesWhatIsFullAndTheLargestPartsFirst) {

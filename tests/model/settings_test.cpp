@@ -38,7 +38,7 @@ TEST(Settings, ARefusalSaysWhatIsAccepted) {
                 HasSubstr("dim must be a whole number from 16 to 512, not"));
   }
   EXPECT_THAT(refusal("dropout=1"), HasSubstr("a number from 0 to 0.99"));
-  EXPECT_THAT(refusal("lr=inf"), HasSubstr("lr must be a number"));
+  EXPECT_THAT(refusal("lr=inf"), HasSubstr("lr must be auto, or a number"));
   EXPECT_THAT(refusal("max_len=0"), HasSubstr("auto, or a whole number from 1 to 1024"));
   EXPECT_THAT(refusal("gate=maybe"), HasSubstr("true or false"));
   EXPECT_THAT(refusal("graph.weights=some"), HasSubstr("ifdg or mean_distance or none"));
@@ -167,6 +167,22 @@ TEST(AutoSettings, BatchesAndTheAverageFollowTheSizeOfTheLog) {
   const Settings tiny = chosen_for(users_with(2, 3));
   EXPECT_EQ(tiny.batch_tokens, tiny.max_len);
   EXPECT_EQ(tiny.ema, 0);
+}
+
+TEST(AutoSettings, ABatchThatFillsAGpuHasAFasterRateAndMorePatience) {
+  const auto chosen = [](int32_t filling, const char* assignments = "", int64_t tokens = 200'000) {
+    const Settings settings =
+        choose_settings(settings_with(assignments),
+                        {.events = tokens, .tokens = tokens, .items = 20'000}, {}, filling);
+    return std::tuple(settings.batch_tokens.value, settings.lr.value, settings.patience.value);
+  };
+  EXPECT_EQ(chosen(0), std::tuple(768, 0.003, 2));
+  EXPECT_EQ(chosen(16 * 40), std::tuple(768, 0.003, 2));
+  EXPECT_EQ(chosen(16 * 132), std::tuple(2112, 0.0035, 4));
+  EXPECT_EQ(chosen(16 * 170), std::tuple(2112, 0.0035, 4));
+  EXPECT_EQ(chosen(16 * 132, "batch_tokens=1000"), std::tuple(1000, 0.003, 2));
+  EXPECT_EQ(chosen(16 * 132, "lr=0.01"), std::tuple(2112, 0.01, 4));
+  EXPECT_EQ(chosen(16 * 132, "", 3'200'000), std::tuple(3200, 0.003, 2));
 }
 
 TEST(AutoSettings, DropoutFallsAsItemsGetMoreEvents) {

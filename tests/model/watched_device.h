@@ -45,9 +45,11 @@ class WatchedDevice final : public Device {
   void in_range(const char* name, const std::function<void()>& launches) override {
     inner_.in_range(name, launches);
   }
-  std::function<void()> capture(std::function<void()> launches) override {
-    return launches_ == Launches::replayed ? inner_.capture(launches) : launches;
+  Replay capture(std::function<void()> launches) override {
+    if (launches_ == Launches::direct) return {launches};
+    return inner_.capture(inner_.is_gpu() ? [&] { with_scratch_apart(launches); } : launches);
   }
+  void fence() override { inner_.fence(); }
 
  private:
   struct Relay;

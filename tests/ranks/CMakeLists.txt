@@ -40,7 +40,7 @@ function(add_rank_test name ranks program filter)
     SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "${environment};${ARGN}")
 endfunction()
 
-set(on_cpu -*cuda*:Stranded.*)
+set(on_cpu -*cuda*:Stranded.*:BrokenNetwork.*)
 add_rank_test(two_on_loopback 2 hyperclr_rank_tests ${on_cpu} OMPI_MCA_btl=self,tcp)
 add_rank_test(three 3 hyperclr_rank_tests ${on_cpu})
 add_rank_test(cuda 2 hyperclr_rank_tests *cuda*)
@@ -49,6 +49,7 @@ add_rank_test(emulated 2 hyperclr_emulated_rank_tests *cuda*
 add_rank_test(three_emulated 3 hyperclr_emulated_rank_tests *Variant*cuda*
   HYPERCLR_EMULATOR_GPUS=3 HYPERCLR_REQUIRE_GPU=1)
 add_rank_test(one_gpu_for_two 2 hyperclr_emulated_rank_tests *TooFewGpus* HYPERCLR_EMULATOR_GPUS=1)
+add_rank_test(broken_network 2 hyperclr_emulated_rank_tests BrokenNetwork.* HYPERCLR_EMULATOR_GPUS=2)
 add_rank_test(stranded 2 hyperclr_rank_tests Stranded.*)
 set_tests_properties(ranks.stranded PROPERTIES PASS_REGULAR_EXPRESSION "rank 1: no good")
 

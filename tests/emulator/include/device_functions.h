@@ -13,6 +13,7 @@
 #define __global__
 #define __device__
 #define __host__
+#define __grid_constant__
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
@@ -54,11 +55,19 @@ T __shfl_xor_sync(unsigned mask, T value, int lane_mask, int width = 32) {
   return std::bit_cast<T>(meet_lanes(WarpOp::shuffle_xor, mask, bits, lane_mask, width));
 }
 
+// The lanes that hold the same value. Only whole warps are emulated.
+unsigned __match_any_sync(unsigned mask, int value);
+
+inline int __popc(unsigned bits) { return std::popcount(bits); }
+
 // Blocks run one at a time, so every write is already visible.
 inline void __threadfence() {}
 
 // Threads take turns only at barriers and shuffles, so a plain update is atomic.
 inline unsigned atomicAdd(unsigned* at, unsigned value) { return std::exchange(*at, *at + value); }
+inline unsigned atomicInc(unsigned* at, unsigned most) {
+  return std::exchange(*at, *at >= most ? 0 : *at + 1);
+}
 inline int atomicMin(int* at, int value) { return std::exchange(*at, value < *at ? value : *at); }
 inline unsigned atomicOr(unsigned* at, unsigned value) { return std::exchange(*at, *at | value); }
 inline unsigned long long atomicAdd(unsigned long long* at, unsigned long long value) {

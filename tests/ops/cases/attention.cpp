@@ -70,6 +70,30 @@ void attention(Trial& t, const AttentionShape& shape) {
   if (shape.paired) t.expect_gradients(formula, dy, {{pairs, dpairs}});
 }
 
+// The window lies across the bounds of tiles in another way after each number of tokens.
+void same_wherever_it_lies(Trial& t) {
+  constexpr int kLength = 50, kDim = 24;
+  const Dense window = t.random(kLength, 3 * kDim, 3);
+  std::vector<double> first;
+  for (const int before : {1, 13, 32, 45}) {
+    const Packed packed(t, {before, kLength});
+    const Dense qkv = reference::tabulate(packed.tokens, 3 * kDim, [&](int r, int c) {
+      return r < before ? 1 : window[r - before][c];
+    });
+    const Tensor y = t.output(packed.tokens, kDim);
+    t.run(Attention{.packing = packed.packing,
+                    .heads = 2,
+                    .max_len = kLength,
+                    .qkv = t.input(qkv),
+                    .y = y,
+                    .log_totals = t.output(packed.tokens, 2)});
+    const Dense found = t.read(y);
+    const std::vector own(found.values.end() - int64_t{kLength} * kDim, found.values.end());
+    if (first.empty()) first = own;
+    Trial::require(own == first, "a window's bits do not depend on those before it");
+  }
+}
+
 }  // namespace
 
 // A GPU's tiles hold 32 tokens, and the CPU's strips 24.
@@ -87,6 +111,7 @@ Cases attention_cases() {
       {"attention/dim_512", attention, {{3, 2}, 512, 2}},
       {"attention/on_tile_bounds", attention, {{32, 24, 8, 48, 16}, 16, 1}},
       {"attention/across_tiles", attention, {{31, 101, 2}, 16, 2}},
+      {"attention/wherever_it_lies", same_wherever_it_lies},
       {"attention/longest_window", attention, {{kLongestWindow}, 8, 1}},
       {"attention/dropout",
        attention,

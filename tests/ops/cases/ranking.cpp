@@ -1,6 +1,7 @@
 #include "tests/reference/ranking.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "tests/ops/inputs.h"
 #include "tests/ops/table.h"
@@ -232,6 +233,35 @@ void special_ranks(Trial& t) {
   t.expect(ranks, wanted);
 }
 
+struct BestShape {
+  int items;
+  int k;
+  int distinct_scores;  // of which one is impossible
+};
+
+void select_best(Trial& t, const BestShape& shape) {
+  constexpr int kRows = 3;
+  const auto [items, k, distinct_scores] = shape;
+  Dense scores(kRows, items);
+  Integers wanted;
+  for (int r = 0; r < kRows; ++r) {
+    std::vector<std::pair<float, int>> ranked;
+    for (int item = 0; item < items; ++item) {
+      const int level = t.below(distinct_scores);
+      scores[r][item] = level == 0 ? reference::kRuledOut : level - 3;
+      if (level > 0) ranked.emplace_back(3 - level, item);
+    }
+    std::ranges::sort(ranked);
+    ranked.resize(k, {INFINITY, -1});
+    for (const auto& [negated, item] : ranked) {
+      wanted.insert(wanted.end(), {item, std::bit_cast<int>(0 - negated)});
+    }
+  }
+  const auto best = t.blank<SelectBest::Entry>(kRows, k);
+  t.run(SelectBest{t.rows(kRows), t.input(scores), best});
+  t.expect(best, wanted);
+}
+
 }  // namespace
 
 Cases ranking_cases() {
@@ -256,6 +286,9 @@ Cases ranking_cases() {
       {"rank/ties", rank_targets, {203, 99, 6}},
       {"rank/long_rows", rank_targets, {1101, 300, 1024}},
       {"rank/misses_and_nan", special_ranks},
+      {"select_best/fewer_than_wanted", select_best, {.items = 12, .k = 20, .distinct_scores = 4}},
+      {"select_best/ties", select_best, {1100, 64, 30}},
+      {"select_best/long_rows", select_best, {70'000, 10, 1 << 20}},
   };
 }
 

@@ -26,7 +26,7 @@ void distinct(Trial& t, const KeyShape& shape) {
                                 : static_cast<int>(std::ranges::find(found, key) - found.begin()));
     }
     const List<int> renamed = t.blank<int>(rows, width), reach = t.blank<int>(1);
-    op.parts[op.part_count++] = {{t.rows(rows), t.list(keys, width)}, renamed, reach};
+    op.lists.parts[op.lists.count++] = {{t.rows(rows), t.list(keys, width)}, renamed, reach};
     wanted.emplace_back(renamed, numbers);
     wanted.emplace_back(reach, Integers{count(found)});
   }

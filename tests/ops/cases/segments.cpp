@@ -122,9 +122,10 @@ Cases segment_cases() {
       {"group/keys_fill_their_bits", group, {211, 3, 16}},
       {"group/negative_keys", group, {.rows = 100, .width = 3, .key_count = 7, .lowest_key = -2}},
       {"group/extra_keys", group, {37, 3, 11, -1, true}},
+      {"group/keys_fill_their_blocks", group, {700, 3, 512, -2, true}},
       // So many that a GPU sorts them.
-      {"group/many_entries", group, {3500, 3, 16}},
-      {"group/many_extra_keys", group, {2600, 3, 700, -2, true}},
+      {"group/many_entries", group, {11'000, 3, 16}},
+      {"group/many_extra_keys", group, {8300, 3, 700, -2, true}},
       {"segment_sum/one_entry", segment_sum, {{1}, 16}},
       {"segment_sum/all_empty", segment_sum, {{0, 0, 0}, 16}},
       {"segment_sum/hubs", segment_sum, {hubs, 72}},

@@ -1,7 +1,7 @@
-# Proof that the op tests can fail. Each fault is planted in a copy of FILE, and only SOURCE, which
+# Proof that the tests can fail. Each fault is planted in a copy of FILE, and only SOURCE, which
 # is FILE or includes it, is compiled again. Its object then hides the one in the emulated library.
 function(plant_fault name)
-  cmake_parse_arguments(PARSE_ARGV 1 fault "" "FILE;SOURCE;TEXT;BECOMES;CASES;SYMPTOM" "")
+  cmake_parse_arguments(PARSE_ARGV 1 fault "" "FILE;SOURCE;TEXT;BECOMES;CASES;MODEL_CASES;SYMPTOM" "")
   set(tree ${CMAKE_CURRENT_BINARY_DIR}/${name})
   set(original ${PROJECT_SOURCE_DIR}/${fault_FILE})
   set(copy ${tree}/${fault_FILE})
@@ -20,14 +20,22 @@ function(plant_fault name)
   set_source_files_properties(${source} PROPERTIES LANGUAGE CXX)
 
   set(program hyperclr_fault_${name})
-  add_executable(${program} ../emulated_main.cpp ${source})
+  if(fault_MODEL_CASES)
+    add_executable(${program} ../../model/emulated_main.cpp ${source})
+    target_link_libraries(${program} PRIVATE hyperclr_model_cases)
+    set(cases ${fault_MODEL_CASES})
+  else()
+    add_executable(${program} ../emulated_main.cpp ${source})
+    target_link_libraries(${program} PRIVATE hyperclr_op_table)
+    set(cases cuda.${fault_CASES})
+  endif()
   target_include_directories(${program} BEFORE PRIVATE ${tree})
   target_compile_options(${program} PRIVATE -O1)
-  target_link_libraries(${program} PRIVATE hyperclr_op_table hyperclr_emulated_cuda)
+  target_link_libraries(${program} PRIVATE hyperclr_emulated_cuda)
   set_target_properties(${program} PROPERTIES
     EXPORT_COMPILE_COMMANDS OFF RUNTIME_OUTPUT_DIRECTORY ${tree})
   add_test(NAME ops.catches_${name}
-    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${program}> -DCASES=cuda.${fault_CASES}
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${program}> -DCASES=${cases}
             -DSYMPTOM=${fault_SYMPTOM} -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_failure.cmake)
 endfunction()
 
@@ -61,3 +69,11 @@ plant_fault(host_read
   BECOMES "multiply(y, op.rows.size(),"
   CASES product/*
   SYMPTOM "emulated GPU fault: host access to device memory")
+
+# The weights' gradient no longer waits for the gradient that it reads.
+plant_fault(missing_edge
+  FILE kernels/product/cuda.cu
+  TEXT "uses.own(task.rows, task.x, task.g)"
+  BECOMES "uses.own(task.rows, task.x)"
+  MODEL_CASES Branches.*cuda_hyperclr
+  SYMPTOM "a replay differs from direct launches")
