@@ -157,14 +157,15 @@ run_stage() {
   if [[ -n $missing ]]; then
     verdict="skipped: there is no $missing"
   else
+    : "${first:=$1}"
     printf '\n=== %s\n' "$1"
-    timeout --kill-after 5 "$limit" bash -ec "$1" 2>&1 | tee "$results/$1.log"
+    timeout --signal KILL "$limit" bash -ec "$1" 2>&1 | tee "$results/$1.log"
     case ${PIPESTATUS[0]} in
       0) verdict=passed ;;
       124 | 137) verdict='FAILED: out of time' ;;
       *) verdict=FAILED ;;
     esac
-    [[ $verdict != *time || $limit -lt $left || $1 == "${stages[0]}" ]] || verdict=unfinished
+    [[ $verdict != *time || $limit -lt $left || $1 == "$first" ]] || verdict=unfinished
   fi
   printf '%4d s  %s\n' $((SECONDS - started)) "$verdict" >"$results/$1.verdict"
 }
@@ -216,7 +217,7 @@ if [[ " ${stages[*]} " =~ \ (libtorch|compiled|peers)\  && -z $(missing_for libt
   timeout "$deadline" "$pack/bench/peers/build.sh" "$pack/build/peers" &>"$work/build.log" &
 fi
 
-status=0
+status=0 first=''
 for stage in "${stages[@]}"; do
   [[ $stage =~ ^(ops|model|train|timings)$ ]] || wait
   ((SECONDS < deadline)) || break

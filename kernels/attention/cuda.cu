@@ -79,7 +79,10 @@ struct Softmax {
 #pragma unroll
     for (int i = 0; i < Tile::kEach; ++i) {
       float most = top[i];
-      for (float& s : scores.at[i]) most = fmaxf(most, floorf(s *= kLog2OfE));
+      for (float& s : scores.at[i]) {
+        s = __fmul_rn(s, kLog2OfE);  // or the compiler might fuse it into a sum in some places only
+        most = fmaxf(most, floorf(s));
+      }
       most = Tile::across_row(most, Max{});
       for (float& s : scores.at[i]) {
         s = s == kImpossible ? 0 : doubled(exp2f(s - floorf(s)), floorf(s) - most);

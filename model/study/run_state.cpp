@@ -14,10 +14,13 @@ using Json = nlohmann::ordered_json;
 
 // What decides a run's result. A setting that the log decides counts as what it became. One that
 // training or the device decides counts as it was given.
-Json deciding_settings(const Settings& asked, const Settings& became, const Dataset& data) {
+Json deciding_settings(const Settings& asked, const Settings& became, const Dataset& data,
+                       int32_t filling_rows) {
   const auto chosen = [&](const Settings& settings) {
-    return settings_json(with_device_settings(
-        choose_settings(settings, shape_of(data.log.histories, data.split)), Settings{}));
+    return settings_json(
+        with_device_settings(choose_settings(settings, shape_of(data.log.histories, data.split),
+                                             Precision::fp32, filling_rows),
+                             Settings{}));
   };
   Json values = chosen(became);
   const Json open = chosen(asked);
@@ -35,8 +38,11 @@ std::string difference_of(const JobRecord& found, const Settings& became, const 
   if (found.events && found.events->split != events.split) return "has another split";
   if (found.request.refit) return phrase("was trained without `refit=false`");
   if (!found.started_from.empty()) return phrase("began with `init_from`");
-  const Json has = deciding_settings(found.request.settings, became, data);
-  const Json needs = deciding_settings(wanted, wanted, data);
+  // A GPU may have chosen a larger batch, and other settings to suit.
+  const int32_t filling =
+      found.request.settings.batch_tokens.chosen ? 0 : became.batch_tokens.value;
+  const Json has = deciding_settings(found.request.settings, became, data, filling);
+  const Json needs = deciding_settings(wanted, wanted, data, filling);
   for (const auto& [key, value] : needs.items()) {
     if (has.at(key) != value) {
       return fmt::format("has {}={}, not {}", key, has[key].dump(), value.dump());

@@ -34,12 +34,15 @@ expect '^A step +[0-9.]+ ms$'
 expect '^  its test NDCG@10 +0\.[0-9]+$'
 expect '^  nodes +not measured$'
 
-# The model's tests come next, and stand in for any stage that takes too long.
-printf '#!/bin/bash\nwhile :; do :; done\n' >"$jail$work/pack/bin/hyperclr_model_tests"
-check --deadline 2 libtorch model
+# The model's tests come next, and stand in for any stage that hangs.
+printf '#!/bin/bash\ntrap : TERM\nwhile :; do :; done\n' >"$jail$work/pack/bin/hyperclr_model_tests"
+printf '#!/bin/bash\n' | tee "$jail$work"/pack/bin/hyperclr_{train,bench_kernels}
+check --deadline 3 libtorch model && exit 1
 expect '^libtorch .* skipped: there is no PyTorch'
+expect '^model +[0-9] s  FAILED: out of time'
+check --deadline 3 kernels model
 expect '^model +[0-9] s  unfinished'
-printf '#!/bin/bash\n' | tee "$jail$work"/pack/bin/hyperclr_{model_tests,train,bench_kernels}
+printf '#!/bin/bash\n' >"$jail$work/pack/bin/hyperclr_model_tests"
 check
 expect '^model +[0-9] s  passed'
 expect '^A step +[0-9.]+ ms$'

@@ -109,6 +109,24 @@ TEST_F(Studies, TakeATrainersRunForTheirOwnAndRepeatNothing) {
   EXPECT_EQ(contents(folder / "study/summary.csv"), summary);
 }
 
+TEST_F(Studies, TakeARunWhoseBatchAGpuChose) {
+  ASSERT_EQ(synth("--users 100 --items 60 --events 27000"), 0) << err;
+  const std::string tiny =
+      "demo.csv --epochs 1 --set dim=16 --set max_len=4 --set layers=1 --set heads=1 "
+      "--set gate=false --set gat.layers=0 --set contrast.weight=0 --set negatives=8 ";
+  ASSERT_EQ(run_in_folder("env", "HYPERCLR_EMULATOR_SMS=132 " HYPERCLR_PROGRAMS
+                                 "/hyperclr_emulated_train " +
+                                     tiny + "--no-refit --out study/runs/hyperclr/seed-1"),
+            0)
+      << err;
+  EXPECT_THAT(err, HasSubstr("batch_tokens=896"));
+  EXPECT_EQ(run_in_folder(HYPERCLR_PROGRAMS "/hyperclr_study",
+                          tiny + "--compare hyperclr --seeds 1 --device cpu --out study"),
+            0)
+      << err;
+  EXPECT_THAT(err, HasSubstr("has already finished"));
+}
+
 TEST_F(Studies, TakeNoRunOfOtherDataOrSettings) {
   const std::string sweep = "--sweep lr=0.02,0.01 --seeds 1 ";
   ASSERT_EQ(study("--sweep lr=0.01 --seeds 1"), 0) << err;

@@ -77,6 +77,8 @@ inline unsigned long long atomicOr(unsigned long long* at, unsigned long long va
   return std::exchange(*at, *at | value);
 }
 
+inline float __fmul_rn(float x, float y) { return x * y; }
+
 // The fast intrinsics keep their flaws: an error that grows with |x|, and no huge divisors.
 inline float __expf(float x) noexcept { return std::exp2(x * 1.442695041F); }
 inline float __fdividef(float x, float y) { return std::abs(y) > 0x1p126F ? x * (0 / y) : x / y; }
