@@ -29,7 +29,8 @@ int32_t batch_size(int64_t tokens, int64_t usual) {
   return static_cast<int32_t>(std::min<int64_t>(round_up<int64_t>(size, 64), 16384));
 }
 
-// 0 up to 32 events an item, and 1 from 128 on. A dense log overfits less, and gains for longer.
+// 0 up to 32 events an item, and 1 from 128 on. A dense log overfits less, supports sharper
+// predictions, and gains for longer.
 double density(const LogShape& log) {
   return std::clamp(std::log2(static_cast<double>(log.events) / log.items / 32) / 2, 0., 1.);
 }
@@ -81,6 +82,7 @@ Settings choose_settings(Settings settings, const LogShape& log, Precision faste
 
   settings.negatives.choose(negatives(settings, log));
   settings.dropout.choose(std::round(35 - 15 * density(log)) / 100);
+  settings.loss_scale.choose(std::round(100 + 40 * density(log)) / 10);
   settings.graph_max_neighbours.choose(log.items > 100'000 ? 128 : 256);  // for memory's sake
   if (filled > usual) {  // an epoch then has fewer steps, and costs little
     settings.patience.choose(std::max(patience(log), 4));

@@ -102,7 +102,7 @@ struct Settings {
 
   Loss loss = Loss::softmax;
   Similarity loss_logits = Similarity::cosine;
-  double loss_scale = 10;
+  Auto<double> loss_scale;
   int32_t loss_targets = 3;
   double loss_decay = 0.3;
   bool loss_hide_seen = true;

@@ -22,6 +22,7 @@ inline Settings small_model(std::string_view name, const std::string& assignment
   Settings settings = model_named(name).preset;
   assign_if_read(settings, kSmall + assignments);
   settings.lr.choose(0.003);
+  settings.loss_scale.choose(10);
   settings.dropout.choose(0.5);
   settings.prior_weight.choose(0.4);
   return settings;

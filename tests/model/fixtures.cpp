@@ -19,6 +19,7 @@ Settings settings_with(const std::string& assignments, std::string_view model) {
 Settings small_settings(const std::string& assignments, std::string_view model) {
   Settings settings = settings_with(kSmall + assignments, model);
   settings.lr.choose(0.003);
+  settings.loss_scale.choose(10);
   settings.dropout.choose(0.5);
   settings.graph_max_neighbours.choose(128);
   settings.attention_dropout = 0.2;

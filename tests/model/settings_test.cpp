@@ -185,11 +185,14 @@ TEST(AutoSettings, ABatchThatFillsAGpuHasAFasterRateAndMorePatience) {
   EXPECT_EQ(chosen(16 * 132, "", 3'200'000), std::tuple(3200, 0.003, 2));
 }
 
-TEST(AutoSettings, DropoutFallsAsItemsGetMoreEvents) {
+TEST(AutoSettings, DropoutFallsAndLogitsSharpenAsItemsGetMoreEvents) {
   // Each user has the same items, so an item has as many events as there are users.
   EXPECT_EQ(chosen_for(users_with(10, 4)).dropout, 0.35);
   EXPECT_EQ(chosen_for(users_with(64, 4)).dropout, 0.28);
   EXPECT_EQ(chosen_for(users_with(5000, 4)).dropout, 0.2);
+  EXPECT_EQ(chosen_for(users_with(10, 4)).loss_scale, 10);
+  EXPECT_EQ(chosen_for(users_with(64, 4)).loss_scale, 12);
+  EXPECT_EQ(chosen_for(users_with(5000, 4)).loss_scale, 14);
 }
 
 TEST(AutoSettings, SmallAndDenseLogsTrainOnForLessGain) {
