@@ -71,6 +71,7 @@ Queue in_shuffled_order(const CUgraph_st& graph) {
     if (queued[node.number]) return;
     queued[node.number] = true;
     std::vector<int> earlier;
+    earlier.reserve(node.after.size());
     for (const CUgraphNode_st* other : node.after)
       earlier.push_back(static_cast<int>(other->number));
     scramble(earlier);
