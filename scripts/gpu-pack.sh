@@ -5,7 +5,7 @@
 set -euo pipefail
 bin=$1 data=$2 pack=$3
 root=$(dirname "$0")/..
-most_mib=40
+most_mib=48
 
 for log in beauty.txt games.txt; do
   [[ -f $data/$log ]] || {
