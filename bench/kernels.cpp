@@ -185,6 +185,7 @@ class Bench {
     }
     workload.watched().before<Op>([](const Op&) {});
     workload.watched().after<Op>([](const Op&) {});
+    if (seconds == 0) return state.SkipWithError("skipped: this step does not run the op");
     state.counters = {{"GFLOP/s", total.operations / seconds / 1e9},
                       {"GB/s", total.bytes / seconds / 1e9},
                       {"of peak", floor / seconds}};
@@ -192,6 +193,7 @@ class Bench {
 
   // Both rounds of the forward pass.
   void time_hypergraph(benchmark::State& state, Workload& workload) {
+    workload.step();  // a snapshot overwrites the batch that the stage reads
     const Program& program = workload.program();
     const Stage& stage =
         *std::ranges::find(program.stages(), "hypergraph convolution", &Stage::name);
