@@ -67,47 +67,37 @@ struct ReadOutBackward {
   template <class Team>
   __device__ void row(Team team, int32_t r) const {
     const int32_t tokens = op.rows.size();
-    if (r < tokens) as_reader(team, r);
-    if (r >= op.rows.capacity && r - op.rows.capacity < tokens) as_read(team, r - op.rows.capacity);
-  }
-
-  template <class Team>
-  __device__ void as_reader(Team team, int32_t n) const {
-    const Readout& forward = op.forward;
-    const int width = op.dp.width;
-    Row<Quads> da;
-    Row<Quads> df;
-    for (int32_t t = forward.packing.begin(n); t <= n; ++t) {
-      const float dalpha = dot(team, op.dp[n], forward.x[t], width);
-      da.each(width, [&](At at, int q) {
-        const Quad s = opening(forward, at, n, t);
-        da.add(q, dalpha * s * (1.F - s));
-        df.add(q, dalpha * s);
-      });
+    if (r < tokens) gather<true>(team, r);
+    if (r >= op.rows.capacity && r - op.rows.capacity < tokens) {
+      gather<false>(team, r - op.rows.capacity);
     }
-    da.store(width, op.da[n], forward.f);
-    df.store(width, {op.df[n], false});
   }
 
-  template <class Team>
-  __device__ void as_read(Team team, int32_t t) const {
+  // Token i as n, which gives da and df, or as t, which gives db and dx.
+  template <bool AsN, class Team>
+  __device__ void gather(Team team, int32_t i) const {
     const Readout& forward = op.forward;
     const int width = op.dp.width;
-    Row<Quads> db;
-    Row<Quads> dx;
-    for (int32_t n = t, end = forward.packing.end(t); n < end; ++n) {
+    const int32_t end = AsN ? i + 1 : forward.packing.end(i);
+    Row<Quads> da_or_db;
+    Row<Quads> df_or_dx;
+    for (int32_t other = AsN ? forward.packing.begin(i) : i; other < end; ++other) {
+      const int32_t n = AsN ? i : other;
+      const int32_t t = AsN ? other : i;
       const float dalpha = dot(team, op.dp[n], forward.x[t], width);
       float alpha = 0;
-      db.each(width, [&](At at, int q) {
+      da_or_db.each(width, [&](At at, int q) {
         const Quad s = opening(forward, at, n, t);
-        db.add(q, dalpha * s * (1.F - s));
-        alpha += (at.load(forward.f) * s).fold(Add{});
+        da_or_db.add(q, dalpha * s * (1.F - s));
+        if (AsN) df_or_dx.add(q, dalpha * s);
+        if (!AsN) alpha += (at.load(forward.f) * s).fold(Add{});
       });
+      if (AsN) continue;
       alpha = team.join(alpha, Add{});
-      dx.each(width, [&](At at, int q) { dx.add(q, alpha * at.load(op.dp[n])); });
+      df_or_dx.each(width, [&](At at, int q) { df_or_dx.add(q, alpha * at.load(op.dp[n])); });
     }
-    db.store(width, op.db[t], forward.f);
-    dx.store(width, op.dx[t]);
+    da_or_db.store(width, AsN ? op.da[i] : op.db[i], forward.f);
+    df_or_dx.store(width, AsN ? Sink::Row{op.df[i], false} : op.dx[i]);
   }
 };
 
