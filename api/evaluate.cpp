@@ -1,4 +1,4 @@
-// A TrainedModel's scores beside popularity's, on its held-out events or on a newer log.
+// A TrainedModel's scores beside the simple rules', on its held-out events or on a newer log.
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -31,11 +31,12 @@ Json json_of(const RankerScores& ranker, std::span<const int32_t> cutoffs) {
 
 void note_counts(const TestSet& test, const Assessment& result, const Note& tell) {
   tell(fmt::format("Scored {} of {}.", counted(std::ssize(test.targets), "target"),
-                   counted(result.model.scores.users, "user")));
+                   counted(result.model.scores.full.users(), "user")));
   const auto note = [&](int64_t count, const char* what) {
     if (count > 0) tell(fmt::format("{}: {}", what, count));
   };
-  note(result.unknown_items, "Targets that count as misses, as the model does not know their item");
+  note(result.unknown_items,
+       "Targets that count as misses unless repeated, as the model does not know their item");
   note(result.unknown_histories, "Targets ranked by popularity, as no item before them is known");
   note(result.new_users, "Targets of new users, who have no embedding and get the average one");
   note(test.first_events, "Events that are no targets, being their users' first");
@@ -49,7 +50,8 @@ void write_ranks(const TestSet& test, const Assessment& result, std::ostream& ou
   const Histories& log = test.log.histories;
   out << "user,position,item,rank,popularity_rank,known\n";
   for (size_t t = 0; t < test.targets.size(); ++t) {
-    const auto [user, event, cold, known_as] = test.targets[t];
+    const auto [user, end, cold, known_as, ahead] = test.targets[t];
+    const int64_t event = end + ahead;
     out << fmt::format("{},{},{},{},{},{}\n", spreadsheet_cell(test.log.user_ids[user]),
                        event - log.offsets[user] + 1,
                        spreadsheet_cell(test.log.item_ids[log.items[event]]),
@@ -96,7 +98,11 @@ Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& mon
   const EarlierRun earlier = run.as_earlier();
   TestSet test = test_set_for(earlier, run.log.reading, options, monitor.note);
   const int32_t most = options.users > 0 ? options.users : run.model.settings.score_users;
-  UserSubset subset = subset_of_users(test.log, test.targets, most);
+  UserSubset subset =
+      subset_of_users(test.log, test.targets, most,
+                      run.model.protocol.by_moments && most != EvaluateOptions::kAllUsers
+                          ? run.model.settings.score_moments
+                          : Settings::kAll);
   test.targets = std::move(subset.targets);
   if (!subset.is_whole()) {
     monitor.note(phrase("Scoring {}; `users=all` scores every one", describe(subset)));
@@ -115,8 +121,9 @@ Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& mon
                    : "Seen items were not filtered out, so a repeated target can be a hit.");
 
   const Json report{{"targets", test.targets.size()},
-                    {"users", result.model.scores.users},
+                    {"users", result.model.scores.full.users()},
                     {"users_with_targets", subset.of_users},
+                    {"by_moments", run.model.protocol.by_moments},
                     {"filter_seen", filter_seen},
                     {"unknown_items", result.unknown_items},
                     {"unknown_histories", result.unknown_histories},
@@ -124,7 +131,8 @@ Report TrainedModel::evaluate(const EvaluateOptions& options, const Monitor& mon
                     {"first_events", test.first_events},
                     {"late_events", test.late_events},
                     {"model", json_of(result.model, options.cutoffs)},
-                    {"popularity", json_of(result.popularity, options.cutoffs)}};
+                    {"popularity", json_of(result.popularity, options.cutoffs)},
+                    {"rules", rules_json(result.rules)}};
   return {report.dump(2)};
 }
 

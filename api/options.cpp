@@ -48,7 +48,8 @@ ReadOptions over_remembered(const LogOptions& given, ReadOptions remembered) {
   choose(remembered.format, phrase("`format`"), given.format, format_names());
   choose(remembered.ties, phrase("`ties`"), given.ties, ties_names());
   choose(remembered.date_order, phrase("`date_order`"), given.date_order, date_order_names());
-  const Columns columns{given.user_column, given.item_column, given.time_column};
+  const Columns columns{given.user_column, given.item_column,   given.time_column,
+                        given.type_column, given.basket_column, given.quantity_column};
   if (columns != Columns{}) remembered.columns = columns;
   remembered.encoding = given.encoding.value_or(remembered.encoding);
   remembered.skip_bad_rows = given.skip_bad_rows.value_or(remembered.skip_bad_rows);
@@ -71,6 +72,8 @@ void amend_inputs(Request& request, const TrainOptions& options) {
   if (options.valid.empty() != options.test.empty()) {
     throw UsageError(phrase("`valid` and `test` go together; give both or neither"));
   }
+  const std::vector<std::string> targets =
+      options.target.empty() ? request.splitting.targets : options.target;
   if (!options.valid.empty()) {
     if (options.split)
       throw UsageError(phrase("`split` excludes `valid` and `test`; leave one out"));
@@ -79,6 +82,7 @@ void amend_inputs(Request& request, const TrainOptions& options) {
     request.splitting.test = options.test;
   }
   if (options.split) request.splitting = parse_split(*options.split);
+  request.splitting.targets = targets;
   if (!options.items.empty()) request.items = options.items;
   request.reading = over_remembered(options.reading, request.reading);
 }

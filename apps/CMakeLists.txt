@@ -10,7 +10,8 @@ file(GLOB shared CONFIGURE_DEPENDS cli/*.cpp)
 
 add_library(hyperclr_command STATIC ${shared})
 target_compile_definitions(hyperclr_command PRIVATE HYPERCLR_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hyperclr_command PUBLIC hyperclr_programs_api CLI11::CLI11 fmt::fmt)
+target_link_libraries(hyperclr_command PUBLIC hyperclr_programs_api CLI11::CLI11 fmt::fmt
+  nlohmann_json::nlohmann_json)
 
 foreach(source IN LISTS programs)
   cmake_path(GET source STEM program)

@@ -45,6 +45,7 @@ struct SplitCommand {
         ->required();
     command->add_flag("--overwrite", options.overwrite, "Replace files of those names");
     add_split_rule(*command, options.split);
+    add_target(*command, options.target);
     add_log_options(*command, options.reading);
     command->footer(
         "Example:\n  hyperclr_data split events.csv --out parts --split time:2024-03-12");

@@ -1,4 +1,4 @@
-// Scores a run beside popularity, on its held-out events or on a newer log.
+// Scores a run beside the simple rules, on its held-out events or on a newer log.
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -6,6 +6,7 @@
 #include "apps/cli/command.h"
 #include "apps/cli/device_options.h"
 #include "apps/cli/log_options.h"
+#include "apps/cli/score_table.h"
 #include "include/hyperclr/model.h"
 
 namespace hyperclr {
@@ -22,6 +23,7 @@ void print_table(const Json& report) {
                  report["popularity"][group][name].get<double>());
     }
   }
+  print_beside_rules(report["model"], report["rules"]);
 }
 
 struct EvalCommand {

@@ -39,12 +39,17 @@ struct RecommendCommand {
     auto* item = who->add_option_function<std::string>(
         "--similar", [this](const std::string& id) { similar = id; },
         "The items most like this one");
+    auto* basket = who->add_option("--together", request.together, "What else goes in this basket");
     user->type_name("ID");
     // An unbounded list would be taken apart again, and the id [1] would become 1.
-    history->type_name("ID...")->expected(1, kMostArguments)->allow_extra_args(false);
+    for (auto* ids : {history, basket}) {
+      ids->type_name("ID...")->expected(1, kMostArguments)->allow_extra_args(false);
+    }
     logs->type_name("LOG")->excludes(user, history);
     everyone->excludes(user, history, logs);
     item->type_name("ID")->excludes(user, history, logs, everyone);
+    basket->excludes(user, history, logs, everyone, item);
+    request.list.repeat_unknown = true;
 
     app.add_option("-k", request.list.k, "The length of each list")
         ->check(CLI::Range(1, INT32_MAX))
@@ -53,7 +58,7 @@ struct RecommendCommand {
     add_choice(app, "--seen", request.list.seen,
                {{"keep", SeenItems::keep}, {"drop", SeenItems::drop}},
                "The history's own items; by default, as the run's filter_seen says")
-        ->excludes(item);
+        ->excludes(item, basket);
     app.add_flag("--json", json, "Print a JSON object a line, instead of CSV");
     add_hardware_options(app, loading.hardware);
     add_log_options(app, reading);

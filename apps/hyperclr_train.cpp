@@ -1,6 +1,7 @@
 // Trains a model on a log, scores it and writes a run folder.
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <chrono>
 
@@ -9,6 +10,7 @@
 #include "apps/cli/interrupt.h"
 #include "apps/cli/log_options.h"
 #include "apps/cli/progress.h"
+#include "apps/cli/score_table.h"
 #include "apps/cli/train_options.h"
 #include "include/hyperclr/hyperclr.h"
 
@@ -26,6 +28,13 @@ void print_scores(const Report& metrics) {
                  at("hr@1"), at("hr@10"), at("ndcg@10"), at("mrr"));
     }
   }
+  const auto json = nlohmann::ordered_json::parse(metrics.json);
+  print_beside_rules(json.at("test"), json.at("rules"));
+  if (!json.contains("nights")) return;
+  fmt::print("\nOver {}: {:.4f} ({:.4f} to {:.4f}), from {} users\n",
+             counted(json["nights"]["count"], "warm start"), metrics.at("nights/ndcg@10"),
+             metrics.at("nights/interval/0"), metrics.at("nights/interval/1"),
+             metrics.at("nights/users"));
 }
 
 struct TrainCommand {

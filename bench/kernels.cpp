@@ -65,8 +65,6 @@ class Workload {
         learner_(watched_, settings, split.training, static_cast<int32_t>(log.item_ids.size())) {
     step();
     model_ = learner_.snapshot();
-    model_.blend = example_blend(split.training, model_);
-    model_.settings.prior_weight.choose(0.2);
   }
 
   model_tests::WatchedDevice& watched() { return watched_; }
@@ -177,7 +175,7 @@ class Bench {
     });
     constexpr bool kRanks = std::is_same_v<Op, PackCandidates> ||
                             std::is_same_v<Op, ScoreCandidates> ||
-                            std::is_same_v<Op, FinalScores> || std::is_same_v<Op, RankTargets>;
+                            std::is_same_v<Op, FinalScores> || std::is_same_v<Op, LookUpScores>;
     while (state.KeepRunning()) {
       const double before = seconds;
       kRanks ? workload.rank() : workload.step();

@@ -38,7 +38,7 @@ class WorkOf {
   Work operator()(const GateBackward& op) const { return passes(5, op.rows, op.dq); }
   Work operator()(const ColumnSums& op) const { return passes(2, op.rows, op.first.x); }
   Work operator()(const FinalScores& op) const { return passes(2, op.rows, op.scores); }
-  Work operator()(const RankTargets& op) const { return passes(1, op.rows, op.scores); }
+  Work operator()(const LookUpScores& op) const { return passes(1, op.rows, op.scores); }
   Work operator()(const PackCandidates& op) const { return passes(2, {op.packed.count}, op.table); }
   Work operator()(const RunningMean& op) const {
     return passes(2, ends(op.offsets, op.rows), op.x);

@@ -33,17 +33,25 @@ SleepingRows Optimizer::sleeping_rows(Tape& tape, float average_decay) const {
   return {updated(tape, row_wise_), row_steps_.data(), average_decay, items_.pace};
 }
 
-void Optimizer::record_update(Tape& tape, float average_decay, const NamedRows& named) const {
+Parameter Optimizer::dense_part() const {
   constexpr int32_t kWidth = Parameters::kAlignment;
-  const Parameter dense{state().dense_from, static_cast<int32_t>(gradients_.size() / kWidth),
-                        kWidth};
-  const Out gradients{gradients_.data(), kWidth};
-  sum_over_processes(tape, {dense.rows}, gradients);
+  return {state().dense_from, static_cast<int32_t>(gradients_.size() / kWidth), kWidth};
+}
+
+void Optimizer::record_update(Tape& tape, float average_decay, const NamedRows& named) const {
+  const Parameter dense = dense_part();
+  sum_over_processes(tape, {dense.rows}, {gradients_.data(), dense.width});
+  record_own_update(tape, average_decay, named);
+}
+
+void Optimizer::record_own_update(Tape& tape, float average_decay, const NamedRows& named) const {
+  const Parameter dense = dense_part();
+  const Out gradients{gradients_.data(), dense.width};
   tape.begin("adam");
   auto* rates = tape.take<AdamRates>(1);
   tape.answer_for({dense.rows}, gradients);
   tape.run(AdvanceStep{step_.data(), average_decay, rates});
-  const size_t paced = items_.row_wise ? 0 : ceil_div<size_t>(items_.parameter.size(), kWidth);
+  const size_t paced = items_.row_wise ? 0 : ceil_div<size_t>(items_.parameter.size(), dense.width);
   tape.run(AdamUpdate{{dense.rows},
                       rates,
                       updated(tape, dense),

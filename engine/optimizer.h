@@ -43,6 +43,8 @@ class Optimizer {
 
   // Ends a step: counts it, updates the weights and their average, and clears the gradients.
   void record_update(Tape& tape, float average_decay, const NamedRows& named = {}) const;
+  // The same for weights that this process learns by itself.
+  void record_own_update(Tape& tape, float average_decay, const NamedRows& named = {}) const;
   // Brings the rows that recent steps have not touched up to date, and applies any gradient
   // for all rows that the steps have left out.
   void record_catch_up(Tape& tape, float average_decay, In late_gradients = {}) const;
@@ -56,6 +58,7 @@ class Optimizer {
   void restore(const OptimizerState& saved);
 
  private:
+  Parameter dense_part() const;
   AdamState updated(Tape& tape, const Parameter& part) const;
   SleepingRows sleeping_rows(Tape& tape, float average_decay) const;
 

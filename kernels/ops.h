@@ -21,6 +21,7 @@
 #include "kernels/hypergraph/hypergraph.h"
 #include "kernels/loss/binary.h"
 #include "kernels/loss/cross_entropy.h"
+#include "kernels/loss/list.h"
 #include "kernels/loss/window_targets.h"
 #include "kernels/norm/norm.h"
 #include "kernels/processes/share.h"
@@ -83,7 +84,7 @@ using OpTable = Table<
     BinaryLossRows, ScoreCandidatesBackward, EncodeIntervals, ScaleRows,
     LayerNorm, LayerNormBackward, Normalize, NormalizeBackward,
     Affine, AffineBackward, FeedForward, FeedForwardBackward,
-    PackCandidates, ScoreCandidates, FinalScores, RankTargets, SelectBest,
+    PackCandidates, ScoreCandidates, FinalScores, LookUpScores, SelectBest, ListLoss,
     RunningMean, RunningMeanBackward, Readout, ReadoutBackward, Gate, GateBackward,
     Recent, RecentBackward, Pool, PoolBackward, MixBlocks, MixBlocksBackward,
     GatedMean, GatedMeanBackward, Gru, GruGradients,

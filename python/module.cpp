@@ -48,13 +48,19 @@ struct Lists {
   std::vector<int32_t> items;
   std::vector<float> scores;
   Texts unknown_candidates;
+  Texts repeated;  // items that the model does not know, numbered on from its own
+  size_t catalogue;
+
+  explicit Lists(const TrainedModel& model) : catalogue(model.item_ids().size()) {}
 
   void add(const Answer& answer) {
     if (lengths.empty()) unknown_candidates = answer.unknown_candidates;
     lengths.push_back(std::ssize(answer.items));
     popular.push_back(answer.source == Source::popular ? 1 : 0);
     for (const auto [item, score] : answer.items) {
-      items.push_back(item);
+      const bool is_known = std::cmp_less(item, catalogue);
+      items.push_back(is_known ? item : static_cast<int32_t>(catalogue + repeated.size()));
+      if (!is_known) repeated.push_back(answer.unknown_items[item - catalogue]);
       scores.push_back(score);
     }
   }
@@ -76,6 +82,7 @@ TrainedModel train_model(nb::handle log, nb::handle valid, nb::handle test, cons
   given.take("config", options.config);
   given.take("settings", options.settings);
   given.take("split", options.split);
+  given.take("target", options.target);
   given.take("items", options.items);
   given.take("out", options.out);
   given.take("overwrite", options.overwrite);
@@ -126,10 +133,12 @@ Lists recommend(const TrainedModel& model, const nb::dict& named, nb::handle wat
   request.list = given.list();
   given.take("user", request.user);
   given.take("history", request.history);
+  given.take("types", request.types);
+  given.take("together", request.together);
   Texts times;
   given.take("times", times);
   for (const std::string& time : times) request.times.push_back(microseconds_of(time));
-  Lists lists;
+  Lists lists(model);
   if (request.user) lists.users = {*request.user};
   Call(watcher).run([&](const Monitor& monitor) { lists.add(model.recommend(request, monitor)); });
   return lists;
@@ -144,7 +153,7 @@ Lists recommend_many(const TrainedModel& model, nb::handle histories, const nb::
   const ListOptions list = given.list();
   std::optional<Texts> users;
   given.take("users", users);
-  Lists lists;
+  Lists lists(model);
   call.run([&](const Monitor& monitor) {
     if (users) return model.recommend_users(*users, list, lists.taker(), monitor);
     if (source.empty()) return model.recommend_all(list, lists.taker(), monitor);
@@ -156,7 +165,7 @@ Lists recommend_many(const TrainedModel& model, nb::handle histories, const nb::
 Lists similar(const TrainedModel& model, const std::string& item, const nb::dict& named) {
   const ListOptions list = Options(named).list();
   const nb::gil_scoped_release free;
-  Lists lists;
+  Lists lists(model);
   lists.add(model.similar(item, list));
   return lists;
 }
@@ -226,6 +235,8 @@ void define(nb::module_& module) {
   nb::class_<Lists>(module, "Lists")
       .def("users", [](const Lists& lists, bool as_text) { return ids_of(lists.users, as_text); })
       .def_ro("unknown_candidates", &Lists::unknown_candidates)
+      .def("repeated",
+           [](const Lists& lists, bool as_text) { return ids_of(lists.repeated, as_text); })
       .def("lengths", [](const Lists& lists) { return array_of(lists.lengths); })
       .def("popular", [](const Lists& lists) { return array_of(lists.popular); })
       .def("items", [](const Lists& lists) { return array_of(lists.items); })

@@ -53,6 +53,9 @@ class Options {
     take("user_column", options.user_column);
     take("item_column", options.item_column);
     take("time_column", options.time_column);
+    take("type_column", options.type_column);
+    take("basket_column", options.basket_column);
+    take("quantity_column", options.quantity_column);
     take("ties", options.ties);
     take("date_order", options.date_order);
     take("encoding", options.encoding);
@@ -70,7 +73,7 @@ class Options {
   }
 
   ListOptions list() const {
-    ListOptions options;
+    ListOptions options{.repeat_unknown = true};
     take("k", options.k);
     choose("seen", options.seen, {"auto", "keep", "drop"});
     take("candidates", options.stock.candidates);

@@ -7,6 +7,14 @@
 #include "model/data/read/write.h"
 
 namespace hyperclr {
+namespace {
+
+const std::string& title_of(int32_t item, std::span<const std::string> titles) {
+  static const std::string none;
+  return item < std::ssize(titles) ? titles[item] : none;
+}
+
+}  // namespace
 
 const char* name_of(Source source) { return source == Source::model ? "model" : "popular"; }
 
@@ -26,9 +34,9 @@ std::string answer_csv(ItemNames names, const Answer& answer, const std::string*
   std::string rows;
   int32_t rank = 0;
   for (const auto [item, score] : answer.items) {
-    rows += fmt::format(FMT_COMPILE("{},{},{},{}"), user_cell, ++rank, spreadsheet_cell(ids[item]),
-                        score);
-    if (!titles.empty()) rows.append(",").append(spreadsheet_cell(titles[item]));
+    rows += fmt::format(FMT_COMPILE("{},{},{},{}"), user_cell, ++rank,
+                        spreadsheet_cell(answer.item_id(item, ids)), score);
+    if (!titles.empty()) rows.append(",").append(spreadsheet_cell(title_of(item, titles)));
     rows += '\n';
   }
   return rows;
@@ -50,8 +58,9 @@ std::string answer_json(ItemNames names, const Answer& answer, const std::string
   json += R"("items":[)";
   for (const auto [item, score] : answer.items) {
     part();
-    json += fmt::format(FMT_COMPILE(R"({{"item":{},"score":{})"), json_string(ids[item]), score);
-    if (!titles.empty()) json.append(R"(,"title":)").append(json_string(titles[item]));
+    json += fmt::format(FMT_COMPILE(R"({{"item":{},"score":{})"),
+                        json_string(answer.item_id(item, ids)), score);
+    if (!titles.empty()) json.append(R"(,"title":)").append(json_string(title_of(item, titles)));
     json += '}';
   }
   json += fmt::format(R"(],"source":"{}")", name_of(answer.source));

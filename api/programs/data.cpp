@@ -32,6 +32,7 @@ void check_is_free(const fs::path& file) {
 // The events of one role, as a log. Users who have none keep an empty history.
 Log part_of(const Dataset& data, Role role) {
   Log part{.user_ids = data.log.user_ids, .item_ids = data.log.item_ids};
+  part.reading = data.log.reading;
   part.histories = data.log.histories.select(
       [&](int32_t /*user*/, int64_t event) { return data.split.record.roles[event] == role; });
   return part;

@@ -29,6 +29,9 @@ void set_columns(LogOptions& options, const std::string& text) {
   options.user_column = columns.user;
   options.item_column = columns.item;
   options.time_column = columns.time;
+  options.type_column = columns.type;
+  options.basket_column = columns.basket;
+  options.quantity_column = columns.quantity;
 }
 
 bool changes_reading(const LogOptions& options) {

@@ -63,8 +63,14 @@ void write_stats(const Log& log, std::ostream& out) {
     const Columns& columns = layout.columns;
     line("format", name_of(layout.format));
     if (layout.width > 0) {
-      line("columns", escaped(fmt::format("user={},item={},time={}", columns.user, columns.item,
-                                          columns.time.empty() ? "none" : columns.time)));
+      std::string text = fmt::format("user={},item={},time={}", columns.user, columns.item,
+                                     columns.time.empty() ? "none" : columns.time);
+      for (const auto& [key, label] : {std::pair{"type", columns.type},
+                                       {"basket", columns.basket},
+                                       {"quantity", columns.quantity}}) {
+        if (!label.empty() && label != "none") text += fmt::format(",{}={}", key, label);
+      }
+      line("columns", escaped(text));
     }
     if (layout.date_order != DateOrder::automatic) line("date order", name_of(layout.date_order));
   }
@@ -93,6 +99,10 @@ void write_stats(const Log& log, std::ostream& out) {
                              log.ties_shuffled ? "shuffled" : "in the order of the file"));
   }
   line("repeats", share(counts.repeats, events));
+  for (uint8_t type = 1; const std::string& name : log.type_names()) {
+    const int64_t count = std::ranges::count(log.histories.types, type++);
+    if (count > 0) line("type", fmt::format("{}: {}", name, share(count, events)));
+  }
 }
 
 }  // namespace hyperclr

@@ -33,9 +33,10 @@ void add_layout_options(CLI::App& app, LogOptions& options) {
            "'user item', or a public layout")
       ->group(group);
   const auto take_columns = [&options](const std::string& text) { set_columns(options, text); };
-  app.add_option_function<std::string>(
-         "--columns", take_columns,
-         "Columns by name, or by number from 1; time=none keeps the order of the file")
+  app.add_option_function<std::string>("--columns", take_columns,
+                                       "Columns by name, or by number from 1; also type, basket "
+                                       "and quantity; time=none keeps the "
+                                       "order of the file")
       ->type_name("user=COLUMN,item=COLUMN,time=COLUMN")
       ->group(group);
   add_word(app, "--ties", options.ties, ties_words(),
@@ -113,13 +114,21 @@ void add_log_options(CLI::App& app, LogOptions& options) {
   add_filter_options(app, options);
 }
 
+void add_target(CLI::App& app, std::vector<std::string>& types) {
+  app.add_option("--target", types, "The types of event to predict; by default all but returns")
+      ->type_name("TYPE,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->group("Holding out events");
+}
+
 CLI::Option* add_split_rule(CLI::App& app, std::optional<std::string>& rule) {
   return app
       .add_option_function<std::string>(
           "--split", [&rule](const std::string& text) { rule = text; },
-          "Each user's last two events (the default), or all from a date on (by default the newest "
-          "tenth)")
-      ->type_name("last|time[:DATE]")
+          "Each user's last two events, or all from a date on (by default the newest tenth); auto, "
+          "the default, is time for a log with dates")
+      ->type_name("auto|last|time[:DATE]")
       ->group("Holding out events");
 }
 

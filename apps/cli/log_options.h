@@ -19,5 +19,6 @@ void add_log_options(CLI::App& app, LogOptions& options);
 
 // Adds --split.
 CLI::Option* add_split_rule(CLI::App& app, std::optional<std::string>& rule);
+void add_target(CLI::App& app, std::vector<std::string>& types);
 
 }  // namespace hyperclr

@@ -24,6 +24,7 @@ void add_split_options(CLI::App& app, TrainOptions& options) {
   auto* test = add_part("--test", options.test, "Its test events; LOG is then the training part");
   valid->needs(test);
   test->needs(valid);
+  add_target(app, options.target);
 }
 
 }  // namespace

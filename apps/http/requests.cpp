@@ -109,8 +109,10 @@ bool read_list_option(std::string_view name, Value value, ListOptions& list) {
 }  // namespace
 
 RecommendRequest parse_recommend(std::string_view body) {
-  constexpr std::string_view kFields = "history, times, user, k, candidates, exclude and seen";
+  constexpr std::string_view kFields =
+      "history, times, types, user, together, k, candidates, exclude and seen";
   RecommendRequest request;
+  request.list.repeat_unknown = true;
   for_each_field(body, kFields, [&](std::string_view name, Value value) {
     if (name == "history") {
       request.history = ids_of(name, value, kMaxHistory);
@@ -118,6 +120,10 @@ RecommendRequest parse_recommend(std::string_view body) {
       for (const Value time : array_of(name, value, kMaxHistory)) {
         request.times.push_back(time_of(time));
       }
+    } else if (name == "types") {
+      request.types = ids_of(name, value, kMaxHistory);
+    } else if (name == "together") {
+      request.together = ids_of(name, value, kMaxHistory);
     } else if (name == "user") {
       request.user = id_of(name, value);
     } else if (name == "seen") {

@@ -52,7 +52,7 @@ def errors(folder: Path, request: str) -> Iterator[tuple[str, float]]:
             yield kind, move_error(kind, read_arrays(folder / "weights"), expected, actual)
     for name, (ours, _) in expected.items():
         theirs = actual[name].values
-        if name in ("ifdg.columns", "prior.columns"):
+        if name == "ifdg.columns":
             continue  # rounding picks among equal weights at a row's limit; the values show faults
         if name.endswith(".values"):
             yield name, relative_error(sorted(ours), sorted(theirs))

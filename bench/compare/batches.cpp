@@ -207,45 +207,17 @@ void write_ranking_batch(ArrayFile& file, const Workload& workload,
 
   // Places are in the batch's matrix of scores.
   const Integers& events = workload.log.items;
-  Integers targets, seen_places, recent_items, recent_windows, link_rows, repeat_places;
-  std::vector<float> lengths, prior_weights, link_weights, together, repeat_signals;
-  const std::optional<float> moment = workload.moment;
-  for (int32_t w = 0; w < std::ssize(windows); ++w) {
-    const Window& window = windows[w];
-    const LogitBlend::Recent history = recent_part(workload.log, window.first, window.end);
+  Integers targets, seen_places;
+  for (int32_t w = 0; const Window& window : windows) {
     targets.push_back(events[window.end]);
-    lengths.insert(lengths.end(), {1, history.log_length()});
-    for (int32_t age = 0; age < history.linked_ages(); ++age) {
-      const auto decayed = [&](float decay) { return std::pow(decay, static_cast<float>(age)); };
-      recent_items.push_back(history.item(age));
-      recent_windows.push_back(w);
-      prior_weights.push_back((1 - Ranker::kPriorDecay) * decayed(Ranker::kPriorDecay));
-      link_rows.push_back(history.item(age) + (age == 0 ? 0 : workload.items));
-      link_weights.push_back(decayed(LogitBlend::kAgeDecay));
-      if (moment) together.push_back(history.is_with_newest(age, *moment) ? 1 : 0);
+    for (int64_t event = window.first; workload.settings.filter_seen && event < window.end;
+         ++event) {
+      seen_places.push_back(w * workload.items + events[event]);
     }
-    if (workload.settings.filter_seen) {
-      for (int64_t event = window.first; event < window.end; ++event) {
-        seen_places.push_back(w * workload.items + events[event]);
-      }
-      continue;
-    }
-    for (const auto& [item, signals] : repeats_of(history)) {
-      repeat_places.push_back(w * workload.items + item);
-      repeat_signals.insert(repeat_signals.end(), signals.begin(), signals.end());
-    }
+    ++w;
   }
   file.add("targets", targets, 1);
-  file.add("lengths", lengths, 2);
   file.add("seen_places", seen_places);
-  file.add("recent_items", recent_items);
-  file.add("recent_windows", recent_windows);
-  file.add("prior_weights", prior_weights);
-  file.add("link_rows", link_rows);
-  file.add("link_weights", link_weights, 1);
-  file.add("together", together, 1);
-  file.add("repeat_places", repeat_places);
-  file.add("repeat_signals", repeat_signals, Repeat::kSignals);
 }
 
 }  // namespace hyperclr

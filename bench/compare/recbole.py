@@ -36,7 +36,7 @@ def _run(trainer: list[str], settings: list[str], epochs: int) -> Run:
 
 
 def table(trainer: list[str], settings: list[str]) -> str:
-    """The shortest runs that reach RecBole's best validation score, with the blend and without."""
+    """The shortest runs that reach RecBole's best validation score, with the ranker and without."""
     curve = (ROOT / "bench/peers/recbole_beauty.jsonl").read_text().splitlines()
     best = max(map(json.loads, curve), key=lambda epoch: epoch["ndcg@10"])
     goal, theirs = best["ndcg@10"], best["cpu_seconds"]

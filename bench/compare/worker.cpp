@@ -33,8 +33,8 @@ class Contender {
       : device_(device),
         workload_(workload),
         learner_(device, workload.settings, workload.training,
-                 build_all_but_prior(workload.training, workload.items, workload.settings,
-                                     device.host_threads()),
+                 build_graphs(workload.training, workload.items, workload.settings,
+                              device.host_threads()),
                  {}) {}
 
   Numbers serve(const std::string& request, int32_t count) {
@@ -71,12 +71,7 @@ class Contender {
   }
 
   double rank(int32_t count) {
-    if (!model_) {
-      model_ = learner_.snapshot();
-      model_->prior = std::make_shared<Sparse>(build_prior(
-          workload_.training, workload_.items, workload_.settings, device_.host_threads()));
-      model_->blend = example_blend(workload_.training, *model_);
-    }
+    if (!model_) model_ = learner_.snapshot();
     return mean_seconds(count,
                         [&] { quality({device_, *model_}, workload_.log, workload_.queries); });
   }
@@ -122,7 +117,6 @@ struct Worker {
     check(settings);
     const int32_t filling = hardware.device == DeviceKind::cuda ? open_cuda()->filling_rows() : 0;
     settings = choose_settings(settings, shape_of(log.histories, split), Precision::fp32, filling);
-    settings.prior_weight.choose(0.2);
 
     const int64_t users = std::ssize(split.valid);
     std::vector<Query> subset(std::min(users, 1 + most_scores / items));

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "bench/compare/batches.h"
-#include "model/rank/scorer.h"
+#include "model/evaluate/evaluation.h"
 #include "model/rank/signals.h"
 #include "model/train/device_choice.h"
 #include "model/train/learner.h"
@@ -181,7 +181,6 @@ Model write_model(const Workload& workload, const Graphs& graphs, const std::vec
                   const fs::path& folder, bool for_gpu) {
   const Settings& settings = workload.settings;
   Model model = Learner(*open_cpu(), settings, workload.training, graphs, weights).snapshot();
-  model.blend = example_blend(workload.training, model);
   ArrayFile weight_file(folder / "weights");
   add_parameters(weight_file, workload, model.weights);
   ArrayFile log_file(folder / "log");
@@ -189,12 +188,6 @@ Model write_model(const Workload& workload, const Graphs& graphs, const std::vec
   log_file.add("items", workload.training.items);
   ArrayFile table_file(folder / "tables");
   for (const auto& [name, table] : model.tables) table_file.add(name, table.values, table.width);
-  add_sparse(table_file, "prior", graphs.prior);
-  table_file.add("blend.by_item", model.blend.by_item, workload.items);
-  table_file.add("blend.newest", model.blend.newest);
-  table_file.add("blend.older", model.blend.older);
-  table_file.add("blend.together", model.blend.together);
-  table_file.add("blend.repeats", model.blend.repeats);
 
   const Pass ranking(query_windows(workload.log, workload.queries, settings.max_len),
                      ranking_limits(workload, for_gpu));
@@ -242,10 +235,10 @@ void export_reference(Workload workload, const fs::path& folder) {
   write_first_period(ArrayFile(folder / "expected.training"), learner, workload);
   ArrayFile graph_file(folder / "expected.graphs");
   add_training_graphs(graph_file, graphs);
-  add_sparse(graph_file, "prior", graphs.prior);
   std::vector<int32_t> ranks;
-  Scorer scorer({*device, model}, workload.log, workload.queries, Scorer::Task{.ranks = true});
-  for (const Rank rank : scorer.rank_targets()) ranks.push_back(rank.full);
+  for (const Rank rank : Validator({*device, model}, workload.log, workload.queries).ranks()) {
+    ranks.push_back(rank.full);
+  }
   ArrayFile(folder / "expected.rank").add("ranks", ranks);
 }
 

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
+#include "kernels/common/portable.h"
 #include "model/data/split.h"
-#include "model/rank/signals.h"
 #include "model/settings/settings.h"
 
 namespace hyperclr {
@@ -15,7 +15,6 @@ struct Workload {
   Histories training;
   std::vector<Query> queries;  // the validation events to rank
   Settings settings;
-  std::optional<float> moment = moment_of(training);
 };
 
 // The steps from one renewal of the stale tables to the next, as StaleTables counts them.

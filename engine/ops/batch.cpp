@@ -71,6 +71,8 @@ Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& tra
                            tape.step(),
                            tape.training() ? training.hidden_times : 0,
                            tape.output<int64_t>(tokens).data,
+                           tape.output<int32_t>(tokens).data,
+                           source.kinds,
                            tape.output<int32_t>(tokens).data};
   tape.run(timing);
 
@@ -84,6 +86,7 @@ Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& tra
               .items = {tokens, layout.items},
               .positions = {tokens, layout.positions},
               .waits = {tokens, timing.buckets},
+              .kinds = {tokens, timing.kinds},
               .times = timing.times,
               .all_items = all_items};
   if (!tape.training()) return batch;
@@ -98,7 +101,8 @@ Batch load_batch(Tape& tape, const BatchSource& source, const TrainingDraws& tra
                           training.target_decay,
                           tape.output<int32_t>(tokens, training.targets),
                           tape.output<float>(tokens, training.targets),
-                          tape.output<Random>(tokens).data};
+                          tape.output<Random>(tokens).data,
+                          source.gaps};
   tape.run(goals);
   batch.targets = {goals.targets, goals.weights};
   batch.draws = goals.draws;

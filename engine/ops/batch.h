@@ -13,6 +13,9 @@ struct BatchSource {
   int32_t max_tokens;
   int32_t max_windows;
   int32_t max_len = max_tokens;  // of a window
+  // Optional, for each event: see EncodeTimes and LoadTargets.
+  const uint8_t* kinds = nullptr;
+  const int32_t* gaps = nullptr;
 };
 
 struct Batch {
@@ -28,6 +31,7 @@ struct Batch {
   Indices items;
   Indices positions;
   Indices waits;  // the bucket of the time since the token before
+  Indices kinds;  // of event
   const int64_t* times;
   // For each token, in training only:
   Targets targets;

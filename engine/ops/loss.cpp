@@ -91,6 +91,16 @@ void window_loss(const Tensor& queries, const Tensor& items, const Batch& batch,
   cross_entropy(queries, items, {list.targets, list.weights}, {}, 1, precision);
 }
 
+void list_loss(const Tensor& outputs, const CandidateLists& candidates) {
+  const auto& [lists, offsets, weights, starts, gains] = candidates;
+  Tape& tape = *outputs.tape;
+  tape.begin("list loss");
+  float* losses = tape.output<float>(lists).data;
+  tape.run(ListLoss{lists, offsets, weights, starts, gains, outputs.value,
+                    tape.sink(outputs).matrix, losses});
+  tape.run(AddMean{lists, losses, 1, step_loss(tape)});
+}
+
 void contrastive_loss(const Tensor& a, const Tensor& b, float weight) {
   const Tensor candidates = of_all_processes(b);
   a.tape->begin("contrast");

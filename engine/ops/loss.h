@@ -25,6 +25,17 @@ void binary_next_item_loss(const Tensor& queries, const Tensor& items, const Bat
 void window_loss(const Tensor& queries, const Tensor& items, const Batch& batch, int32_t max_len,
                  Precision precision);
 
+// Lists of candidates, end to end; see ListLoss.
+struct CandidateLists {
+  Rows lists;
+  const int32_t* offsets;
+  const float* weights;
+  const float* starts;
+  const float* gains;
+};
+// The step's loss gains its mean over the lists, whereas the gradient is that of its sum.
+void list_loss(const Tensor& outputs, const CandidateLists& candidates);
+
 // InfoNCE: row i of a against all processes' rows of b, with row i as its target.
 void contrastive_loss(const Tensor& a, const Tensor& b, float weight);
 

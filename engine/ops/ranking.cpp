@@ -18,11 +18,12 @@ Tensor item_logits(const Tensor& queries, const PackedItems& items) {
 }
 
 // It joins the logits' stage, since their padding is undefined until it has run.
-Tensor final_scores(const Tensor& logits, const Batch& batch, const BatchSource& log,
-                    const Ranker& ranker, ItemFilter filter) {
-  logits.tape->run(
-      FinalScores{logits.rows, batch.windows, log.items, log.times, ranker, filter, logits.value});
-  return logits;
+const float* finish_scores(const Tensor& logits, const Batch& batch, const BatchSource& log,
+                           const Mixture& mixture, ItemFilter filter) {
+  float* peaks = logits.tape->output<float>(logits.rows).data;
+  logits.tape->run(FinalScores{logits.rows, batch.windows, log.items, log.times, mixture, filter,
+                               logits.value, peaks});
+  return peaks;
 }
 
 Matrix<const SelectBest::Entry> best_items(const Tensor& scores, int32_t k) {
@@ -34,13 +35,11 @@ Matrix<const SelectBest::Entry> best_items(const Tensor& scores, int32_t k) {
   return best;
 }
 
-const Rank* rank_targets(const Tensor& scores, const Batch& batch, const int32_t* log_items,
-                         Matrix<const int32_t> negatives) {
+void look_up(const Tensor& scores, const LookUps& wanted) {
   Tape& tape = *scores.tape;
-  tape.begin("rank targets");
-  Rank* ranks = tape.output<Rank>(scores.rows).data;
-  tape.run(RankTargets{scores.rows, batch.windows, log_items, scores.value, negatives, ranks});
-  return ranks;
+  tape.begin("look up scores");
+  tape.answer_for(wanted.items.rows, Matrix<int32_t>{reinterpret_cast<int32_t*>(wanted.found), 2});
+  tape.run(LookUpScores{scores.rows, wanted.runs, wanted.items.data, scores.value, wanted.found});
 }
 
 }  // namespace hyperclr

@@ -27,15 +27,19 @@ inline int32_t score_width(int32_t items) { return round_up(items, 16); }
 // A row for each query. Columns past the items only pad it.
 Tensor item_logits(const Tensor& queries, const PackedItems& items);
 
-// Makes them the final scores of the batch's windows, in place.
-Tensor final_scores(const Tensor& logits, const Batch& batch, const BatchSource& log,
-                    const Ranker& ranker, ItemFilter filter);
+// Makes them the first stage's scores of the batch's windows, in place. Returns each row's peak.
+const float* finish_scores(const Tensor& logits, const Batch& batch, const BatchSource& log,
+                           const Mixture& mixture, ItemFilter filter);
 
 // The k best items of each row.
 Matrix<const SelectBest::Entry> best_items(const Tensor& scores, int32_t k);
 
-// The rank of the event that follows each window.
-const Rank* rank_targets(const Tensor& scores, const Batch& batch, const int32_t* log_items,
-                         Matrix<const int32_t> negatives);
+// The items to look up in each row, and the memory for what is found.
+struct LookUps {
+  const LookUpScores::Run* runs;
+  Indices items;
+  LookUpScores::Found* found;
+};
+void look_up(const Tensor& scores, const LookUps& wanted);
 
 }  // namespace hyperclr

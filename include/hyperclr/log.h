@@ -30,6 +30,11 @@ struct LogOptions {
   std::optional<bool> dedupe;
   std::optional<int32_t> min_count;
   bool no_filters = false;  // leaves out those that a run remembers
+
+  // As the columns above, or "none" to do without.
+  std::string type_column;
+  std::string basket_column;
+  std::string quantity_column;
 };
 
 // The types of the user and item columns if the log was a Frame, and otherwise empty.

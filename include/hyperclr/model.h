@@ -69,8 +69,8 @@ class TrainedModel {
   void recommend_histories(const LogSource& log, const LogOptions& reading, const ListOptions& list,
                            const Take& take, const Monitor& monitor = {}) const;
 
-  // Scores the model beside popularity, on events that it never trained on. The report is what
-  // `hyperclr_eval --json` prints.
+  // Scores the model beside the simple rules, on events that it never trained on. The report is
+  // what `hyperclr_eval --json` prints.
   Report evaluate(const EvaluateOptions& options = {}, const Monitor& monitor = {}) const;
 
   const std::vector<std::string>& user_ids() const;

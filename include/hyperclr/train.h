@@ -13,7 +13,7 @@ struct TrainOptions {
   std::vector<std::string> settings;  // such as "dim=64" and "epochs=20"
 
   LogOptions reading;
-  std::optional<std::string> split;  // "last", "time" or "time:DATE"
+  std::optional<std::string> split;  // "auto", "last", "time" or "time:DATE"
   // Or the held-out parts of a ready-made split.
   LogSource valid;
   LogSource test;
@@ -27,6 +27,7 @@ struct TrainOptions {
   bool refit = true;                // whether the scored model then learns the held-out events
 
   Hardware hardware;
+  std::vector<std::string> target;  // the types of event to predict; by default all but returns
 };
 
 // Without `out`, the run is kept in memory alone. Throws NotFinite if training diverges.

@@ -94,10 +94,13 @@ struct LoadWindows {
   }
 };
 
-// What only training needs. A token's targets are the next `targets.width` events before its
-// window's limit, weighted 1, decay, decay², ... and normalised; a missing one is -1, weighted 0.
-// Its random stream is keyed by user and place in the history, never by place in the batch.
+// What only training needs. A token's slots are filled from the moments that follow its own, up to
+// its window's limit. Those weigh 1, decay, decay², ... before normalising, and a moment's targets
+// share its weight. Of a moment that does not fit, a random run is taken. An unused slot is -1.
+// A token's random stream is keyed by user and place in the history, never by place in the batch.
 struct LoadTargets {
+  static constexpr int32_t kLongestMoment = 512;  // later events of one are not drawn
+
   Rows rows;  // tokens
   const Window* windows;
   const int32_t* window_of;
@@ -108,19 +111,49 @@ struct LoadTargets {
   Matrix<int32_t> targets;
   Out weights;
   Random* draws;
+  // For each event, the distance to the first target of a later moment, or else to its user's end.
+  // It is negated if the event is no target. Without it, each event is a moment and a target.
+  const int32_t* log_gaps = nullptr;
 
   HD void element(int32_t token) const {
     const Window window = windows[window_of[token]];
     const int64_t event = window.begin + positions[token];
-    const int32_t present = lesser(targets.width, static_cast<int32_t>(window.limit - event - 1));
+    const Random own = step->draws(Draw::dropout).with(window.user).with(event - window.first);
+    draws[token] = own;
+    int32_t slot = 0;
+    float weight = 1;
     float total = 0;
-    for (int k = 0; k < present; ++k) total = 1 + decay * total;
-    float weight = 1 / total;
-    for (int k = 0; k < targets.width; ++k, weight *= decay) {
-      targets[token][k] = k < present ? log_items[event + 1 + k] : -1;
-      weights[token][k] = k < present ? weight : 0;
+    for (int64_t first = after(event); first < window.limit && slot < targets.width;
+         first = after(first), weight *= decay) {
+      slot = take_moment(token, slot, first, weight, own.with(first - event));
+      total += weight;
     }
-    draws[token] = step->draws(Draw::dropout).with(window.user).with(event - window.first);
+    for (int32_t k = 0; k < targets.width; ++k) {
+      if (k >= slot) targets[token][k] = -1;
+      weights[token][k] = k < slot ? weights[token][k] / total : 0;
+    }
+  }
+
+  HD int32_t gap(int64_t event) const { return log_gaps != nullptr ? log_gaps[event] : 1; }
+  HD int64_t after(int64_t event) const { return event + greater(gap(event), -gap(event)); }
+
+  // Returns the next free slot.
+  HD int32_t take_moment(int32_t token, int32_t slot, int64_t first, float weight,
+                         Random picks) const {
+    const int64_t end = lesser(after(first), first + kLongestMoment);
+    int32_t size = 0;
+    for (int64_t event = first; event < end; ++event) size += gap(event) > 0 ? 1 : 0;
+    const int32_t taken = lesser(size, targets.width - slot);
+    auto turn = static_cast<int32_t>(taken < size ? picks.below(size, 0) : 0);
+    for (int64_t event = first; event < end; ++event) {
+      if (gap(event) < 0) continue;
+      if (turn < taken) {
+        targets[token][slot + turn] = log_items[event];
+        weights[token][slot + turn] = weight / static_cast<float>(taken);
+      }
+      turn = turn + 1 == size ? 0 : turn + 1;
+    }
+    return slot + taken;
   }
 };
 

@@ -18,7 +18,8 @@ enum class Draw : uint32_t {
   synth,
   augment,
   shared_negatives,
-  scored_users
+  scored_users,
+  ranker
 };
 
 // A stream of draws, narrowed by chaining: Random(seed, Draw::dropout).with(step).with(user).

@@ -28,12 +28,14 @@ inline Uses uses_of(const LoadWindows& op) {
 }
 
 inline Uses uses_of(const EncodeTimes& op) {
-  const auto& [rows, windows, window_of, positions, log, step, hidden_share, times, buckets] = op;
-  return Uses().any(rows, windows, window_of, positions, step, times, buckets);
+  const auto& [rows, windows, window_of, positions, log, step, hidden_share, times, buckets,
+               log_kinds, kinds] = op;
+  return Uses().any(rows, windows, window_of, positions, step, times, buckets, kinds);
 }
 
 inline Uses uses_of(const LoadTargets& op) {
-  const auto& [rows, windows, window_of, positions, log, step, decay, targets, weights, draws] = op;
+  const auto& [rows, windows, window_of, positions, log, step, decay, targets, weights, draws,
+               gaps] = op;
   return Uses().any(rows, windows, window_of, positions, step, targets, weights, draws);
 }
 
@@ -132,7 +134,7 @@ inline Uses uses_of(const NormalizeBackward& op) {
 
 inline Uses uses_of(const ScaleEdges& op) { return Uses().any(op.rows, op.edge_scales); }
 
-inline Uses uses_of(const HideEdges& op) { return Uses().any(op.rows, op.edges, op.edge_scales); }
+inline Uses uses_of(const HideEdges& op) { return Uses().any(op.rows, op.users, op.edge_scales); }
 
 inline Uses uses_of(const ScaleItems& op) {
   return Uses().any(op.rows, op.edge_scales, op.item_scales);

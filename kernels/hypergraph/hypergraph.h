@@ -1,4 +1,5 @@
-// Eq. 9-10. Each user's training items are one hyperedge, and one round is P = D⁻¹ H B⁻¹ Hᵀ.
+// Eq. 9-10. A hyperedge holds the items of a user or of a basket, and one round is P = D⁻¹ H B⁻¹
+// Hᵀ.
 #pragma once
 
 #include "kernels/common/atomic.h"
@@ -10,6 +11,7 @@ namespace hyperclr {
 struct Incidence {
   Segments items_of_edge;
   Segments edges_of_item;
+  const int32_t* first_edges = nullptr;  // [users + 1]; without it, each user has one edge
 };
 
 // B⁻¹
@@ -23,12 +25,19 @@ struct ScaleEdges {
   }
 };
 
+// Hides the edges of some users.
 struct HideEdges {
   Rows rows;
-  const int32_t* edges;
+  const int32_t* users;
   float* edge_scales;
+  const int32_t* first_edges = nullptr;  // as in Incidence
 
-  HD void element(int32_t i) const { relaxed_store(edge_scales[edges[i]], 0.F); }
+  HD void element(int32_t i) const {
+    const int32_t user = users[i];
+    const int32_t first = first_edges != nullptr ? first_edges[user] : user;
+    const int32_t end = first_edges != nullptr ? first_edges[user + 1] : user + 1;
+    for (int32_t edge = first; edge < end; ++edge) relaxed_store(edge_scales[edge], 0.F);
+  }
 };
 
 // D⁻¹, counting only the edges that are not hidden
@@ -48,7 +57,7 @@ struct ScaleItems {
   }
 };
 
-// B⁻¹ and D⁻¹ of the hypergraph without the `hidden` edges. A size or degree of 0 counts as 1.
+// B⁻¹ and D⁻¹ of the hypergraph without the `hidden` users. A size or degree of 0 counts as 1.
 struct HypergraphScales {
   Incidence incidence;
   Rows hidden_rows;
@@ -58,9 +67,9 @@ struct HypergraphScales {
 
   template <class Device>
   void compose(Device& device) const {
-    const auto& [edges, items] = incidence;
+    const auto& [edges, items, first_edges] = incidence;
     device.run(ScaleEdges{edges.rows, edges, edge_scales});
-    device.run(HideEdges{hidden_rows, hidden, edge_scales});
+    device.run(HideEdges{hidden_rows, hidden, edge_scales, first_edges});
     device.run(ScaleItems{items.rows, items, edge_scales, item_scales});
   }
 };
@@ -87,7 +96,7 @@ struct HypergraphConvolution {
 
   template <class Device>
   void compose(Device& device) const {
-    const auto& [edges, items] = incidence;
+    const auto& [edges, items, first_edges] = incidence;
     const auto run = [&](const GraphSum& sum, Rows sources) {
       use_library ? device.run(LibrarySegmentSum{sum, sources.capacity}) : device.run(sum);
     };

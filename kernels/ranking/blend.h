@@ -1,6 +1,6 @@
-// Corrects a network's logits with what the training events say outright: how popular an item is,
-// what came before and after the history's items, and what the history repeats. The weights of
-// those signals are already folded into these tables; model/rank/signals.h lists them.
+// How runs of formats 2 to 4 correct their network's logits: by how popular an item is, what came
+// before and after the history's items, and what the history repeats. Their folders hold the
+// tables.
 #pragma once
 
 #include "kernels/graph_attention/draws.h"
@@ -96,7 +96,7 @@ struct LogitBlend {
     }
   };
 
-  // The three terms of the sum. Scoring adds them up, and tuning lists their signals.
+  // The three terms of the sum.
 
   // `number(row)` is the candidate's entry in that ItemRow.
   template <class V, class Number>

@@ -1,4 +1,4 @@
-// From a history's encoding to its logits, to final scores, and to ranks.
+// From a history's encoding to its logits, to the first stage's scores, and to the best of those.
 #pragma once
 
 #include "kernels/common/precision.h"
@@ -43,9 +43,9 @@ struct ScoreCandidatesBackward {
   Sink dcandidates;
 };
 
-// Turns logits into scores that sum to 1 + prior_weight at most:
+// How runs of formats 1 to 4 turn logits into scores. For later ones, it is only the softmax.
 //   score = softmax(blend(logits)) + prior_weight Σ_age 0.4 × 0.6^age × prior[item of that age]
-struct Ranker {
+struct Mixture {
   static constexpr float kPriorDecay = 0.6F;
 
   ItemGraph prior = {};  // its edges are the blend's links too
@@ -70,10 +70,26 @@ struct Ranker {
   }
 };
 
-// What scores kImpossible: the columns that pad a row, and if asked, the whole history's items.
+// What scores kImpossible: the columns that pad a row, if asked the whole history's items, and
+// those that are not allowed.
 struct ItemFilter {
   int32_t items;
   bool seen;
+  const uint32_t* allowed = nullptr;  // optional: a bit for each item, and set bits past them
+
+  template <class Team>
+  HD void keep_allowed(Team team, float* s) const {
+    team.spread(allowed != nullptr ? ceil_div(items, 32) : 0, [&](int32_t word) {
+      const uint32_t bits = allowed[word];
+      if (bits == UINT32_MAX) return;
+      float* own = s + 32 * word;
+      const int32_t count = lesser(32, items - 32 * word);
+      for (int32_t bit = 0; bit < count; ++bit) {
+        own[bit] = (bits >> bit & 1) != 0 ? own[bit] : kImpossible;
+      }
+    });
+    team.sync();
+  }
 
   template <class Team>
   HD void apply(Team team, const Window& window, const int32_t* log_items, float* s,
@@ -85,8 +101,8 @@ struct ItemFilter {
   }
 };
 
-// Takes each row of logits through the ranker and the filter, in place, while it is in the cache.
-// Filtered items take no part in the softmax.
+// Takes each row of logits through the mixture and the filter, in place, while it is in the cache.
+// Seen items that are filtered take no part in the softmax. What is allowed changes no score.
 struct FinalScores {
   static constexpr bool kLongRows = true;
 
@@ -94,9 +110,10 @@ struct FinalScores {
   const Window* windows;
   const int32_t* log_items;
   const int64_t* log_times;  // optional
-  Ranker ranker;
+  Mixture mixture;
   ItemFilter filter;
   Out scores;
+  float* peaks = nullptr;  // optional: each row's greatest softmax, or NaN if a logit is not finite
 
   template <class Team>
   HD void row(Team team, int32_t r) const {
@@ -107,13 +124,14 @@ struct FinalScores {
       filter.apply(team, window, log_items, s, scores.width);
       return team.max(scores.width, [&](auto at) { return at.load(s); });
     };
-    ranker.look_ahead(history);
-    if (ranker.blend) {
-      ranker.blend.apply(team, history, ranker.prior, !filter.seen, greatest_allowed(), s);
+    mixture.look_ahead(history);
+    if (mixture.blend) {
+      mixture.blend.apply(team, history, mixture.prior, !filter.seen, greatest_allowed(), s);
     }
     softmax(team, r, greatest_allowed());
-    if (ranker.prior_weight > 0) ranker.add_prior(team, history, s);
+    if (mixture.prior_weight > 0) mixture.add_prior(team, history, s);
     filter.apply(team, window, log_items, s, scores.width);
+    filter.keep_allowed(team, s);
   }
 
   template <class Team>
@@ -126,6 +144,7 @@ struct FinalScores {
       return weight;
     });
     const float scale = total == 0 ? 0 : 1 / total;
+    if (peaks != nullptr) team.once([&] { peaks[r] = scale; });
     team.each(scores.width, [&](auto at) { at.store(s, scale * at.load(s)); });
     team.sync();
   }
@@ -144,40 +163,43 @@ struct SelectBest {
   Matrix<Entry> best;
 };
 
-// Ranks start at 1, and a tie counts against the target.
-struct Rank {
-  static constexpr int32_t kMiss = 0;  // the filter removed the target
-  static constexpr int32_t kNotFinite = -1;
-
-  int32_t full;       // among all items
-  int32_t shortlist;  // among the row's negatives
-};
-
-// Ranks the event that follows each window.
-struct RankTargets {
+// Gives the scores of some items of each row, and for the first of them, their ranks.
+struct LookUpScores {
   static constexpr bool kLongRows = true;
 
+  // Entries of `items` and `found`.
+  struct Run {
+    int32_t begin;
+    int32_t ranked_end;
+    int32_t end;
+  };
+
+  struct Found {
+    float score;
+    int32_t rank;  // from 1, with ties against the item; 0 if it is not asked for, or impossible
+  };
+
   Rows rows;
-  const Window* windows;
-  const int32_t* log_items;
+  const Run* runs;
+  const int32_t* items;  // one that is no column of the scores is impossible
   In scores;
-  Matrix<const int32_t> negatives;  // unused slots hold -1; the width may be 0
-  Rank* ranks;
+  Found* found;
 
   template <class Team>
   HD void row(Team team, int32_t r) const {
+    const Run run = runs[r];
     const float* s = scores[r];
-    const float target = s[log_items[windows[r].end]];
-    Rank rank{Rank::kNotFinite, Rank::kNotFinite};  // one bad logit makes the whole row NaN
-    if (target == kImpossible) {
-      rank = {Rank::kMiss, Rank::kMiss};
-    } else if (target >= 0) {
-      rank.full = team.add_up(scores.width, [&](int32_t i) { return int32_t{s[i] >= target}; });
-      rank.shortlist = 1 + team.add_up(negatives.width, [&](int32_t i) {
-        return int32_t{negatives[r][i] >= 0 && s[negatives[r][i]] >= target};
-      });
+    const auto score_of = [&](int32_t entry) {
+      return items[entry] >= 0 && items[entry] < scores.width ? s[items[entry]] : kImpossible;
+    };
+    for (int32_t entry = run.begin; entry < run.ranked_end; ++entry) {
+      const float own = score_of(entry);
+      const int32_t rank =
+          team.add_up(own >= 0 ? scores.width : 0, [&](int32_t i) { return int32_t{s[i] >= own}; });
+      team.once([&] { found[entry] = {own, rank}; });
     }
-    team.once([&] { ranks[r] = rank; });
+    team.spread(run.end - run.ranked_end,
+                [&](int32_t i) { found[run.ranked_end + i] = {score_of(run.ranked_end + i), 0}; });
   }
 };
 

@@ -27,6 +27,7 @@ HD int32_t time_bucket(int64_t earlier, int64_t later) {
 
 // Gives each token its time, and the bucket of the wait since the token before it (unknown for a
 // window's first). A share of the windows gets no times, since callers often send none.
+// Those windows get no kinds of event either.
 struct EncodeTimes {
   Rows rows;  // tokens
   const Window* windows;
@@ -37,11 +38,15 @@ struct EncodeTimes {
   float hidden_share;
   int64_t* times;
   int32_t* buckets;
+  const uint8_t* log_kinds = nullptr;  // optional; 0 is unknown
+  int32_t* kinds = nullptr;            // optional
 
   HD void element(int32_t token) const {
     const Window window = windows[window_of[token]];
     const int64_t event = window.begin + positions[token];
-    const bool known = log_times != nullptr && !hidden(window);
+    const bool shown = !hidden(window);
+    if (kinds != nullptr) kinds[token] = shown && log_kinds != nullptr ? log_kinds[event] : 0;
+    const bool known = log_times != nullptr && shown;
     times[token] = known ? log_times[event] : kUnknownTime;
     buckets[token] =
         known && event > window.begin ? time_bucket(log_times[event - 1], log_times[event]) : 0;

@@ -1,8 +1,9 @@
 #include "model/data/closeness.h"
 
 #include <algorithm>
+#include <cmath>
 
-#include "kernels/ranking/blend.h"
+#include "kernels/common/portable.h"
 
 namespace hyperclr {
 
@@ -41,38 +42,56 @@ std::span<int32_t> Closeness::gather(int32_t i) {
   for (int64_t entry = events_.offsets[i]; entry < events_.offsets[i + 1]; ++entry) {
     look_ahead(entry);
     const auto [user, place] = events_.events[entry];
-    const int64_t event = histories.offsets[user] + place;
-    const int64_t first = std::max(histories.offsets[user], event - window_);
-    const int64_t end = std::min(histories.offsets[user + 1], event + window_ + 1);
-    for (int64_t other = first; other < end; ++other) {
-      if (other != event) add(event, other);
-    }
+    add_near(histories.offsets[user] + place, histories.offsets[user], histories.offsets[user + 1]);
   }
   return near_;
 }
 
-inline void Closeness::add(int64_t event, int64_t other) {
-  const Histories& histories = events_.histories;
-  const int32_t item = histories.items[other];
-  const int64_t offset = other - event;
+inline Closeness::Sums& Closeness::sums_of(int32_t item) {
   int32_t& slot = slots_[item];
   if (slot == 0) {
     slot = static_cast<int32_t>(sums_.size());
     sums_.emplace_back();
     near_.push_back(item);
   }
-  Sums& sums = sums_[slot];
-  const auto distance = static_cast<double>(std::abs(offset));
-  (offset > 0 ? sums.after : sums.before) += 1 / distance;
-  sums.pairs += 1;
-  sums.distance += distance;
-  if (distance == 1) ++(offset > 0 ? sums.just_after : sums.just_before);
-  if (!moment_) return;
-  if (are_together(histories.times[event], histories.times[other], *moment_)) {
-    ++sums.together;
-  } else if (offset > 0) {
-    sums.later += static_cast<float>(1 / distance);
+  return sums_[slot];
+}
+
+// The event's history is first .. end - 1.
+inline void Closeness::add_near(int64_t event, int64_t first, int64_t end) {
+  constexpr int64_t kReach = 128;  // within a moment, either way
+  const auto& [numbers, steps, newness] = moments_;
+  const auto newness_of = [&](int64_t at) {
+    return moments_.newness.empty() ? 0 : static_cast<float>(moments_.newness[at]) / 255;
+  };
+  const std::vector<int32_t>& items = events_.histories.items;
+  int64_t low = event;
+  int64_t high = event;
+  if (!numbers.empty()) {
+    while (low > std::max(first, event - kReach) && numbers[low - 1] == numbers[event]) --low;
+    while (high + 1 < std::min(end, event + kReach) && numbers[high + 1] == numbers[event]) ++high;
+    const float share = 1 / std::sqrt(static_cast<float>(high - low + 1));
+    for (int64_t other = low; other <= high; ++other) {
+      if (other == event) continue;
+      Sums& sums = sums_of(items[other]);
+      sums.together += share;
+      sums.lately += share * newness_of(other);
+    }
   }
+  if (!steps) low = high = event;
+  const auto add = [&](int64_t other) {
+    const int64_t offset = steps ? numbers[other] - numbers[event] : other - event;
+    if (offset == 0) return;
+    Sums& sums = sums_of(items[other]);
+    const auto distance = static_cast<double>(std::abs(offset));
+    (offset > 0 ? sums.after : sums.before) += 1 / distance;
+    sums.lately += newness_of(other) / std::sqrt(static_cast<float>(distance));
+    sums.pairs += 1;
+    sums.distance += distance;
+    if (distance == 1) ++(offset > 0 ? sums.just_after : sums.just_before);
+  };
+  for (int64_t other = std::max(first, low - window_); other < low; ++other) add(other);
+  for (int64_t other = high + 1; other < std::min(end, high + window_ + 1); ++other) add(other);
 }
 
 }  // namespace hyperclr

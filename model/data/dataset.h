@@ -6,14 +6,15 @@
 namespace hyperclr {
 
 struct SplitOptions {
-  SplitKind kind = SplitKind::last;
-  std::string date;  // of a time split; if empty, it follows from the log
+  std::optional<SplitKind> kind;  // if none, it follows from the log
+  std::string date;               // of a time split; if empty, it follows from the log
   // Of a given split.
   LogSource valid;
   LogSource test;
+  std::vector<std::string> targets;  // the types of event to predict; if none, all but returns
 };
 
-// Parses "last", "time" or "time:DATE".
+// Parses "auto", "last", "time" or "time:DATE".
 SplitOptions parse_split(std::string_view text);
 
 struct Dataset {

@@ -20,17 +20,27 @@ void reorder(std::span<T> values, std::span<const uint32_t> order) {
 struct Events {
   std::vector<int32_t> items;
   std::vector<int64_t> times;  // microseconds since 1970
+  // In each of these, 0 is unknown.
+  std::vector<uint8_t> types;     // see Log::type_names()
+  std::vector<uint32_t> baskets;  // a hash of the basket's id
+  std::vector<float> quantities;
 
   // Calls visit(name, column of each list...) for each column. Run folders store these names.
   template <class Visit, class... Lists>
   static void for_each_column(Visit visit, Lists&... lists) {
     visit("items", lists.items...);
     visit("times", lists.times...);
+    visit("types", lists.types...);
+    visit("baskets", lists.baskets...);
+    visit("quantities", lists.quantities...);
   }
 
   int64_t size() const { return std::ssize(items); }
   bool timed() const { return !times.empty(); }
   int64_t time(int64_t event) const { return timed() ? times[event] : 0; }
+  uint8_t type(int64_t event) const { return types.empty() ? 0 : types[event]; }
+  uint32_t basket(int64_t event) const { return baskets.empty() ? 0 : baskets[event]; }
+  float quantity(int64_t event) const { return quantities.empty() ? 0 : quantities[event]; }
 
   // Appends `count` events of another list, from its event `first` on. A column that only one of
   // the two has is filled up with zeros.

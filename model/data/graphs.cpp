@@ -5,9 +5,10 @@
 #include <cmath>
 
 #include "kernels/common/portable.h"
-#include "model/base/parallel.h"
 #include "model/data/baseline_graphs.h"
 #include "model/data/closeness.h"
+#include "model/data/moments.h"
+#include "model/data/row_builder.h"
 #include "model/settings/presets.h"
 
 namespace hyperclr {
@@ -33,13 +34,6 @@ Sparse distinct_items(const Histories& histories) {
     sets.offsets.push_back(std::ssize(sets.columns));
   }
   return sets;
-}
-
-void append_rows(Sparse& matrix, const Sparse& rows) {
-  const int64_t before = matrix.offsets.back();
-  for (int32_t r = 1; r <= rows.rows(); ++r) matrix.offsets.push_back(before + rows.offsets[r]);
-  matrix.columns.insert(matrix.columns.end(), rows.columns.begin(), rows.columns.end());
-  matrix.values.insert(matrix.values.end(), rows.values.begin(), rows.values.end());
 }
 
 // Appends the strongest of `entries` as a row, in column order, and empties it.
@@ -71,73 +65,52 @@ std::vector<int32_t> degrees_of(const ItemEvents& events) {
   return degrees;
 }
 
-// The IFDG's and the prior's rows for items first .. end - 1.
-Graphs item_rows(Closeness& closeness, const std::vector<int32_t>& degrees, int64_t first,
-                 int64_t end, const Settings& settings, ModelKind::Needs needs) {
-  constexpr double kBackwardShare = 0.5;
+// The IFDG's rows for items first .. end - 1.
+Sparse item_rows(Closeness& closeness, const std::vector<int32_t>& degrees, int64_t first,
+                 int64_t end, const Settings& settings) {
   const size_t most = settings.graph_max_neighbours;
   const bool by_mean = settings.graph_weights == Settings::EdgeWeights::mean_distance;
-  Graphs graphs;
+  Sparse rows;
   std::vector<Entry> edges;
-  std::vector<Entry> followers;
   for (auto i = static_cast<int32_t>(first); i < end; ++i) {
-    double total = 0;
     const auto near = closeness.gather(i);
     for (const int32_t j : near) prefetch(&degrees[j]);
-    if (near.size() <= most) std::ranges::sort(near);  // once, rather than once a graph
     for (const int32_t j : near) {
       const Closeness::Sums& sums = closeness.to(j);
-      const double a = sums.after + kBackwardShare * sums.before;
-      const double degree = degrees[j];
-      total += a;
-      if (needs.prior)
-        followers.push_back({j, static_cast<float>(a / std::sqrt(std::sqrt(degree)))});
       const double close = by_mean ? sums.pairs / sums.distance : sums.after + sums.before;
-      const double weight = 2 * close / (degrees[i] + degree);
-      if (needs.ifdg && j != i) edges.push_back({j, static_cast<float>(weight)});
+      const double weight = 2 * close / (static_cast<double>(degrees[i]) + degrees[j]);
+      if (j != i) edges.push_back({j, static_cast<float>(weight)});
     }
-    for (Entry& follower : followers) follower.value /= static_cast<float>(total);
-    append_strongest(graphs.prior, followers, most);
-    append_strongest(graphs.ifdg, edges, most);
+    append_strongest(rows, edges, most);
   }
   const bool weighted = settings.graph_weights != Settings::EdgeWeights::none;
-  for (float& weight : graphs.ifdg.values) weight = weighted ? std::log(weight) : 0;
-  return graphs;
+  for (float& weight : rows.values) weight = weighted ? std::log(weight) : 0;
+  return rows;
 }
 
-// Items are numbered by a hash, so the rows so far tell how large the whole will be.
-void make_room(Sparse& matrix, int32_t rows) {
-  constexpr double kSpare = 1.1;
-  const double share = static_cast<double>(matrix.rows()) / rows;
-  const auto entries =
-      static_cast<size_t>(kSpare * static_cast<double>(matrix.offsets.back()) / share);
-  matrix.offsets.reserve(rows + size_t{1});
-  matrix.columns.reserve(entries);
-  matrix.values.reserve(entries);
-}
-
-// The rows are built in waves, so only a small part of them is ever held twice.
-void add_item_graphs(Graphs& graphs, const Histories& training, int32_t items,
-                     const Settings& settings, ModelKind::Needs needs, int threads) {
-  constexpr int64_t kWaves = 16;
-  constexpr int64_t kItemsATask = 64;
+Sparse item_graph(const Histories& training, int32_t items, const Settings& settings, int threads) {
   const ItemEvents events(training, items);
   const std::vector<int32_t> degrees = degrees_of(events);
   std::vector<Closeness> closeness(threads, {events, settings.graph_window});
-  const int64_t wave = std::max(ceil_div<int64_t>(items, kWaves), 16 * threads * kItemsATask);
-  for (int64_t first = 0; first < items; first += wave) {
-    const int64_t end = std::min<int64_t>(first + wave, items);
-    std::vector<Graphs> parts(ceil_div(end - first, kItemsATask));
-    share_out(std::ssize(parts), threads, [&](int thread, int64_t part) {
-      const int64_t from = first + part * kItemsATask;
-      parts[part] = item_rows(closeness[thread], degrees, from, std::min(from + kItemsATask, end),
-                              settings, needs);
-    });
-    for (Sparse Graphs::* graph : {&Graphs::prior, &Graphs::ifdg}) {
-      for (const Graphs& part : parts) append_rows(graphs.*graph, part.*graph);
-      if (first == 0 && end < items) make_room(graphs.*graph, items);
-    }
+  return build_rows<Sparse>(items, threads, [&](int thread, int64_t first, int64_t end) {
+    return item_rows(closeness[thread], degrees, first, end, settings);
+  });
+}
+
+// A hyperedge for each moment. Returns each user's first, and then their number.
+std::vector<int32_t> baskets_as_edges(const Histories& training, Sparse& edges) {
+  Histories moments;
+  moments.items = training.items;
+  std::vector<int32_t> first_edges{0};
+  std::vector<int64_t> starts;
+  for (int32_t user = 0; user < training.users(); ++user) {
+    Protocol{.by_moments = true}.find_steps(training, training.offsets[user],
+                                            training.offsets[user + 1], starts);
+    moments.offsets.insert(moments.offsets.end(), starts.begin() + 1, starts.end());
+    first_edges.push_back(moments.users());
   }
+  edges = distinct_items(moments);
+  return first_edges;
 }
 
 // F + Fᵀ + I, with every entry
@@ -175,36 +148,23 @@ void add_baseline_graphs(Graphs& graphs, const Histories& training, int32_t item
   }
 }
 
-Graphs build(const Histories& training, int32_t items, const Settings& settings,
-             ModelKind::Needs needs, int threads) {
-  Graphs graphs{.items = items};
-  if (needs.ifdg || needs.prior) add_item_graphs(graphs, training, items, settings, needs, threads);
-  graphs.prior.offsets.resize(items + 1);
-  if (needs.incidence) {
-    graphs.items_of_user = distinct_items(training);
-    graphs.users_of_item = transposed(graphs.items_of_user, items);
-  }
-  add_baseline_graphs(graphs, training, items, settings, needs);
-  return graphs;
-}
-
 }  // namespace
 
 Graphs build_graphs(const Histories& training, int32_t items, const Settings& settings,
                     int threads) {
-  return build(training, items, settings, model_of(settings).needs, threads);
-}
-
-Graphs build_all_but_prior(const Histories& training, int32_t items, const Settings& settings,
-                           int threads) {
-  ModelKind::Needs needs = model_of(settings).needs;
-  needs.prior = false;
-  return build(training, items, settings, needs, threads);
-}
-
-Sparse build_prior(const Histories& training, int32_t items, const Settings& settings,
-                   int threads) {
-  return build(training, items, settings, {.prior = model_of(settings).needs.prior}, threads).prior;
+  const ModelKind::Needs needs = model_of(settings).needs;
+  Graphs graphs{.items = items};
+  if (needs.ifdg) graphs.ifdg = item_graph(training, items, settings, threads);
+  if (needs.incidence) {
+    if (settings.hypergraph_edges == Settings::Hyperedges::baskets) {
+      graphs.first_edges = baskets_as_edges(training, graphs.items_of_user);
+    } else {
+      graphs.items_of_user = distinct_items(training);
+    }
+    graphs.users_of_item = transposed(graphs.items_of_user, items);
+  }
+  add_baseline_graphs(graphs, training, items, settings, needs);
+  return graphs;
 }
 
 }  // namespace hyperclr

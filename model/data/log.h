@@ -16,6 +16,9 @@ struct Log {
   bool ties_shuffled = false;
   bool whole_histories = false;  // each is one row's list and target, so user ids may repeat
   ReadOptions reading;           // reads the same files again, or later ones alike
+
+  // Type n has the name at place n - 1. A later log that is read alike keeps the numbers.
+  const std::vector<std::string>& type_names() const { return reading.precedent.event_types; }
 };
 
 }  // namespace hyperclr

@@ -110,6 +110,28 @@ std::vector<int64_t> sorted_seen_keys(const EarlierRun& run) {
 
 }  // namespace
 
+std::vector<bool> EarlierRun::learned() const {
+  const bool validated = catches_up(log.histories, split);
+  std::vector<bool> learned;
+  learned.reserve(split.roles.size());
+  for (const Role role : split.roles) {
+    learned.push_back(refitted || role == Role::training || (validated && role == Role::valid));
+  }
+  return learned;
+}
+
+std::vector<int32_t> EarlierRun::learned_counts() const {
+  std::vector<int32_t> counts(log.item_ids.size());
+  for (size_t event = 0; const bool counts_it : learned()) {
+    counts[log.histories.items[event++]] += counts_it ? 1 : 0;
+  }
+  return counts;
+}
+
+Histories EarlierRun::learned_events() const {
+  return log.histories.select([all = learned()](int32_t, int64_t event) { return all[event]; });
+}
+
 Log join_logs(const Log& earlier, Log newer, const Note& note) {
   check_times_alike(earlier, newer);
   refuse_copies({earlier, "the run's log"}, {newer, "the log"});

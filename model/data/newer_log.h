@@ -11,6 +11,12 @@ struct EarlierRun {
   const Log& log;
   const SplitRecord& split;
   bool refitted;
+
+  // Whether its model has learned each event.
+  std::vector<bool> learned() const;
+  // For each item, how many of those have it.
+  std::vector<int32_t> learned_counts() const;
+  Histories learned_events() const;
 };
 
 // Every event of either log, and those that they share once. The earlier users keep their numbers.

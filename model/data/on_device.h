@@ -46,6 +46,7 @@ class DeviceGraphs {
   DeviceGraphs(Device& device, Graphs graphs)
       : items_of_user_(device, std::exchange(graphs.items_of_user, {})),
         users_of_item_(device, std::exchange(graphs.users_of_item, {})),
+        first_edges_(device, graphs.first_edges),
         ifdg_(device, std::exchange(graphs.ifdg, {})),
         popularity_(device, graphs.popularity),
         transitions_(device, std::exchange(graphs.transitions, {})),
@@ -58,10 +59,11 @@ class DeviceGraphs {
 
   // The hyperedges of the users in training hold their targets, so they are hidden.
   HypergraphRounds hypergraph(const Settings& settings, Indices in_training = {}) const {
-    return {.incidence = {items_of_user_.segments(), users_of_item_.segments()},
-            .hidden = settings.hypergraph_hide_batch ? in_training : Indices{},
-            .count = settings.hypergraph_layers,
-            .use_library = settings.hypergraph_kernel == Settings::HypergraphKernel::cusparse};
+    return {
+        .incidence = {items_of_user_.segments(), users_of_item_.segments(), first_edges_.data()},
+        .hidden = settings.hypergraph_hide_batch ? in_training : Indices{},
+        .count = settings.hypergraph_layers,
+        .use_library = settings.hypergraph_kernel == Settings::HypergraphKernel::cusparse};
   }
   ItemGraph ifdg() const { return ifdg_.graph(); }
 
@@ -79,6 +81,7 @@ class DeviceGraphs {
  private:
   DeviceSparse items_of_user_;
   DeviceSparse users_of_item_;
+  Buffer<int32_t> first_edges_;
   DeviceSparse ifdg_;
   DeviceSparse popularity_;
   DeviceSparse transitions_;
@@ -90,11 +93,12 @@ struct LogRoom {
   size_t events;
   bool timed;
   size_t windows;
+  bool with_kinds = false;
   const Histories* only = nullptr;  // the one log that it is for, if there will be no other
 };
 
 inline LogRoom room_for(const Histories& histories, size_t windows) {
-  return {histories.items.size(), !histories.times.empty(), windows};
+  return {histories.items.size(), histories.timed(), windows, has_kinds(histories)};
 }
 
 // A CPU reads these histories in place, so they must outlive whatever is given the room.
@@ -112,6 +116,7 @@ class DeviceLog {
         in_place_(device.is_gpu() ? nullptr : room.only),
         items_(device, in_place_ == nullptr ? room.events : 0),
         times_(device, room.timed ? items_.size() : 0),
+        kinds_(device, room.with_kinds ? room.events : 0),
         windows_(device, room.windows),
         tokens_before_(device, room.windows + 1),
         batches_(device, room.windows + 1),
@@ -123,6 +128,7 @@ class DeviceLog {
 
   // Replaces the events. There must be room for them.
   void write(const Histories& histories) {
+    if (kinds_.size() > 0) kinds_.write(kinds_of(histories));
     if (&histories == in_place_) return;
     items_.write(histories.items);
     times_.write(histories.times);
@@ -132,6 +138,7 @@ class DeviceLog {
     BatchSource source{
         items_.data(),  times_.data(),  {windows_.data(), tokens_before_.data(), batches_.data()},
         counts_.data(), limits_.tokens, limits_.windows};
+    source.kinds = kinds_.data();
     if (in_place_ != nullptr) {
       source.items = in_place_->items.data();
       source.times = in_place_->times.empty() ? nullptr : in_place_->times.data();
@@ -158,6 +165,7 @@ class DeviceLog {
   const Histories* in_place_;
   Buffer<int32_t> items_;
   Buffer<int64_t> times_;
+  Buffer<uint8_t> kinds_;
   Buffer<Window> windows_;
   Buffer<int64_t> tokens_before_;
   Buffer<int32_t> batches_;

@@ -8,13 +8,13 @@
 #include "model/base/phrase.h"
 #include "model/base/text.h"
 #include "model/data/matching.h"
-#include "model/data/read/dates.h"
+#include "model/data/read/time_column.h"
 
 namespace hyperclr {
 namespace {
 
 [[noreturn]] void fail(std::string_view cause, std::string_view remedy) {
-  throw std::runtime_error(phrase("`split=time` cannot divide the log: {}; {}", cause, remedy));
+  throw CannotCut(phrase("`split=time` cannot divide the log: {}; {}", cause, remedy));
 }
 
 Role role_at(int64_t time, Cutoffs cutoffs) {
@@ -22,13 +22,15 @@ Role role_at(int64_t time, Cutoffs cutoffs) {
   return time >= cutoffs.valid ? Role::valid : Role::training;
 }
 
-// Events at one time stay together, and the oldest always stay behind.
-int64_t start_of_newest_tenth(std::vector<int64_t>& times, std::string_view remedy) {
+// Where the newest `count` times start. Events at one time stay together, and unless all are
+// wanted, the oldest stay behind.
+int64_t start_of_newest(std::vector<int64_t>& times, int64_t count, std::string_view remedy) {
   const auto [oldest, newest] = std::ranges::minmax(times);
+  if (count >= std::ssize(times)) return oldest;
   if (oldest == newest) fail("its events have too few different times", remedy);
-  const auto tenth = times.begin() + std::ssize(times) * 9 / 10;
-  std::ranges::nth_element(times, tenth);
-  if (*tenth > oldest) return *tenth;
+  const auto start = times.end() - count;
+  std::ranges::nth_element(times, start);
+  if (*start > oldest) return *start;
   return std::ranges::min(times, {}, [&](int64_t t) { return t == oldest ? INT64_MAX : t; });
 }
 
@@ -87,16 +89,40 @@ Cutoffs choose_cutoffs(const Log& log, std::optional<int64_t> test, SeenCounts s
   }
   const std::string remedy =
       test ? phrase("choose a later date, or use `split=last`") : phrase("use `split=last`");
-  if (!test) test = start_of_newest_tenth(times, remedy);
+  const int64_t older = log.histories.size() - std::ssize(times);
+  const auto tenth = [&] { return (older + std::ssize(times) + 9) / 10; };
+  if (oldest == newest && older > 0) return {oldest, oldest};
+  if (oldest == newest) fail("its events have too few different times", remedy);
+  if (!test) test = start_of_newest(times, std::min(tenth(), std::ssize(times) / 2), remedy);
   std::erase_if(times, [&](int64_t time) { return time >= *test; });
-  return {start_of_newest_tenth(times, remedy), *test};
+  const int64_t valid = start_of_newest(times, tenth(), remedy);
+  if (older == 0 && valid == oldest) fail("its events have too few different times", remedy);
+  return {valid, *test};
 }
 
-SplitRecord split_at(const Histories& log, Cutoffs cutoffs) {
-  SplitRecord record{.kind = SplitKind::time, .cutoffs = cutoffs};
+SplitRecord split_at(const Histories& log, Cutoffs cutoffs, const Protocol& protocol) {
+  SplitRecord record{.kind = SplitKind::time, .cutoffs = cutoffs, .protocol = protocol};
   record.roles.reserve(log.times.size());
-  for (const int64_t time : log.times) record.roles.push_back(role_at(time, cutoffs));
+  std::vector<int64_t> starts;
+  bool validates = false;
+  for (int32_t user = 0; user < log.users(); ++user) {
+    protocol.find_steps(log, log.offsets[user], log.offsets[user + 1], starts);
+    Cutoffs own = cutoffs;
+    if (cutoffs.valid == cutoffs.test && starts.size() > 2 &&
+        log.times[starts.back() - 1] >= cutoffs.test) {
+      validates = !validates;
+      if (validates) own.test = INT64_MAX;
+    }
+    for (const int64_t end : std::span(starts).subspan(1)) {
+      record.roles.resize(end, role_at(log.times[end - 1], own));
+    }
+  }
   return record;
+}
+
+bool has_real_times(const Histories& log) {
+  const auto is_date = [](int64_t time) { return time >= kEarliestEpoch; };
+  return 2 * std::ranges::count_if(log.times, is_date) > log.size();
 }
 
 void number_users_by_arrival(Log& log, Cutoffs cutoffs, std::vector<int32_t>& seen) {

@@ -5,12 +5,15 @@
 
 namespace hyperclr {
 
-std::vector<Window> training_windows(const Histories& histories, int32_t max_len) {
+std::vector<Window> training_windows(const Histories& histories, int32_t max_len,
+                                     std::span<const int32_t> gaps) {
   std::vector<Window> windows;
   for (int32_t user = 0; user < histories.users(); ++user) {
     const int64_t first = histories.offsets[user];
     const int64_t limit = histories.offsets[user + 1];
-    for (int64_t end = limit - 1; end > first; end -= max_len) {
+    int64_t end = limit - 1;
+    while (!gaps.empty() && end > first && end - 1 + std::abs(gaps[end - 1]) == limit) --end;
+    for (; end > first; end -= max_len) {
       windows.push_back({user, first, std::max(first, end - max_len), end, limit});
     }
   }
@@ -36,6 +39,21 @@ void shuffle(std::vector<Window>& windows, Random draws, int32_t parts) {
     const uint32_t start = parts > 1 ? own.bits(UINT32_MAX) : 0;
     return std::pair(start + own.bits(window.skipped()) / parts, window.begin);
   });
+}
+
+std::vector<Window> with_new_targets(std::vector<Window> windows, std::span<const int32_t> gaps,
+                                     std::span<const int32_t> learned) {
+  std::erase_if(windows, [&](const Window& window) {
+    const int64_t next = window.end - 1 + (gaps.empty() ? 1 : std::abs(gaps[window.end - 1]));
+    return next < window.first + learned[window.user];
+  });
+  return windows;
+}
+
+int64_t count_tokens(std::span<const Window> windows) {
+  int64_t tokens = 0;
+  for (const Window& window : windows) tokens += window.length();
+  return tokens;
 }
 
 Packed pack(std::span<const Window> windows, BatchLimits limits) {

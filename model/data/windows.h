@@ -6,8 +6,10 @@
 
 namespace hyperclr {
 
-// Every event that has a next one is an input exactly once. A history is cut from its newest end.
-std::vector<Window> training_windows(const Histories& histories, int32_t max_len);
+// Every event that has a later target is an input exactly once. A history is cut from its newest
+// end. `gaps` are those of target_gaps().
+std::vector<Window> training_windows(const Histories& histories, int32_t max_len,
+                                     std::span<const int32_t> gaps = {});
 
 // The newest `max_len` inputs of each query, which has at least one.
 std::vector<Window> query_windows(const Histories& histories, std::span<const Query> queries,
@@ -16,6 +18,12 @@ std::vector<Window> query_windows(const Histories& histories, std::span<const Qu
 // Each window's place follows from `draws` and the window alone, not from the order before.
 // A user's windows lie within 1 / `parts` of the pass, taken as a ring.
 void shuffle(std::vector<Window>& windows, Random draws, int32_t parts = 1);
+
+// Those that have a target past each user's oldest `learned` events.
+std::vector<Window> with_new_targets(std::vector<Window> windows, std::span<const int32_t> gaps,
+                                     std::span<const int32_t> learned);
+
+int64_t count_tokens(std::span<const Window> windows);
 
 struct BatchLimits {
   int32_t tokens;

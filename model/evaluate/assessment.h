@@ -1,21 +1,15 @@
-// Scores a finished run beside popularity, on its own test events or on a newer log.
+// Scores a finished run beside the simple rules, on its own test events or on a newer log.
 #pragma once
 
 #include "model/data/newer_log.h"
 #include "model/evaluate/evaluation.h"
+#include "model/evaluate/rules.h"
 
 namespace hyperclr {
 
-// For each item, how many of the events that the run's model trained on have it.
-std::vector<int32_t> training_counts(const EarlierRun& run);
-
-// The ranks of the targets when items are ordered by their number of training events.
-std::vector<Rank> popularity_ranks(const Log& log, const Split& split,
-                                   std::span<const Query> targets, bool filter_seen);
-
 // Events of a log that a run never saw.
 struct TestSet {
-  Log log;
+  Log log;                     // its first items are the run's, in their order
   std::vector<Query> targets;  // in the order of the log
   // Unseen events that are no targets.
   int64_t first_events = 0;  // nothing precedes them
@@ -36,14 +30,15 @@ struct RankerScores {
 
 struct Assessment {
   RankerScores model;
-  RankerScores popularity;    // of items, in the events that the model trained on
-  int64_t unknown_items = 0;  // targets whose item the model does not know: misses for both
+  RankerScores popularity;  // of items, in the events that the model trained on
+  std::vector<RuleScores> rules;
+  int64_t unknown_items = 0;  // targets whose item the model does not know
   // Other targets, before which the model knows no item. It answers them by popularity.
   int64_t unknown_histories = 0;
   int64_t new_users = 0;  // targets whose user has no embedding, and is given the average one
 };
 
-// Unknown items in a history are skipped, as they are in recommending.
+// Histories are answered as they are in recommending.
 Assessment assess(Device& device, const Model& model, const EarlierRun& run, const TestSet& test,
                   std::span<const int32_t> cutoffs);
 

@@ -1,7 +1,6 @@
 #include "model/evaluate/evaluation.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "include/hyperclr/errors.h"
 #include "kernels/processes/processes.h"
@@ -9,55 +8,26 @@
 namespace hyperclr {
 namespace {
 
-// Each process ranks a share of the queries, by rank_share(share, poll).
+// Each process ranks a share of the cases, by rank_share(share, poll). A score that is not finite
+// ends the work of all.
 template <class RankShare>
-std::vector<Rank> checked_ranks(Processes& processes, std::span<const Query> queries,
-                                const Poll& between_batches, RankShare rank_share) {
+std::vector<Rank> shared_ranks(Processes& processes, std::span<const Case> cases,
+                               const Poll& between_batches, RankShare rank_share) {
   std::vector<Rank> ranks;
+  bool failed = false;
   processes.apart(between_batches, [&](const Poll& poll) {
-    const std::span<const Query> own = processes.share_of(queries);
-    if (!own.empty()) ranks = rank_share(own, poll);
+    const std::span<const Case> own = processes.share_of(cases);
+    try {
+      if (!own.empty()) ranks = rank_share(own, poll);
+    } catch (const NotFinite&) {
+      failed = true;
+    }
   });
-  ranks = processes.gather(ranks);
-  for (size_t q = 0; q < ranks.size(); ++q) {
-    if (ranks[q].full == Rank::kNotFinite) throw NotFinite("a score is not finite");
-    if (queries[q].cold) ranks[q] = {Rank::kMiss, Rank::kMiss};
-  }
-  return ranks;
+  if (processes.any(failed)) throw NotFinite("a score is not finite");
+  return processes.gather(ranks);
 }
 
 }  // namespace
-
-double ndcg_gain(int32_t rank, int32_t k) {
-  return rank == Rank::kMiss || rank > k ? 0 : 1 / std::log2(rank + 1);
-}
-
-void Metrics::add(int32_t rank) {
-  ++users_;
-  if (rank == Rank::kMiss) return;
-  if (rank > std::ssize(users_at_rank_)) users_at_rank_.resize(rank);
-  ++users_at_rank_[rank - 1];
-  reciprocal_ranks_ += 1. / rank;
-}
-
-template <class Gain>
-double Metrics::mean(int32_t k, Gain gain) const {
-  double total = 0;
-  for (int32_t rank = 1; rank <= std::min<int64_t>(k, std::ssize(users_at_rank_)); ++rank) {
-    total += static_cast<double>(users_at_rank_[rank - 1]) * gain(rank);
-  }
-  return total / static_cast<double>(users_);
-}
-
-double Metrics::hr(int32_t k) const {
-  return mean(k, [](int32_t) { return 1.; });
-}
-
-double Metrics::ndcg(int32_t k) const {
-  return mean(k, [k](int32_t rank) { return ndcg_gain(rank, k); });
-}
-
-double Metrics::mrr() const { return reciprocal_ranks_ / static_cast<double>(users_); }
 
 void NegativeSampler::operator()(int32_t user, std::span<int32_t> slots) {
   if (user != user_ || slots.size() != drawn_.size()) draw_for(user, slots.size());
@@ -67,9 +37,9 @@ void NegativeSampler::operator()(int32_t user, std::span<int32_t> slots) {
 void NegativeSampler::draw_for(int32_t user, size_t slots) {
   user_ = user;
   const auto history = log_.histories.of(user);
-  auto untouched = static_cast<int64_t>(excluded_.size());
+  int64_t untouched = items_;
   for (const int32_t item : history) {
-    untouched -= excluded_[item] ? 0 : 1;
+    untouched -= excluded_[item] || item >= items_ ? 0 : 1;
     excluded_[item] = true;
   }
   drawn_.assign(slots, -1);
@@ -78,7 +48,7 @@ void NegativeSampler::draw_for(int32_t user, size_t slots) {
   uint32_t counter = 0;
   for (int32_t& slot : drawn) {
     do {
-      slot = static_cast<int32_t>(draws.below(excluded_.size(), counter++));
+      slot = static_cast<int32_t>(draws.below(items_, counter++));
     } while (excluded_[slot]);
     excluded_[slot] = true;
   }
@@ -90,55 +60,91 @@ std::vector<Rank> rank_queries(const DeviceModel& model, const Log& log,
                                std::span<const Query> queries, const Poll& between_batches,
                                const WantedLists& lists) {
   Processes& processes = lists.visit ? alone() : model.device.processes();  // a visitor sees all
-  return checked_ranks(processes, queries, between_batches, [&](auto own, const Poll& poll) {
-    return Scorer(model, log.histories, own, {.ranks = true, .listed = lists.length})
-        .rank_targets(NegativeSampler(log), lists.visit, poll);
-  });
-}
-
-Evaluation summarize(const Histories& log, std::span<const Query> queries,
-                     std::span<const Rank> ranks) {
-  Evaluation result{.users = count_users(queries)};
-  for (size_t q = 0; q < queries.size(); ++q) {
-    result.full.add(ranks[q].full);
-    result.shortlist.add(ranks[q].shortlist);
-    (is_repeat(log, queries[q]) ? result.repeated_targets : result.new_targets).add(ranks[q].full);
-  }
-  return result;
+  const auto rank_share = [&](std::span<const Case> own, const Poll& poll) {
+    Stages::Plan plan = Stages::plan_for(model.model, log.histories, own);
+    plan.length = lists.length;
+    std::vector<Rank> ranks;
+    const auto visit = [&](const Listing& listing) {
+      ranks.insert(ranks.end(), listing.ranks.begin(), listing.ranks.end());
+      if (lists.visit) lists.visit(listing);
+    };
+    Stages(model.device, model, plan)
+        .run({.log = log.histories,
+              .cases = own,
+              .visit = visit,
+              .draw_negatives = NegativeSampler(log, model.model.items),
+              .between_batches = poll});
+    return ranks;
+  };
+  return shared_ranks(processes, cases_of(queries), between_batches, rank_share);
 }
 
 Evaluation evaluate(const DeviceModel& model, const Log& log, std::span<const Query> queries,
                     const Poll& between_batches) {
-  return summarize(log.histories, queries, rank_queries(model, log, queries, between_batches));
+  return summarize(log, model.model.protocol, queries,
+                   rank_queries(model, log, queries, between_batches));
 }
 
 std::vector<ExampleList> example_lists(const DeviceModel& model, const Log& log,
                                        std::span<const Query> queries) {
-  const size_t count = std::min<size_t>(queries.size(), 4);
+  const std::vector<Case> cases = cases_of(queries);
+  const size_t count = std::min<size_t>(cases.size(), 4);
   std::vector<Query> chosen;
-  std::vector<ExampleList> examples;
   for (size_t s = 0; s < count; ++s) {
-    chosen.push_back(queries[(2 * s + 1) * queries.size() / (2 * count)]);
-    examples.push_back({chosen.back()});
+    chosen.push_back(cases[(2 * s + 1) * cases.size() / (2 * count)].front());
   }
-  const auto note_list = [&](size_t s, std::span<const Recommendation> best) {
-    for (const Recommendation& entry : best) examples[s].list.push_back(entry.item);
+  std::vector<ExampleList> examples;
+  const auto note_list = [&](const Listing& listing) {
+    examples.push_back({listing.targets.front(), listing.ranks.front()});
+    for (const Recommendation& entry : listing.list) examples.back().list.push_back(entry.item);
   };
-  const std::vector<Rank> ranks = rank_queries(model, log, chosen, {}, {10, note_list});
-  for (size_t s = 0; s < count; ++s) examples[s].rank = ranks[s];
+  rank_queries(model, log, chosen, {}, {10, note_list});
   return examples;
 }
 
-double Validator::quality(const Poll& between_batches) {
-  const auto rank_share = [&](std::span<const Query> own, const Poll& poll) {
-    if (!scorer_)
-      scorer_.emplace(model_, log_, own, Scorer::Task{.ranks = true, .for_choices = true});
-    return scorer_->rank_targets({}, {}, poll);
+void Validator::prepare(std::span<const Case> own) {
+  std::vector<Query> queries;
+  for (const Case targets : own) queries.push_back(targets.front());
+  const Model& model = model_.model;
+  const BatchLimits limits = Scorer::limits_for(model_.device, model, own.size());
+  const std::vector<int32_t> starts =
+      pack(query_windows(log_, queries, model.settings.max_len), limits).batches;
+  Scorer::Task task{.filter_seen = model.settings.filter_seen, .for_choices = true};
+  for (size_t batch = 0; batch + 1 < starts.size(); ++batch) {
+    WantedItems& wanted = batches_.emplace_back();
+    for (const Case targets : own.subspan(starts[batch], starts[batch + 1] - starts[batch])) {
+      for (const Query& target : targets) {
+        wanted.items.push_back(target.cold ? kAbsent : log_.items[target.target()]);
+      }
+      wanted.end_row(targets.size());
+    }
+    task.wanted = std::max(task.wanted, std::ssize(wanted.items));
+  }
+  scorer_.emplace(model_.device, model_, room_for_only(log_, own.size()), task).load(log_, queries);
+}
+
+std::vector<Rank> Validator::ranks(const Poll& between_batches) {
+  const auto rank_share = [&](std::span<const Case> own, const Poll& poll) {
+    if (!scorer_) prepare(own);
+    scorer_->rewind();
+    std::vector<Rank> ranks;
+    for (const WantedItems& wanted : batches_) {
+      if (poll) poll();
+      for (const auto [score, rank] : scorer_->run(wanted).found) ranks.push_back({rank});
+    }
+    return ranks;
   };
-  Metrics metrics;
-  for (const Rank rank :
-       checked_ranks(model_.device.processes(), queries_, between_batches, rank_share)) {
-    metrics.add(rank.full);
+  return shared_ranks(model_.device.processes(), cases_, between_batches, rank_share);
+}
+
+double Validator::quality(const Poll& between_batches) {
+  const std::vector<Rank> all = ranks(between_batches);
+  Metrics metrics(model_.model.protocol.by_moments);
+  std::vector<int32_t> own;
+  for (auto rank = all.begin(); const Case targets : cases_) {
+    own.resize(targets.size());
+    for (int32_t& full : own) full = rank++->full;
+    metrics.add(targets.front().user, own);
   }
   return metrics.ndcg(10);
 }

@@ -1,51 +1,15 @@
 // Scores a model on held-out events.
 #pragma once
 
-#include <array>
-
 #include "model/data/user_subset.h"
-#include "model/rank/scorer.h"
+#include "model/evaluate/metrics.h"
 
 namespace hyperclr {
 
-// What one target adds to NDCG@k.
-double ndcg_gain(int32_t rank, int32_t k);
-
-// Means over targets, from the rank of each.
-class Metrics {
- public:
-  static constexpr std::array kCutoffs{1, 5, 10, 20};
-
-  // Rank::kMiss earns nothing.
-  void add(int32_t rank);
-
-  int64_t users() const { return users_; }
-  double hr(int32_t k) const;
-  double ndcg(int32_t k) const;
-  double mrr() const;
-
- private:
-  template <class Gain>
-  double mean(int32_t k, Gain gain) const;
-
-  int64_t users_ = 0;
-  std::vector<int64_t> users_at_rank_;
-  double reciprocal_ranks_ = 0;
-};
-
-struct Evaluation {
-  Metrics full;       // against the whole catalogue
-  Metrics shortlist;  // against 99 items that the user never touched
-  // `full` again, in two parts: by whether the target was already in the history.
-  Metrics new_targets;
-  Metrics repeated_targets;
-  int64_t users = 0;  // who have a target
-};
-
-// For a caller who wants each query's best items too.
+// For a caller who wants each case's list too.
 struct WantedLists {
   int32_t length = 0;
-  Scorer::VisitList visit = {};
+  std::function<void(const Listing&)> visit = {};
 };
 
 // The rank of each query's target.
@@ -53,12 +17,25 @@ std::vector<Rank> rank_queries(const DeviceModel& model, const Log& log,
                                std::span<const Query> queries, const Poll& between_batches = {},
                                const WantedLists& lists = {});
 
-// The queries of one user stand together.
-Evaluation summarize(const Histories& log, std::span<const Query> queries,
-                     std::span<const Rank> ranks);
+// The targets behind a run's final figures.
+inline UserSubset scored_subset(const Log& log, std::span<const Query> targets,
+                                const Protocol& protocol, const Settings& settings) {
+  return subset_of_users(log, targets, settings.score_users,
+                         protocol.by_moments ? settings.score_moments : Settings::kAll);
+}
 
 Evaluation evaluate(const DeviceModel& model, const Log& log, std::span<const Query> queries,
                     const Poll& between_batches = {});
+
+// The targets that validate each epoch. Moments are dearer to rank than single events.
+inline UserSubset epoch_subset(const Log& log, const Split& split, const Settings& settings) {
+  constexpr int32_t kMostMoments = 5000;
+  return subset_of_users(
+      log, split.valid, settings.score_epoch_users,
+      split.record.protocol.by_moments && settings.score_moments != Settings::kAll
+          ? kMostMoments
+          : Settings::kAll);
+}
 
 // What a model lists for a query.
 struct ExampleList {
@@ -71,21 +48,26 @@ struct ExampleList {
 std::vector<ExampleList> example_lists(const DeviceModel& model, const Log& log,
                                        std::span<const Query> queries);
 
-// Full NDCG@10 alone, with layers as precise as in training: the figure by which everything is
-// chosen. The queries stay on the device, so it can be asked for again when the weights have moved.
+// The first stage's NDCG@10, with layers as precise as in training: the figure by which an epoch
+// is chosen. The queries stay on the device, so it can be asked for again when the weights have
+// moved.
 class Validator {
  public:
   Validator(const DeviceModel& model, const Histories& log, std::span<const Query> queries)
-      : model_(model), log_(log), queries_(queries) {}
+      : model_(model), log_(log), cases_(cases_of(queries)) {}
 
   const DeviceModel& model() const { return model_; }
+  std::vector<Rank> ranks(const Poll& between_batches = {});
   double quality(const Poll& between_batches = {});
 
  private:
+  void prepare(std::span<const Case> own);
+
   DeviceModel model_;
   const Histories& log_;
-  std::span<const Query> queries_;
+  std::vector<Case> cases_;
   std::optional<Scorer> scorer_;
+  std::vector<WantedItems> batches_;
 };
 
 inline double quality(const DeviceModel& model, const Histories& log,
@@ -97,7 +79,9 @@ inline double quality(const DeviceModel& model, const Histories& log,
 // not from a run's seed, so every model meets the same negatives.
 class NegativeSampler {
  public:
-  explicit NegativeSampler(const Log& log) : log_(log), excluded_(log.item_ids.size()) {}
+  // From the log's first `items`.
+  NegativeSampler(const Log& log, int32_t items)
+      : log_(log), items_(items), excluded_(log.item_ids.size()) {}
 
   void operator()(int32_t user, std::span<int32_t> slots);
 
@@ -105,6 +89,7 @@ class NegativeSampler {
   void draw_for(int32_t user, size_t slots);
 
   const Log& log_;
+  int32_t items_;
   std::vector<bool> excluded_;
   // One user may have thousands of targets in a row.
   int32_t user_ = kAbsent;

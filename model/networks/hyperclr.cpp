@@ -48,6 +48,7 @@ class HyperClr final : public Network {
     if (settings.gate)
       gate_.emplace(parameters_, settings.dim,
                     settings.gate_per_position ? settings.max_len.value : 1);
+    if (settings.event_kinds) kinds_ = parameters_.add("kinds", kKinds, settings.dim, constant(0));
   }
 
   void loss(ItemSource& source, const DeviceGraphs&) const override {
@@ -120,17 +121,24 @@ class HyperClr final : public Network {
     return bucketed() ? gather(table, batch.waits) : decayed_intervals(table, batch);
   }
 
+  // An event's type and quantity join its wait, and so reach the gate too.
+  Tensor with_kinds(const Tensor& waits, const Batch& batch) const {
+    const Tensor kinds = gather((*batch.tape)[*kinds_], batch.kinds);
+    return waits_ ? sum(kinds.rows, {waits, kinds}) : kinds;
+  }
+
   // Eq. 21
   Tensor transform(const Tables& tables, Tensor views, const Batch& batch, Outputs outputs) const {
     const Tensor x = gather(tables.at("items"), batch.items);
-    const Tensor waits = waits_of(batch);
+    Tensor waits = waits_of(batch);
+    if (kinds_) waits = with_kinds(waits, batch);
     if (gate_) {
       const bool apart = tables.contains("related");
       views = (*gate_)(views, apart ? gather(tables.at("related"), batch.items) : x, waits, batch);
     }
     std::vector<Tensor> terms;
     if (residual()) terms.push_back(x);
-    if (bucketed()) terms.push_back(waits);
+    if (bucketed() || kinds_) terms.push_back(waits);
     terms.push_back(linear(residual() ? views : concat(views, x), fusion_));
     return transformer_(sum(x.rows, terms), batch, outputs);
   }
@@ -149,6 +157,7 @@ class HyperClr final : public Network {
   Transformer transformer_;
   GraphViews views_;
   std::optional<InterestGate> gate_;
+  std::optional<Parameter> kinds_;
 };
 
 }  // namespace

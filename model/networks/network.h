@@ -56,7 +56,7 @@ class Network {
   Parameters parameters_;
 };
 
-// Every automatic setting but prior.weight has been chosen.
+// Every automatic setting has been chosen.
 std::unique_ptr<Network> make_network(const Settings& settings, NetworkSize size);
 
 }  // namespace hyperclr

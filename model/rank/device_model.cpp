@@ -55,28 +55,27 @@ Tensor DeviceNetwork::logits(const Batch& histories) const {
   return item_logits(network->encode(histories, tables), candidates_);
 }
 
-DeviceRanker::DeviceRanker(Device& device, const Sparse& prior, const BlendTables& blend)
-    : items_(prior.rows()),
-      blend_(blend),
-      offsets_(device, prior.offsets),
-      columns_(device, prior.columns),
-      prior_(device, prior.values),
-      by_item_(device, as_wide_as_scores(blend.by_item, items_)),
-      newest_(device, blend.newest),
-      older_(device, blend.older),
-      repeats_(device, blend.repeats),
-      together_(device, blend.together) {}
+DeviceMixture::DeviceMixture(Device& device, const Model& model)
+    : model_(model),
+      offsets_(device, model.prior->offsets),
+      columns_(device, model.prior->columns),
+      prior_(device, model.prior->values),
+      by_item_(device, as_wide_as_scores(model.blend.by_item, model.items)),
+      newest_(device, model.blend.newest),
+      older_(device, model.blend.older),
+      repeats_(device, model.blend.repeats),
+      together_(device, model.blend.together) {}
 
-Ranker DeviceRanker::with_prior_weight(double weight) const {
-  const bool timed = !blend_.moment.empty();
-  return {.prior = {items_, offsets_.data(), columns_.data(), prior_.data()},
-          .prior_weight = static_cast<float>(weight),
-          .blend = {.by_item = {by_item_.data(), score_width(items_)},
+Mixture DeviceMixture::mixture() const {
+  const bool timed = !model_.blend.moment.empty();
+  return {.prior = {model_.items, offsets_.data(), columns_.data(), prior_.data()},
+          .prior_weight = static_cast<float>(model_.settings.prior_weight),
+          .blend = {.by_item = {by_item_.data(), score_width(model_.items)},
                     .newest = newest_.data(),
                     .older = older_.data(),
                     .repeats = repeats_.data(),
                     .together = timed ? together_.data() : nullptr,
-                    .moment = timed ? blend_.moment[0] : 0}};
+                    .moment = timed ? model_.blend.moment[0] : 0}};
 }
 
 }  // namespace hyperclr

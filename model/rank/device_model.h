@@ -1,6 +1,5 @@
-// A model in device memory, by the stages of ranking: the network gives every candidate a logit,
-// and the ranker weighs that with the signals of the log. Scorers on any number of threads can
-// share one, since it is only read.
+// The first stage of a model in device memory. Scorers on any number of threads can share one,
+// since it is only read.
 #pragma once
 
 #include <deque>
@@ -25,7 +24,6 @@ class DeviceNetwork {
   DeviceNetwork(Device& device, const Model& model, float* weights, Tables tables,
                 SparseMatrix transitions);
 
-  const Model& model() const { return model_; }
   float* weights() const { return weights_; }
   const PackedItems& candidates() const { return candidates_; }
   // For tables that the device already held, once their values have changed.
@@ -48,16 +46,16 @@ class DeviceNetwork {
   PackedItems candidates_;
 };
 
-class DeviceRanker {
+// The blend and the prior of a run of formats 1 to 4.
+class DeviceMixture {
  public:
-  // Both must outlive this.
-  DeviceRanker(Device& device, const Sparse& prior, const BlendTables& blend);
+  // The model must outlive this.
+  DeviceMixture(Device& device, const Model& model);
 
-  Ranker with_prior_weight(double weight) const;
+  Mixture mixture() const;
 
  private:
-  int32_t items_;
-  const BlendTables& blend_;
+  const Model& model_;
   Mirror<int64_t> offsets_;
   Mirror<int32_t> columns_;
   Mirror<float> prior_;
@@ -68,22 +66,21 @@ class DeviceRanker {
   Mirror<float> together_;
 };
 
-// Copies share their parts, so one network can be tried with several rankers.
+// Copies share their parts. The Model must outlive them.
 struct DeviceModel {
-  // Uploads the model, which must outlive this and its copies.
-  DeviceModel(Device& on, const Model& model)
+  DeviceModel(Device& on, const Model& of)
       : device(on),
-        network(std::make_shared<DeviceNetwork>(on, model)),
-        ranker(std::make_shared<DeviceRanker>(on, *model.prior, model.blend)),
-        prior_weight(model.settings.prior_weight) {}
-  // With no ranker.
-  DeviceModel(Device& on, std::shared_ptr<const DeviceNetwork> resident)
-      : device(on), network(std::move(resident)) {}
+        model(of),
+        network(std::make_shared<DeviceNetwork>(on, of)),
+        mixture(of.prior->rows() > 0 ? std::make_shared<DeviceMixture>(on, of) : nullptr) {}
+  // For a network that the device already holds. With none, popularity takes its place.
+  DeviceModel(Device& on, const Model& of, std::shared_ptr<const DeviceNetwork> resident)
+      : device(on), model(of), network(std::move(resident)) {}
 
   Device& device;
+  const Model& model;
   std::shared_ptr<const DeviceNetwork> network;
-  std::shared_ptr<const DeviceRanker> ranker;
-  double prior_weight = 0;
+  std::shared_ptr<const DeviceMixture> mixture;
 };
 
 }  // namespace hyperclr

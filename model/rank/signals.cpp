@@ -1,206 +1,146 @@
 #include "model/rank/signals.h"
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
-#include <numeric>
-#include <utility>
-
-#include "model/base/parallel.h"
 
 namespace hyperclr {
 namespace {
 
-int64_t start_of_newest_tenth(std::vector<int64_t> times) {
-  const auto start = times.begin() + std::ssize(times) * 9 / 10;
-  std::ranges::nth_element(times, start);
-  return *start;
+constexpr float kLeastChance = 1e-9F;
+
+float log_count(auto count) { return std::log(1 + static_cast<float>(count)); }
+
+// In seconds. An unknown wait is negative.
+float log_wait(int64_t wait) {
+  return wait < 0 ? 0 : 1 + log_count(static_cast<float>(wait) / 1e6F);
 }
 
-std::vector<std::array<float, Signals::kOfItem>> count_events(const Histories& events,
-                                                              int32_t items) {
-  const bool timed = !events.times.empty();
-  const int64_t lately = timed ? start_of_newest_tenth(events.times) : 0;
-  std::vector<std::array<float, Signals::kOfItem>> counts(items);
-  for (int32_t user = 0; user < events.users(); ++user) {
-    float quick = 1;
-    float slow = 1;
-    for (int64_t event = events.offsets[user + 1]; event-- > events.offsets[user];) {
-      auto& [all, quickly_faded, slowly_faded, recent] = counts[events.items[event]];
-      all += 1;
-      quickly_faded += std::exchange(quick, 0.5F * quick);
-      slowly_faded += std::exchange(slow, 0.8F * slow);
-      if (timed && events.times[event] >= lately) recent += 1;
-    }
-  }
-  return counts;
+int64_t usual_wait(int64_t first_time, int64_t time, int32_t steps) {
+  const int64_t whole = wait_between(first_time, time);
+  return whole < 0 || steps < 2 ? -1 : whole / (steps - 1);
 }
 
-template <size_t N>
-float weighted(const std::array<float, N>& weights, const std::array<float, N>& signals) {
-  return std::inner_product(weights.begin(), weights.end(), signals.begin(), 0.F);
+Signals::OfOwn of_own(const Digest& digest, size_t order) {
+  const Touch& touch = digest.own[order];
+  const float wait = log_wait(wait_between(touch.time, digest.time));
+  const float rhythm = log_wait(usual_wait(touch.first_time, touch.time, touch.steps));
+  // Items of one step share their place, since the order within it means nothing.
+  const auto place = std::ranges::lower_bound(digest.own, touch.age, {}, &Touch::age);
+  return {.is_own = 1,
+          .is_newest = touch.age == 0 ? 1.F : 0.F,
+          .order = log_count(place - digest.own.begin()),
+          .age = log_count(touch.age),
+          .first_age = log_count(touch.first_age),
+          .events = log_count(touch.events),
+          .steps = log_count(touch.steps),
+          .share_of_steps = static_cast<float>(touch.steps) / static_cast<float>(digest.steps),
+          .slow = log_count(touch.slow),
+          .quick = touch.quick,
+          .wanted = log_count(touch.wanted),
+          .wait = wait,
+          .rhythm = rhythm,
+          .overdue = rhythm > 0 ? std::clamp(wait - rhythm, -3.F, 3.F) : 0,
+          .dwell = log_wait(touch.dwell),
+          .quantity = log_count(touch.quantity),
+          .follow_rate = touch.follow_rate,
+          .best_follow_rate = touch.best_follow_rate,
+          .is_returned = touch.is_returned ? 1.F : 0.F,
+          .closeness = 1 / static_cast<float>(1 + (place - digest.own.begin()))};
 }
-
-// Walks a history as the kernels' teams do, on one host thread.
-struct Alone {
-  static void spread(int32_t count, auto body) {
-    for (int32_t i = 0; i < count; ++i) body(i);
-  }
-  static int32_t add_up(int32_t count, auto term) {
-    int32_t total = 0;
-    spread(count, [&](int32_t i) { total += term(i); });
-    return total;
-  }
-};
 
 }  // namespace
 
-std::optional<float> moment_of(const Histories& events) {
-  if (events.times.empty()) return std::nullopt;
-  std::vector<int64_t> waits;
-  waits.reserve(events.times.size());
-  for (int32_t user = 0; user < events.users(); ++user) {
-    for (int64_t event = events.offsets[user] + 1; event < events.offsets[user + 1]; ++event) {
-      const int64_t wait = events.times[event] - events.times[event - 1];
-      if (wait > 0) waits.push_back(wait);
+Signals::OfHistory Describer::of_history(const Shortlist& list) const {
+  const Digest& digest = list.digest;
+  const bool timed = digest.time != kUnknownTime;
+  const auto distinct = static_cast<float>(digest.own.size());
+  const auto unknown =
+      std::ranges::count_if(digest.own, [&](const Touch& own) { return !is_counted(own.item); });
+  return {.events = log_count(digest.events),
+          .steps = log_count(digest.steps),
+          .variety = distinct / static_cast<float>(digest.events),
+          .newest_size = log_count(digest.newest_size),
+          .has_time = timed ? 1.F : 0.F,
+          .staleness = timed ? counts_.elapsed(counts_.now, digest.time) : 0,
+          .last_wait = log_wait(digest.last_wait),
+          .usual_wait = log_wait(usual_wait(digest.first_time, digest.time, digest.steps)),
+          .unknown_share = static_cast<float>(unknown) / distinct,
+          .peak = std::log(list.peak + 1e-4F),
+          .votes = log_count(list.total_votes),
+          .likeness = std::log(list.baskets.likeness + 1e-3F)};
+}
+
+void Describer::add_links(const Digest& digest, Purpose purpose, std::span<Signals> rows) const {
+  const Links& links = counts_.links;
+  for (const auto [from, group, weight] : digest.sources) {
+    const float rarity = rarity_of(counts_.items[from]);
+    for (int64_t link = links.offsets[from]; link < links.offsets[from + 1]; ++link) {
+      const int32_t place = places_.get(links.columns[link]);
+      if (place == 0) continue;
+      Signals& row = rows[place - 1];
+      for (int sum = 0; sum < Links::kSums; ++sum) {
+        const float root = links.number(link, sum) * rarity;
+        row.links[group].roots[sum] += weight * root;
+        row.links[group].shares[sum] += weight * root * root;
+      }
+      const float vote = weight * vote_of(links, link, rarity, purpose);
+      row.votes += vote;
+      row.best_vote = std::max(row.best_vote, vote);
     }
   }
-  if (waits.empty()) return 0;
-  const auto median = waits.begin() + std::ssize(waits) / 2;
-  std::ranges::nth_element(waits, median);
-  return static_cast<float>(*median) / 10;
 }
 
-std::vector<RepeatSignals> repeats_of(LogitBlend::Recent history) {
-  std::vector<RepeatSignals> all;
-  LogitBlend::for_each_repeat(Alone{}, history, [&](int32_t item, int k, float signal) {
-    if (k == 0) all.push_back({item});
-    all.back().signals[k] = signal;
-  });
-  return all;
-}
-
-Signals::Signals(const Histories& events, const Sparse& prior, int32_t window)
-    : prior_(prior),
-      window_(window),
-      moment_(moment_of(events)),
-      items_(count_events(events, prior.rows())),
-      places_(prior.rows(), kAbsent),
-      events_(events, prior.rows()),
-      closeness_(events_, window, moment_) {
-  for (auto& counts : items_) {
-    rarities_.push_back(1 / std::sqrt(counts[0] + 2));
-    for (float& count : counts) count = std::log1p(count);
-  }
-}
-
-template <class AnyRow, class Visit>
-void Signals::for_each_of_item(int32_t item, AnyRow& row, Visit visit) const {
-  const auto& counts = items_[item];
-  visit(LogitBlend::kSlope, row.logit, 1.F);
-  visit(LogitBlend::kSlope, row.logit_by_popularity, counts[0]);
-  visit(LogitBlend::kSlopeByLength, row.logit_by_length, 1.F);
-  for (int k = 0; k < kOfItem; ++k) {
-    visit(LogitBlend::kBias, row.item[k], counts[k]);
-    visit(LogitBlend::kBiasByLength, row.item_by_length[k], counts[k]);
-  }
-}
-
-std::vector<Signals::Sums> Signals::sums_of_links(Closeness& closeness, int32_t from) const {
-  closeness.gather(from);
-  std::vector<Sums> links;
-  links.reserve(prior_.row(from).size());
-  for (const int32_t to : prior_.row(from)) {
-    const Closeness::Sums& sums = closeness.to(to);
-    links.push_back({static_cast<float>(sums.after), static_cast<float>(sums.before),
-                     static_cast<float>(sums.just_after), static_cast<float>(sums.just_before),
-                     static_cast<float>(sums.together), sums.later});
-  }
-  return links;
-}
-
-std::array<float, Signals::kOfLink> Signals::of_link(int32_t from, int32_t to,
-                                                     const Sums& sums) const {
-  std::array<float, kOfLink> signals{1};
-  float* next = &signals[1];
-  for (const float sum : sums) {
-    *next++ = std::sqrt(sum) * rarities_[from];
-    *next++ = std::sqrt(sum) * rarities_[to];
-    *next++ = sum > 0 ? std::log(1 + sum) : 0;
-  }
-  *next++ = items_[from][0];
-  *next++ = items_[to][0];
-  const float either_way = sums[0] + sums[1];  // of a link, so above 0
-  *next++ = std::sqrt(either_way * rarities_[from] * rarities_[to]);
-  *next++ = std::log(1 + either_way);
-  *next++ = std::log(either_way);
-  return signals;
-}
-
-std::vector<Signals::Row> Signals::describe(LogitBlend::Recent history,
-                                            std::span<const Recommendation> candidates) {
-  const float length = history.log_length();
-  std::vector<Row> rows;
-  for (const auto [item, probability] : candidates) {
-    places_[item] = static_cast<int32_t>(rows.size());
-    const float logit = std::log(probability / candidates.front().score);
-    for_each_of_item(item, rows.emplace_back(), [&](auto own, float& signal, float value) {
-      signal =
-          LogitBlend::item_term(logit, length, [&](auto row) { return row == own ? value : 0; });
-    });
-  }
-
-  const auto add_links = [&](int32_t from, LogitBlend::Link kind, float weight) {
-    const auto linked = prior_.row(from);
-    std::vector<Sums>& sums = described_[from];
-    for (size_t link = 0; link < linked.size(); ++link) {
-      const int32_t place = places_[linked[link]];
-      if (place == kAbsent) continue;
-      if (sums.empty()) sums = sums_of_links(closeness_, from);
-      const auto signals = of_link(from, linked[link], sums[link]);
-      for (int k = 0; k < kOfLink; ++k) rows[place].links[kind][k] += weight * signals[k];
+// The start mixes the network, the links and the trends. For an item of the history, it is held
+// down to how often that item is repeated, and gains its share of the history.
+void Describer::describe(const Shortlist& list, Purpose purpose, std::span<Signals> rows) {
+  const Digest& digest = list.digest;
+  const Signals::OfHistory history = of_history(list);
+  places_.clear();
+  for (int32_t place = 0; const auto [item, chance] : list.candidates) {
+    Signals& row = rows[place++] = {.history = history};
+    places_[item] = place;
+    if (is_counted(item)) {
+      row.item = counts_.items[item];
+    } else {
+      row.item.repeat_odds = std::log(counts_.follow_rates[0] + kLeastChance);
     }
-  };
-  LogitBlend::for_each_link(history, moment_.has_value(), moment_.value_or(0), add_links);
-
-  for (const auto& [item, signals] : repeats_of(history)) {
-    if (places_[item] != kAbsent) rows[places_[item]].repeat = signals;
-  }
-  for (const Recommendation& candidate : candidates) places_[candidate.item] = kAbsent;
-  return rows;
-}
-
-BlendTables Signals::tabulate(const Row& weights, int threads) const {
-  const size_t links = prior_.columns.size();
-  const size_t items = items_.size();
-  BlendTables tables{.by_item = std::vector<float>(LogitBlend::kItemRows * items),
-                     .newest = std::vector<float>(links),
-                     .older = std::vector<float>(links),
-                     .repeats = {weights.repeat.begin(), weights.repeat.end()},
-                     .together = std::vector<float>(moment_ ? links : 0)};
-  if (moment_) tables.moment = {*moment_};
-  const Out by_item{tables.by_item.data(), prior_.rows()};
-  std::vector<Closeness> closeness(threads, {events_, window_, moment_});
-  share_out_rows(prior_.rows(), threads, [&](int thread, int32_t i) {
-    for_each_of_item(i, weights, [&](auto row, float weight, float value) {
-      by_item[row][i] += weight * value;
-    });
-    for (int64_t edge = prior_.offsets[i]; const Sums& sums : sums_of_links(closeness[thread], i)) {
-      const auto signals = of_link(i, prior_.columns[edge], sums);
-      tables.newest[edge] = weighted(weights.links[LogitBlend::kNewest], signals);
-      tables.older[edge] = weighted(weights.links[LogitBlend::kOlder], signals);
-      if (moment_) tables.together[edge] = weighted(weights.links[LogitBlend::kTogether], signals);
-      ++edge;
+    if (list.peak > 0 && chance > 0) {
+      row.network = {1, std::log(chance + kLeastChance)};
     }
-  });
-  return tables;
-}
+  }
+  float own_weight = 0;
+  for (size_t order = 0; order < digest.own.size(); ++order) {
+    own_weight += digest.own[order].quick;
+    const int32_t place = places_.get(digest.own[order].item);
+    if (place > 0) rows[place - 1].own = of_own(digest, order);
+  }
+  add_links(digest, purpose, rows);
+  for (const auto [item, share] : list.baskets.shares) {
+    if (const int32_t place = places_.get(item); place > 0)
+      rows[place - 1].baskets = std::sqrt(share);
+  }
 
-BlendTables example_blend(const Histories& events, const Model& model) {
-  std::array<float, Signals::kCount> weights{1};
-  for (int k = 1; k < Signals::kCount; ++k) weights[k] = k % 2 == 0 ? 0.05F : -0.05F;
-  return Signals(events, *model.prior, model.settings.graph_window)
-      .tabulate(std::bit_cast<Signals::Row>(weights));
+  const float network_share = purpose == Purpose::next ? 0.85F : 0.15F;
+  for (size_t place = 0; Signals& row : rows) {
+    const auto [item, network] = list.candidates[place++];
+    const float votes = row.votes / (list.total_votes + kLeastChance);
+    const float voted =
+        list.baskets.shares.empty() ? votes : (votes + row.baskets * row.baskets / 8) / 2;
+    float chance = network_share * network + (0.95F - network_share) * voted +
+                   (is_counted(item) ? 0.05F * counts_.trends[item] : 0);
+    if (row.own.is_own > 0) {
+      const float repeats = std::exp(row.item.repeat_odds);
+      const float share = row.own.quick / (own_weight + 1e-6F) +
+                          row.own.is_newest / std::expm1(history.newest_size);
+      chance = (std::min(chance, repeats) + repeats * share) / 3;
+      if (row.own.is_returned > 0) chance /= 10;
+    }
+    row.start = std::log(chance + kLeastChance);
+    row.votes = std::log(votes + 1e-4F);
+    row.best_vote = std::log(row.best_vote / (list.total_votes + kLeastChance) + 1e-4F);
+    for (Signals::OfLinks& group : row.links) {
+      for (float& share : group.shares) share = std::sqrt(share);
+    }
+  }
 }
 
 }  // namespace hyperclr

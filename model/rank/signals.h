@@ -1,90 +1,110 @@
-// What the training events say about a candidate after a history. The blend is a weighted sum of
-// these signals; kernels/ranking/blend.h computes that sum for a whole catalogue.
+// What the ranker reads of a candidate. docs/model.md explains each group.
 #pragma once
 
-#include <array>
-#include <optional>
-#include <unordered_map>
-
-#include "kernels/ranking/blend.h"
-#include "model/data/closeness.h"
-#include "model/rank/model.h"
-#include "model/rank/top_k.h"
+#include "include/hyperclr/lists.h"
+#include "model/rank/candidates.h"
 
 namespace hyperclr {
 
-// How near in time two events are that belong together: a tenth of the median wait that is not 0,
-// in microseconds. A log without times has none.
-std::optional<float> moment_of(const Histories& events);
+// Counts and waits stand as logarithms. What is unknown, or does not apply, is 0. No signal depends
+// on the other candidates. Stored rankers depend on this layout.
+struct Signals {
+  struct OfHistory {
+    float events;
+    float steps;
+    float variety;  // distinct items over events
+    float newest_size;
+    float has_time;
+    float staleness;  // of the counts, at the newest event
+    float last_wait;
+    float usual_wait;
+    float unknown_share;  // of its items, those that the run has not learned
+    float peak;           // the network's greatest chance
+    float votes;          // of the links, for all items
+    float likeness;       // of the baskets that vote
+  };
 
-inline LogitBlend::Recent recent_part(const Histories& log, int64_t first, int64_t end) {
-  return {log.items.data(), log.times.empty() ? nullptr : log.times.data(), first, end};
-}
+  struct OfNetwork {
+    float is_known;
+    float chance;
+  };
 
-struct RepeatSignals {
-  int32_t item;
-  std::array<float, Repeat::kSignals> signals;
+  // If the history has the item; see Touch.
+  struct OfOwn {
+    float is_own;
+    float is_newest;
+    float order;  // among the distinct items
+    float age;
+    float first_age;
+    float events;
+    float steps;
+    float share_of_steps;
+    float slow;
+    float quick;
+    float wanted;
+    float wait;     // from its latest event to the history's newest
+    float rhythm;   // the usual wait between its steps
+    float overdue;  // how far `wait` is past `rhythm`
+    float dwell;
+    float quantity;
+    float follow_rate;
+    float best_follow_rate;
+    float is_returned;
+    float closeness;  // 1 / (1 + its order)
+  };
+
+  // For each sum s of a link from i, with n an item's steps: Σ weight √(s / n_i), and the root of
+  // Σ weight s / n_i.
+  struct OfLinks {
+    std::array<float, Links::kSums> roots;
+    std::array<float, Links::kSums> shares;
+  };
+
+  float start;  // the log-odds of a ranker that has learned nothing
+  OfHistory history;
+  OfNetwork network;
+  ItemCounts item;
+  OfOwn own;
+  std::array<OfLinks, LinkSource::kGroups> links;
+  float votes;
+  float best_vote;
+  float baskets;  // the root of its share of their votes
+
+  static constexpr int32_t kCount = 88;
+  std::span<float, kCount> numbers() { return std::span<float, kCount>(&start, kCount); }
+  std::span<const float, kCount> numbers() const {
+    return std::span<const float, kCount>(&start, kCount);
+  }
+};
+static_assert(sizeof(Signals) == Signals::kCount * sizeof(float));
+
+// What the stages before the ranker have found for one history.
+struct Shortlist {
+  Digest digest;
+  float total_votes = 0;
+  float peak = 0;  // 0 if the network knows no item of the history, and the chances are popularity
+  // With the first stage's chances, which are 0 for items that the run has not learned.
+  std::vector<Recommendation> candidates;
+  BasketVotes baskets;
 };
 
-// One for each distinct item.
-std::vector<RepeatSignals> repeats_of(LogitBlend::Recent history);
-
-class Signals {
+// Each thread has its own.
+class Describer {
  public:
-  // Of an item: the logarithms of 1 + four counts of its events. All of them; all, weighed down by
-  // 0.5 and by 0.8 for each later event of the user; and those in the newest tenth of a timed log.
-  static constexpr int kOfItem = 4;
-  // Of a link from an item in the history to the candidate: that it exists, the sums of Closeness
-  // on three scales each, the popularity of both ends, and their closeness either way on three
-  // scales.
-  static constexpr int kSums = 6;
-  static constexpr int kOfLink = 1 + kSums * 3 + 2 + 3;
+  explicit Describer(const Counts& counts) : counts_(counts) {}
 
-  // The signals of one candidate, or a weight for each. L is the log of the history's length.
-  struct Row {
-    float logit;  // the network's, less the greatest
-    float logit_by_length;
-    float logit_by_popularity;
-    std::array<float, kOfItem> item;
-    std::array<float, kOfItem> item_by_length;
-    std::array<std::array<float, kOfLink>, LogitBlend::kLinkKinds> links;
-    std::array<float, Repeat::kSignals> repeat;
-  };
-  static constexpr int kCount = sizeof(Row) / sizeof(float);
-
-  // The links are the edges of `prior`, which was built from `events`. Both must outlive this.
-  Signals(const Histories& events, const Sparse& prior, int32_t window);
-  Signals(const Signals&) = delete;
-  Signals& operator=(const Signals&) = delete;
-
-  // A row for each candidate. Their scores are the network's probabilities, greatest first.
-  std::vector<Row> describe(LogitBlend::Recent history, std::span<const Recommendation> candidates);
-
-  BlendTables tabulate(const Row& weights, int threads = 1) const;
+  // Fills a row for each candidate.
+  void describe(const Shortlist& list, Purpose purpose, std::span<Signals> rows);
 
  private:
-  using Sums = std::array<float, kSums>;
+  Signals::OfHistory of_history(const Shortlist& list) const;
+  void add_links(const Digest& digest, Purpose purpose, std::span<Signals> rows) const;
+  bool is_counted(int32_t item) const {
+    return item < std::ssize(counts_.items) && counts_.items[item].steps > 0;
+  }
 
-  // Calls visit(its ItemRow, its place in `row`, its value) for each signal of an item alone.
-  template <class AnyRow, class Visit>
-  void for_each_of_item(int32_t item, AnyRow& row, Visit visit) const;
-  std::vector<Sums> sums_of_links(Closeness& closeness, int32_t from) const;
-  std::array<float, kOfLink> of_link(int32_t from, int32_t to, const Sums& sums) const;
-
-  const Sparse& prior_;
-  int32_t window_;
-  std::optional<float> moment_;
-  std::vector<std::array<float, kOfItem>> items_;
-  std::vector<float> rarities_;  // 1 / √(events + 2)
-  std::vector<int32_t> places_;  // of each item among the candidates, or kAbsent
-  ItemEvents events_;
-  Closeness closeness_;
-  // The sums of all links would take three times the prior's memory, so only those asked for are
-  // kept.
-  std::unordered_map<int32_t, std::vector<Sums>> described_;
+  const Counts& counts_;
+  ByItem<int32_t> places_;  // among the candidates, from 1
 };
-
-// Gives every signal a small weight, for comparisons that need a blend but no good one.
-BlendTables example_blend(const Histories& events, const Model& model);
 
 }  // namespace hyperclr

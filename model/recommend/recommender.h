@@ -2,6 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
+#include <unordered_set>
 
 #include "include/hyperclr/errors.h"
 #include "model/rank/top_k.h"
@@ -11,9 +13,22 @@
 
 namespace hyperclr {
 
-class ScorerPool;
+class StagesPool;
 
-// Any number of threads may ask at once. Each borrows a scorer, and all share one set of tables.
+// AllowedItems for the ids that a run does not know.
+class AllowedIds {
+ public:
+  AllowedIds(const AllowedItems& allowed, const IdTable& known);
+  bool contains(const std::string& id) const {
+    return !excluded_.contains(id) && (!candidates_ || candidates_->contains(id));
+  }
+
+ private:
+  std::optional<std::unordered_set<std::string>> candidates_;
+  std::unordered_set<std::string> excluded_;
+};
+
+// Any number of threads may ask at once. Each borrows its stages, and all share one set of tables.
 class Recommender {
  public:
   // Is called once for each thread that asks at the same time. Only CPUs can share tables.
@@ -24,8 +39,8 @@ class Recommender {
   Recommender(Run run, OpenDevice open, const AllowedItems& allowed, const Note& note);
   ~Recommender();
 
-  // With no known event, the answer is the popular items, scored by their share of all events.
-  // A model with users' embeddings refuses a history that comes without a user.
+  // With no known event, the answer is the popular items, scored by their share of the learned
+  // events. A model with users' embeddings refuses a history that comes without a user.
   Answer recommend(const RecommendRequest& request) const;
   // Answers each from their stored events, in order. Throws UnknownId before the first answer.
   void recommend_users(std::span<const std::string> users, const ListOptions& list,
@@ -43,28 +58,34 @@ class Recommender {
   std::vector<std::string> unknown_among(std::span<const std::string> ids) const;
 
  private:
-  // One user's events, in the run's item numbers.
+  // One user's events, in the run's item numbers. Those past them are places in `unknown_items`.
   struct History {
     int32_t user = kAbsent;  // in the run's log
     Events events;
     std::vector<std::string> unknown_items;
   };
+  class HistoryBuilder;
+  using TakeNumbered = std::function<void(size_t, const Answer&)>;
 
   int32_t known_user(const std::string& id) const;
-  void add_event(History& history, int32_t item, const std::string& id, int64_t time) const;
-  std::vector<bool> narrowed(std::vector<bool> mask, const AllowedItems& allowed) const;
+  History history_of(const RecommendRequest& request) const;
+  // Nothing stands for all items.
+  std::optional<ItemSet> narrowed(std::optional<ItemSet> items, const AllowedItems& allowed) const;
   Answer empty_answer(const ListOptions& list) const;
+  const Counts* counts_for(Purpose purpose) const;
   void answer(size_t count, const std::function<History(size_t)>& history_at,
-              const ListOptions& list,
-              const std::function<void(size_t, const Answer&)>& take) const;
+              const ListOptions& list, Purpose purpose, const TakeNumbered& take) const;
 
   Run run_;
   HistoryStore histories_;
   IdTable items_;
-  std::vector<bool> allowed_;
-  std::vector<float> popularity_;
+  AllowedIds allowed_ids_;
+  std::optional<ItemSet> allowed_;
   Cosines cosines_;
-  std::unique_ptr<ScorerPool> scorers_;
+  std::unique_ptr<StagesPool> stages_;
+  // For completing baskets, if the model has no counts of its own.
+  mutable std::once_flag counted_;
+  mutable std::optional<Counts> counts_;
 };
 
 }  // namespace hyperclr

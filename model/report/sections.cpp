@@ -13,7 +13,7 @@ namespace {
 Example example_of(const ExampleList& chosen, const Log& log, std::span<const std::string> titles) {
   constexpr int64_t kNewest = 5;
   const auto& [query, rank, list] = chosen;
-  const int32_t target = log.histories.items[query.end];
+  const int32_t target = log.histories.items[query.target()];
   const auto label = [&](int32_t item, bool is_target) {
     return Label{log.item_ids[item], titles.empty() ? "" : titles[item], is_target};
   };
@@ -51,11 +51,16 @@ std::string describe_data(const Dataset& data) {
 std::string describe_protocol(const Dataset& data, const UserSubset& tested, bool filter_seen) {
   const SplitRecord& split = data.split.record;
   const std::string targets = split.cutoffs ? "from " + format_time(split.cutoffs->test) + " on"
-                              : split.kind == SplitKind::last ? "each the last event of its user"
-                                                              : "from a ready-made split";
-  return fmt::format("Test targets: {}, {}{}. Items that the user has already seen are {}.",
+                              : split.kind == SplitKind::last
+                                  ? (split.protocol.by_moments ? "each of its user's last moment"
+                                                               : "each the last event of its user")
+                                  : "from a ready-made split";
+  return fmt::format("Test targets: {}, {}{}. {}Items that the user has already seen are {}.",
                      count_text(std::ssize(tested.targets)), targets,
                      tested.is_whole() ? "" : ", from " + describe(tested),
+                     split.protocol.by_moments
+                         ? "A moment's items are wanted at once, and each user weighs the same. "
+                         : "",
                      filter_seen ? "left out of the ranking" : "ranked too");
 }
 

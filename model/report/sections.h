@@ -15,7 +15,7 @@ inline constexpr const char* kShortlistRankingNote =
     "Each target is ranked against up to 99 items that its user never touched.";
 
 inline constexpr const char* kCurveNote =
-    "A blend and a prior come after training, so a final score may lie above its curve.";
+    "The ranker comes after training, so a final score may lie above its curve.";
 
 inline Fact beside_popularity(const char* name, double score, double popularity) {
   return {name, score_text(score), "popularity " + score_text(popularity)};

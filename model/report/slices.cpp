@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "model/evaluate/assessment.h"
 #include "model/report/table.h"
 
 namespace hyperclr::report {
@@ -40,18 +39,12 @@ Slicing by_value(const char* name, const char* title, const char* x_label,
 
 }  // namespace
 
-std::vector<double> gains_of(std::span<const Rank> ranks) {
-  std::vector<double> gains(ranks.size());
-  std::ranges::transform(ranks, gains.begin(), [](Rank rank) { return ndcg_gain(rank.full, 10); });
-  return gains;
-}
-
 std::vector<Point> Slicing::scores(std::span<const double> gains) const {
   std::vector<double> sums(chart.categories.size());
   std::vector<double> counts(sums.size());
   for (size_t t = 0; t < gains.size(); ++t) {
-    sums[groups[t]] += gains[t];
-    ++counts[groups[t]];
+    sums[groups[t]] += weights[t] * gains[t];
+    counts[groups[t]] += weights[t];
   }
   std::vector<Point> points(sums.size());
   for (size_t g = 0; g < sums.size(); ++g)
@@ -61,13 +54,14 @@ std::vector<Point> Slicing::scores(std::span<const double> gains) const {
 
 std::vector<Slicing> slice_test_targets(const Dataset& data, std::span<const Query> targets) {
   const Histories& log = data.log.histories;
-  const std::vector<int32_t> counts = training_counts({data.log, data.split.record, false});
+  const std::vector<int32_t> counts =
+      EarlierRun{data.log, data.split.record, false}.learned_counts();
   std::vector<int32_t> lengths;
   std::vector<int32_t> popularities;
   std::vector<int32_t> repeats;
   for (const Query target : targets) {
     lengths.push_back(static_cast<int32_t>(target.end - log.offsets[target.user]));
-    popularities.push_back(counts[log.items[target.end]]);
+    popularities.push_back(counts[log.items[target.target()]]);
     repeats.push_back(is_repeat(log, target) ? 1 : 0);
   }
   std::vector slicings{
@@ -78,13 +72,16 @@ std::vector<Slicing> slice_test_targets(const Dataset& data, std::span<const Que
 
   const int64_t repeated = std::ranges::count(repeats, 1);
   const int64_t others = std::ssize(repeats) - repeated;
-  if (100 * repeated < others || others == 0) return slicings;
-  slicings.push_back(
-      {"repeats",
-       {.title = "Test NDCG@10 of new and repeated items",
-        .x_label = "The item in its user's history, and number of targets",
-        .categories = {{"new", count_text(others)}, {"repeated", count_text(repeated)}}},
-       {repeats.begin(), repeats.end()}});
+  if (100 * repeated >= others && others > 0) {
+    slicings.push_back(
+        {"repeats",
+         {.title = "Test NDCG@10 of new and repeated items",
+          .x_label = "The item in its user's history, and number of targets",
+          .categories = {{"new", count_text(others)}, {"repeated", count_text(repeated)}}},
+         {repeats.begin(), repeats.end()}});
+  }
+  for (Slicing& slicing : slicings)
+    slicing.weights = weights_of(data.split.record.protocol, targets);
   return slicings;
 }
 

@@ -7,15 +7,13 @@
 
 namespace hyperclr::report {
 
-// What each target adds to full NDCG@10.
-std::vector<double> gains_of(std::span<const Rank> ranks);
-
 struct Slicing {
   std::string name;             // for a file
   Chart chart;                  // has a category for each group, and no series yet
   std::vector<uint8_t> groups;  // of each target
+  std::vector<double> weights;
 
-  // The mean of the targets' gains in each group.
+  // The weighted mean of the targets' gains in each group.
   std::vector<Point> scores(std::span<const double> gains) const;
 };
 

@@ -26,6 +26,7 @@ void broadcast(Processes& processes, Dataset& data) {
   auto& [log, split] = data;
   broadcast(processes, log.user_ids);
   broadcast(processes, log.item_ids);
+  broadcast(processes, log.reading.precedent.event_types);
   processes.broadcast(log.histories.offsets);
   Events::for_each_column([&](const char* /*name*/, auto& column) { processes.broadcast(column); },
                           log.histories);

@@ -10,6 +10,7 @@
 #include "model/run/consistency.h"
 #include "model/run/layout.h"
 #include "model/run/migrations.h"
+#include "model/run/ranker_arrays.h"
 
 namespace hyperclr {
 namespace {
@@ -37,6 +38,9 @@ Json record_of(const JobRecord& job, const TrainingState& state) {
           {"epochs", epochs},
           {"best_epoch", state.best_epoch},
           {"fitted", state.fitted},
+          {"focused", state.focused},
+          {"is_warm", state.is_warm},
+          {"knows_training", state.knows_training},
           {"pass", {pass.epoch, pass.steps, pass.loss, pass.seconds}},
           {"steps", state.optimizer.steps}};
 }
@@ -61,6 +65,11 @@ Checkpoint decode(const Safetensors& file) {
   }
   state.best_epoch = record.at("best_epoch");
   state.fitted = record.at("fitted");
+  state.focused = record.value("focused", false);
+  state.is_warm = record.value("is_warm", false);
+  state.knows_training = record.value("knows_training", false);
+  if (file.arrays().contains("caught_up")) state.caught_up = file.get<float>("caught_up");
+  state.rankers = get_rankers(file);
   const Json& pass = record.at("pass");
   state.pass = {pass.at(0), pass.at(1), pass.at(2), pass.at(3)};
   state.optimizer = {record.at("steps"), file.get<float>("weights"), file.get<float>("means"),
@@ -88,6 +97,9 @@ void write_checkpoint(std::ostream& out, const JobRecord& job, const TrainingSta
   const std::string record = layout::json_text(record_of(job, state));
   Safetensors file;
   file.add<float>("best_weights", state.weights);
+  file.add<float>("caught_up", state.caught_up);
+  RankerArrays arrays(file);
+  arrays.add(state.rankers);
   file.add<float>("weights", state.optimizer.weights);
   file.add<float>("means", state.optimizer.means);
   file.add<float>("variances", state.optimizer.variances);

@@ -8,10 +8,13 @@
 
 #include "kernels/ranking/blend.h"
 #include "model/base/text.h"
+#include "model/data/read/event_types.h"
 #include "model/networks/network.h"
 
 namespace hyperclr {
 namespace {
+
+constexpr int64_t kFarthest = INT64_MAX / 4;  // so that a difference of times cannot overflow
 
 void expect(bool holds, std::string_view name) {
   if (!holds) throw std::runtime_error(fmt::format("{} does not fit the run", excerpt(name)));
@@ -80,7 +83,6 @@ void check_user_ids(std::span<const std::string> ids) {
 }
 
 void check_histories(const Log& log) {
-  constexpr int64_t kFarthest = INT64_MAX / 4;  // so that a difference of times cannot overflow
   const Histories& histories = log.histories;
   check_offsets(histories.offsets, log.user_ids.size(), histories.items.size(), "offsets");
   expect(all_within(histories.items, 0, static_cast<int32_t>(log.item_ids.size()) - 1), "items");
@@ -89,6 +91,12 @@ void check_histories(const Log& log) {
   };
   Events::for_each_column(check_length, histories);
   expect(all_within(histories.times, -kFarthest, kFarthest), "times");
+  const std::vector<std::string>& types = log.type_names();
+  expect(types.size() <= kMaxEventTypes &&
+             std::ranges::all_of(types, [](auto& name) { return type_name(name) == name; }) &&
+             all_within<size_t>(histories.types, 0, types.size()),
+         "types");
+  expect(all_within(histories.quantities, -1e10F, 1e10F), "quantities");
 }
 
 void check_split(const SplitRecord& split, const Histories& histories) {
@@ -100,7 +108,10 @@ void check_split(const SplitRecord& split, const Histories& histories) {
 void check_model(const Model& model, const Log& log) {
   const ModelKind::Needs& needs = model_of(model.settings).needs;
   const auto items = static_cast<int32_t>(log.item_ids.size());
-  check_item_graph(*model.prior, items, "prior");
+  if (!model.blend.by_item.empty() || model.prior->offsets != Sparse().offsets) {
+    check_item_graph(*model.prior, items, "prior");
+  }
+  expect(model.counts || !model_of(model.settings).rule, "counts.items");
   if (needs.transitions) check_item_graph(*model.transitions, items, "transitions");
   expect(std::cmp_equal(model.user_rows.size(), needs.user_embeddings ? model.users : 0) &&
              all_within(model.user_rows, 0, model.users),
@@ -109,11 +120,44 @@ void check_model(const Model& model, const Log& log) {
   check_tables(model);
 }
 
+void check_counts(const Counts& counts, int32_t items) {
+  const Links& links = counts.links;
+  expect(std::ssize(counts.items) == items, "counts.items");
+  expect(std::ssize(counts.trends) == items && all_within(counts.trends, 0.F, 1.F),
+         "counts.trends");
+  expect(counts.follow_rates.size() == Counts().follow_rates.size(), "counts.follow_rates");
+  expect(counts.now >= -kFarthest && counts.now <= kFarthest && counts.horizon > 0, "counts.times");
+  check_offsets(links.offsets, items, links.columns.size(), "links.offsets");
+  expect(all_within(links.columns, 0, items - 1), "links.columns");
+  constexpr uint16_t kLargestFinite = 0x7f7f;
+  expect(links.values.size() == links.columns.size() * Links::kNumbers &&
+             all_within<uint16_t>(links.values, 0, kLargestFinite),
+         "links.values");
+  const auto& [lines, weights, of_item] = counts.baskets;
+  check_offsets(lines.offsets, weights.size(), lines.columns.size(), "baskets.offsets");
+  expect(all_within(lines.columns, 0, items - 1), "baskets.items");
+  expect(all_within(weights, 0.F, 1.F), "baskets.weights");
+}
+
+void check_ranker(const Ranker& ranker, const std::string& name) {
+  expect(ranker.weights.size() == RankerNetwork().parameters().size() &&
+             ranker.centres.size() == Signals::kCount && ranker.scales.size() == Signals::kCount &&
+             ranker.lessons >= 0 && ranker.lessons < INT64_MAX / 2,
+         name);
+}
+
+void check_nights(std::span<const double> sums) {
+  expect(sums.size() == 7 && sums[0] >= 1 && all_within(sums, -1e9, 1e9), "nights");
+}
+
 void check_state(const TrainingState& state) {
-  const auto& [settings, weights, epochs, best_epoch, fitted, pass, optimizer] = state;
+  const auto& [settings, weights, epochs, best_epoch, fitted, focused, caught_up, is_warm,
+               knows_training, rankers, pass, optimizer] = state;
   expect(best_epoch >= (fitted ? 1 : 0) && best_epoch <= std::ssize(epochs), "best_epoch");
   expect(best_epoch == 0 || !weights.empty(), "best_weights");
-  expect(pass.epoch >= 1 && pass.epoch <= std::ssize(epochs) + 1 && pass.steps >= 0, "pass");
+  expect(pass.epoch >= 1 && (fitted || pass.epoch <= std::ssize(epochs) + 1) && pass.steps >= 0,
+         "pass");
+  expect(caught_up.empty() || (fitted && caught_up.size() == weights.size()), "caught_up");
   expect(optimizer.steps >= 0 && optimizer.steps < INT64_MAX / 2, "steps");
   expect(all_within<int64_t>(optimizer.row_steps, 0, optimizer.steps), "row_steps");
 }

@@ -124,12 +124,14 @@ Run decode_run(const fs::path& folder, const Json& config) {
   });
   if (!config["files"].contains(kSplit)) {
     run.split = split_last(log.histories).record;
-    return run;
+  } else {
+    decode(kSplit, [&](std::string_view bytes) {
+      run.split = decode_split(bytes);
+      check_split(run.split, log.histories);
+    });
   }
-  decode(kSplit, [&](std::string_view bytes) {
-    run.split = decode_split(bytes);
-    check_split(run.split, log.histories);
-  });
+  run.model.protocol = run.split.protocol;
+  run.model.popularity = shares_of(run.as_earlier().learned_counts());
   return run;
 }
 

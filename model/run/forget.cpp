@@ -137,6 +137,11 @@ int64_t erase_users(Run& run, const IdSet& users) {
   run.log.user_ids = std::move(log.user_ids);
   run.log.histories = std::move(log.histories);
   run.split.roles = std::move(roles);
+  if (model.counts && erased.size() > 0) {
+    model.counts =
+        std::make_shared<Counts>(count_events(run.as_earlier().learned_events(), model.items,
+                                              model.protocol, model.settings, permitted_cores()));
+  }
   run.events_erased += erased.size();
   return erased.size();
 }

@@ -134,7 +134,8 @@ void Job::expect_finished_as_asked(const Note& note) {
   const Request request = resumed_request(run.request, run.model.settings);
   if (request.init_from == fs::canonical(options_.out) || run.events_erased > 0) {
     const SplitOptions& before = run.request.splitting;
-    if (request.splitting.kind != before.kind || request.splitting.date != before.date) {
+    if (request.splitting.kind != before.kind || request.splitting.date != before.date ||
+        request.splitting.targets != before.targets) {
       throw Changed("the split has changed");
     }
     expect_nothing_new(run, note);
@@ -222,9 +223,7 @@ void Job::read_inputs(const std::optional<Run>& earlier, const Note& note) {
   erase_traces(dropped_users(request.reading.filters, earlier), log, data_.split.record,
                request.reading);
 
-  if (earlier && start_.weights.empty()) {
-    start_.weights = inherited_weights(*earlier, request.settings, log);
-  }
+  if (earlier && start_.weights.empty()) inherit(*earlier, data_, start_);
   if (request.items.empty()) {
     catalog_ = earlier ? earlier->catalog.for_items(log.item_ids) : Catalog{.ids = log.item_ids};
   } else {

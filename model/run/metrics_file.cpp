@@ -17,6 +17,7 @@ using Json = nlohmann::ordered_json;
 Json protocol_of(const Dataset& data, const Settings& settings, const UserSubset& tested) {
   const SplitRecord& split = data.split.record;
   Json json{{"split", name_of(split.kind)},
+            {"by_moments", split.protocol.by_moments},
             {"ties", data.log.ties_shuffled ? "shuffle" : "file"},
             {"filter_seen", settings.filter_seen.value},
             {"users_scored", tested.users},
@@ -49,26 +50,31 @@ Json phases_of(PhaseClock::Seconds phases, const RunFacts& facts) {
 std::string encode_metrics(const Dataset& data, const Outcome& outcome,
                            const Outcome::Scores& scores, const RunFacts& facts) {
   const Log& log = data.log;
-  const Json json{{"model", outcome.model.settings.model},
-                  {"device", facts.on_gpu ? "cuda" : "cpu"},
-                  {"hardware", facts.hardware},
-                  {"data",
-                   {{"users", log.user_ids.size()},
-                    {"items", log.item_ids.size()},
-                    {"events", log.histories.items.size()}}},
-                  {"protocol", protocol_of(data, outcome.model.settings, scores.tested)},
-                  {"epochs", outcome.epochs.size()},
-                  {"best_epoch", outcome.best_epoch},
-                  {"refitted", outcome.refitted},
-                  {"peak_memory_bytes", peak_memory_bytes()},
-                  {"seconds",
-                   {{"load", facts.load_seconds},
-                    {"epoch", median_epoch_seconds(outcome.epochs)},
-                    {"evaluate", scores.seconds},
-                    {"total", facts.total_seconds},
-                    {"phases", phases_of(outcome.seconds, facts)}}},
-                  {"valid", evaluation_json(scores.valid)},
-                  {"test", evaluation_json(scores.test)}};
+  Json json{{"model", outcome.model.settings.model},
+            {"device", facts.on_gpu ? "cuda" : "cpu"},
+            {"hardware", facts.hardware},
+            {"data",
+             {{"users", log.user_ids.size()},
+              {"items", log.item_ids.size()},
+              {"events", log.histories.items.size()}}},
+            {"protocol", protocol_of(data, outcome.model.settings, scores.tested)},
+            {"epochs", outcome.epochs.size()},
+            {"best_epoch", outcome.best_epoch},
+            {"refitted", outcome.refitted},
+            {"peak_memory_bytes", peak_memory_bytes()},
+            {"seconds",
+             {{"load", facts.load_seconds},
+              {"epoch", median_epoch_seconds(outcome.epochs)},
+              {"evaluate", scores.seconds},
+              {"total", facts.total_seconds},
+              {"phases", phases_of(outcome.seconds, facts)}}},
+            {"valid", evaluation_json(scores.valid)},
+            {"test", evaluation_json(scores.test)},
+            {"rules", rules_json(scores.rules)}};
+  if (const Rankers& rankers = outcome.model.rankers; rankers.nights > 0) {
+    json["nights"] = estimate_json(rankers.scores);
+    json["nights"]["count"] = rankers.nights;
+  }
   return json.dump(2) + '\n';
 }
 

@@ -54,6 +54,12 @@ const std::vector<Migration>& migrations() {
            {"items.start", "random"},
            {"items.pace", 1},
        }},
+      {.format = 5,
+       .new_settings = {
+           {"event_kinds", false},
+           {"hypergraph.edges", "users"},
+           {"score.moments", "all"},
+       }},
   };
   // clang-format on
   return table;
@@ -80,6 +86,8 @@ Json migrate_record(Json record, int format) {
     const Json::json_pointer settings(path);
     if (record.contains(settings)) add_new_settings(record[settings], format);
   }
+  const Json::json_pointer reading("/request/reading");
+  if (format < 5 && record.contains(reading)) record[reading]["with_details"] = false;
   return record;
 }
 

@@ -8,7 +8,7 @@
 
 namespace hyperclr {
 
-inline constexpr int kFormatVersion = 4;
+inline constexpr int kFormatVersion = 5;
 
 // Each takes the `format` that its input was written in.
 

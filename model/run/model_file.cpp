@@ -5,6 +5,7 @@
 
 #include "engine/safetensors.h"
 #include "model/networks/network.h"
+#include "model/run/ranker_arrays.h"
 
 namespace hyperclr {
 namespace {
@@ -24,6 +25,7 @@ class ArrayReader {
  public:
   explicit ArrayReader(std::string bytes) : bytes_(std::move(bytes)), file_(bytes_) {}
 
+  const Safetensors& operator*() const { return file_; }
   const Safetensors* operator->() const { return &file_; }
 
   template <class T>
@@ -63,7 +65,10 @@ void write_model(std::ostream& out, const Model& model) {
   for (const auto& [name, table] : model.tables) {
     file.add<float>(std::string(kTables) + name, table.values, table.width);
   }
-  add_sparse(file, "prior", *model.prior);
+  RankerArrays arrays(file);
+  if (model.counts) arrays.add(*model.counts);
+  arrays.add(model.rankers);
+  if (model.prior->rows() > 0) add_sparse(file, "prior", *model.prior);
   if (model.transitions->rows() > 0) add_sparse(file, kTransitions, *model.transitions);
   for (const auto& [name, array] : kBlendArrays) {
     if (!(model.blend.*array).empty()) file.add<float>(name, model.blend.*array);
@@ -75,10 +80,8 @@ void write_model(std::ostream& out, const Model& model) {
 Model decode_model(std::string bytes, const Settings& settings, NetworkSize size) {
   const size_t most_weights = bytes.size() / sizeof(float);
   ArrayReader file(std::move(bytes));
-  Model model{.settings = settings,
-              .items = size.items,
-              .users = size.users,
-              .prior = get_sparse(file, "prior")};
+  Model model{.settings = settings, .items = size.items, .users = size.users};
+  if (file->arrays().contains("prior.offsets")) model.prior = get_sparse(file, "prior");
   if (model_of(settings).needs.transitions) model.transitions = get_sparse(file, kTransitions);
   if (model_of(settings).needs.user_embeddings) model.user_rows = file.take<int32_t>(kUserRows);
   const auto network = make_network(settings, size);
@@ -104,6 +107,8 @@ Model decode_model(std::string bytes, const Settings& settings, NetworkSize size
   for (const auto& [name, array] : kBlendArrays) {
     if (file->arrays().contains(name)) model.blend.*array = file.take<float>(name);
   }
+  model.counts = get_counts(*file, size.items);
+  model.rankers = get_rankers(*file);
   return model;
 }
 

@@ -72,7 +72,8 @@ void to_json(Json& json, const Request& request) {
   json = {{"settings", settings_json(request.settings)},
           {"refit", request.refit},
           {"reading", reading_json(request.reading)},
-          {"split", splitting.kind},
+          {"split", splitting.kind ? Json(*splitting.kind) : Json()},
+          {"target", splitting.targets},
           {"date", splitting.date},
           {"valid", in_full(splitting.valid.files)},
           {"test", in_full(splitting.test.files)},
@@ -83,7 +84,9 @@ void to_json(Json& json, const Request& request) {
 void from_json(const Json& json, Request& request) {
   request.refit = json.at("refit");
   nlohmann::json(json.at("reading")).get_to(request.reading);
-  request.splitting = {json.at("split"), json.at("date")};
+  request.splitting = {.date = json.at("date")};
+  if (!json.at("split").is_null()) request.splitting.kind = json["split"].get<SplitKind>();
+  request.splitting.targets = json.value("target", std::vector<std::string>{});
   json.at("valid").get_to(request.splitting.valid.files);
   json.at("test").get_to(request.splitting.test.files);
   request.items = json.at("items").get<std::string>();
@@ -137,8 +140,8 @@ void expect_same_events(const Fingerprint& before, const Fingerprint& now) {
     throw Changed(fmt::format("the log, or an option that reads it, has changed: {}", how));
   }
   if (now.split != before.split) {
-    throw Changed(
-        phrase("the split has changed: `split`, `valid` or `test` holds out other events"));
+    throw Changed(phrase(
+        "the split has changed: `split`, `target`, `valid` or `test` holds out other events"));
   }
 }
 

@@ -48,9 +48,36 @@ void expect_same_network(const Settings& earlier, const Settings& settings) {
 
 Request inherited_request(const Run& earlier) {
   Request request{.settings = earlier.request.settings, .reading = earlier.log.reading};
-  request.settings.max_len = earlier.model.settings.max_len;  // it shapes the weights
+  request.splitting.targets = earlier.request.splitting.targets;
+  // These shape the weights.
+  request.settings.max_len = earlier.model.settings.max_len;
+  request.settings.event_kinds = earlier.model.settings.event_kinds;
   request.settings.epochs = kWarmEpochs;
   return request;
+}
+
+void inherit(const Run& earlier, const Dataset& data, TrainingState& state) {
+  constexpr size_t kFewTargets = 2000;
+  const auto& [log, split] = data;
+  Settings& settings = state.settings;
+  state.weights = inherited_weights(earlier, settings, log);
+  state.is_warm = true;
+  const Protocol& protocol = split.record.protocol;
+  const Protocol& before = earlier.split.protocol;
+  if (protocol.by_moments == before.by_moments && protocol.target_types == before.target_types &&
+      settings.blend == earlier.model.settings.blend) {
+    state.rankers = earlier.model.rankers;
+    if (split.valid.size() < kFewTargets)
+      settings.filter_seen.choose(earlier.model.settings.filter_seen);
+  }
+  settings.loss_scale.choose(earlier.model.settings.loss_scale);  // the weights have adapted to it
+  if (!follows_time(log.histories, split.record)) return;
+  const std::vector<int32_t> seen = find_seen(earlier.as_earlier(), log).counts;
+  int64_t unseen = 0;
+  for (int32_t user = 0; user < log.histories.users(); ++user) {
+    unseen += std::max<int64_t>(std::ssize(split.training.of(user)) - seen[user], 0);
+  }
+  state.knows_training = 100 * unseen < split.training.size();
 }
 
 std::vector<float> inherited_weights(const Run& earlier, const Settings& settings, const Log& log) {

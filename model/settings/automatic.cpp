@@ -55,8 +55,9 @@ double min_gain(const LogShape& log) {
 int32_t users_an_epoch(const LogShape& log, bool brisk) {
   const int64_t logits = std::max<int64_t>(1000 * log.tokens, brisk ? 0 : 2'500'000'000);
   const int64_t targets = std::clamp<int64_t>(logits / log.items, 10'000, 100'000);
-  if (log.valid_targets <= targets) return Settings::kAll;
-  return static_cast<int32_t>(ceil_div(targets * log.valid_users, log.valid_targets));
+  if (log.valid_cases <= targets) return Settings::kAll;
+  if (log.by_moments) return static_cast<int32_t>(targets);  // their moments are thinned out
+  return static_cast<int32_t>(ceil_div(targets * log.valid_users, log.valid_cases));
 }
 
 }  // namespace
@@ -83,7 +84,13 @@ Settings choose_settings(Settings settings, const LogShape& log, Precision faste
   settings.negatives.choose(negatives(settings, log));
   settings.dropout.choose(std::round(35 - 15 * density(log)) / 100);
   settings.loss_scale.choose(std::round(100 + 40 * density(log)) / 10);
-  settings.graph_max_neighbours.choose(log.items > 100'000 ? 128 : 256);  // for memory's sake
+  settings.graph_max_neighbours.choose(usual_neighbours(log.items));
+  // The ranker finds repeats by itself, so the more there are, the less a network's last gains
+  // count.
+  if (settings.blend && log.by_moments && log.repeat_share / 10 > min_gain(log) &&
+      filled == usual) {
+    settings.min_gain.choose(rounded(log.repeat_share / 10));
+  }
   if (filled > usual) {  // an epoch then has fewer steps, and costs little
     settings.patience.choose(std::max(patience(log), 4));
     settings.min_gain.choose(rounded(min_gain(log) / 4));
@@ -94,7 +101,12 @@ Settings choose_settings(Settings settings, const LogShape& log, Precision faste
   const double epochs_a_step = settings.batch_tokens / static_cast<double>(log.tokens);
   settings.ema.choose(std::clamp(rounded(1 - epochs_a_step), 0., 0.9999));
   settings.score_epoch_users.choose(users_an_epoch(log, model.brisk));
-  settings.filter_seen.choose(100 * log.valid_repeats <= log.valid_targets);
+  // With moments, a ranker learns who repeats what.
+  const bool may_repeat =
+      (settings.blend && log.by_moments) || (model.rule && repeats(*model.rule));
+  settings.filter_seen.choose(LogShape::are_rare(log.repeat_share) && !may_repeat);
+  settings.event_kinds.choose(log.has_kinds);
+  settings.prior_weight = 0;
   return settings;
 }
 

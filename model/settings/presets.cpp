@@ -12,16 +12,18 @@ namespace hyperclr {
 namespace {
 
 constexpr std::string_view kEveryModel =
-    "seed epochs precision cuda.graph prior.weight filter_seen score.users score.epoch_users";
+    "seed epochs precision cuda.graph prior.weight filter_seen score.users score.moments "
+    "score.epoch_users";
 constexpr std::string_view kTraining =
     "patience min_gain batch_tokens lr ema dim max_len negatives";
 constexpr std::string_view kTransformer = "layers heads dropout attention_dropout";
 constexpr std::string_view kTargets = "loss.targets loss.decay";
 constexpr std::string_view kItemGraph = "graph.window graph.max_neighbours graph.weights";
 constexpr std::string_view kHyperClr =
-    "attention_bias time time_dropout items.start items.pace "
+    "attention_bias time time_dropout event_kinds items.start items.pace "
     "gat.layers gat.depth gat.fanout gat.start gat.activation "
-    "gat.output contrast.weight contrast.temperature hypergraph.layers hypergraph.feeds "
+    "gat.output contrast.weight contrast.temperature hypergraph.layers hypergraph.edges "
+    "hypergraph.feeds "
     "hypergraph.hide_batch hypergraph.kernel gate gate.per_position fusion loss loss.logits "
     "loss.scale loss.hide_seen sampled.fanout sampled.refreshes";
 constexpr std::string_view kAugmentation = "augment.crop augment.mask augment.reorder";
@@ -40,6 +42,7 @@ Settings paper_preset() {
           .attention_bias = false,
           .time = Settings::Waits::intervals,
           .time_dropout = 0,
+          .event_kinds = false,
           .items_start = Settings::ItemStart::random,
           .items_pace = 1,
           .graph_window = 200,
@@ -62,13 +65,23 @@ Settings paper_preset() {
           .negatives = Settings::kAll};
 }
 
+ModelKind simple_rule(std::string_view name, std::string_view description,
+                      std::optional<Rule> rule) {
+  return {.name = name,
+          .description = description,
+          .preset = preset({.precision = Precision::fp32, .dim = 16, .max_len = 1}),
+          .reads = {"dim"},
+          .needs = {.all_negatives = true, .popularity = true, .steps = false},
+          .rule = rule};
+}
+
 std::vector<ModelKind> listed_models() {
   return {
       {.name = "hyperclr",
        .description = "Every part of the paper, arranged for the best recommendations",
        .preset = Settings(),
        .reads = {kTraining, kTransformer, kTargets, kItemGraph, kHyperClr, "blend"},
-       .needs = {.incidence = true, .ifdg = true, .prior = true},
+       .needs = {.incidence = true, .ifdg = true, .ranker = true},
        .usual_batch_tokens = 768,
        .brisk = true},
       {.name = "hyperclr-paper",
@@ -144,11 +157,11 @@ std::vector<ModelKind> listed_models() {
        .reads = {kTraining, kTransformer, kTargets, kAugmentation, kRefinedGraph,
                  "contrast.weight contrast.temperature loss.hide_seen"},
        .needs = {.user_embeddings = true, .transitions = true}},
-      {.name = "popular",
-       .description = "The items with the most events",
-       .preset = preset({.precision = Precision::fp32, .dim = 16, .max_len = 1}),
-       .reads = {"dim"},
-       .needs = {.all_negatives = true, .popularity = true, .steps = false}},
+      simple_rule("popular", "The items with the most events", {}),
+      simple_rule("trending", "The items with the most users of late", Rule::trending),
+      simple_rule("co-visits", "What others touched near the history's items", Rule::co_visits),
+      simple_rule("buy-again", "The user's own most frequent items", Rule::buy_again),
+      simple_rule("recently-seen", "The user's own newest items", Rule::recently_seen),
   };
 }
 
@@ -160,7 +173,7 @@ std::span<const ModelKind> models() {
     for (ModelKind& model : list) {
       model.preset.model = model.name;
       if (model.needs.all_negatives) model.preset.negatives.choose(Settings::kAll);
-      if (model.needs.prior) continue;
+      if (model.needs.ranker) continue;
       model.preset.blend = false;
       model.preset.prior_weight.choose(0);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -9,12 +10,16 @@
 
 namespace hyperclr {
 
+// The simple rules that need no network. docs/baselines.md describes them.
+enum class Rule { trending, co_visits, buy_again, recently_seen };
+inline bool repeats(Rule rule) { return rule == Rule::buy_again || rule == Rule::recently_seen; }
+
 struct ModelKind {
   // What is not needed is not built.
   struct Needs {
     bool incidence = false;  // who touched what
     bool ifdg = false;
-    bool prior = false;          // without one, prior.weight is 0
+    bool ranker = false;         // unless `blend` is off
     bool all_negatives = false;  // else it can train on sampled ones
     bool user_embeddings = false;
     bool incidence_weights = false;
@@ -35,6 +40,7 @@ struct ModelKind {
   // Whether `auto` aims at a short run: sampled steps on any log, and an early end. The others
   // train until validation stalls, so that comparisons show each at its best.
   bool brisk = false;
+  std::optional<Rule> rule = {};  // orders the head of a list, and popularity the rest
 };
 
 std::span<const ModelKind> models();

@@ -132,6 +132,7 @@ const std::vector<Setting>& table() {
       {"attention_bias", &S::attention_bias, {}, "Whether attention is biased by distance and time"},
       {"time", &S::time, {.words = {"buckets", "intervals"}}, "Waits: by doubling, or as Eq. 11-13"},
       {"time_dropout", &S::time_dropout, {0, 1}, "The share of training windows that get no times"},
+      {"event_kinds", &S::event_kinds, {}, "Whether the network reads types and quantities"},
       {"items.start", &S::items_start, {.words = {"graph", "random"}}, "Where the items' embeddings start"},
       {"items.pace", &S::items_pace, {0, 1e3}, "Their learning rate, as a multiple of lr"},
       {"lookback", &S::lookback, {1, 16}, "How many of the newest events a prediction reads"},
@@ -150,6 +151,7 @@ const std::vector<Setting>& table() {
       {"contrast.weight", &S::contrast_weight, {0, 1e3}, "The contrast's weight in the loss"},
       {"contrast.temperature", &S::contrast_temperature, {1e-3, 1e3}, "Divides its logits"},
       {"hypergraph.layers", &S::hypergraph_layers, {0, 16}, "Rounds of hypergraph convolution"},
+      {"hypergraph.edges", &S::hypergraph_edges, {.words = {"users", "baskets"}}, "Whose items make a hyperedge"},
       {"hypergraph.feeds", &S::hypergraph_feeds, {.words = {"all", "gate"}}, "What takes its item table"},
       {"hypergraph.hide_batch", &S::hypergraph_hide_batch, {}, "Whether a step's own users are left out of it"},
       {"hypergraph.kernel", &S::hypergraph_kernel, {.words = {"own", "cusparse"}}, "Its GPU path"},
@@ -171,10 +173,11 @@ const std::vector<Setting>& table() {
       {"negatives", &S::negatives, {1, S::kAll, {"all"}}, "The items that the loss ranks against"},
       {"sampled.fanout", &S::sampled_fanout, {1, 256}, "gat.fanout in a step with sampled negatives"},
       {"sampled.refreshes", &S::sampled_refreshes, {1, 1e6}, "Times an epoch that such steps' graph tables are renewed"},
-      {"blend", &S::blend, {}, "Whether counts from the log correct the logits"},
-      {"prior.weight", &S::prior_weight, {0, 1e3}, "The item-to-item prior's weight in a score"},
+      {"blend", &S::blend, {}, "Whether a learned ranker blends the network with counts from the log"},
+      {"prior.weight", &S::prior_weight, {0, 1e3}, "Of the prior in a run before format 5; training sets it to 0"},
       {"filter_seen", &S::filter_seen, {}, "Whether a history's items are left out of its ranking"},
       {"score.users", &S::score_users, {1, S::kAll, {"all"}}, "The most users behind the final figures"},
+      {"score.moments", &S::score_moments, {1, S::kAll, {"all"}}, "The most of their moments, with at least one each"},
       {"score.epoch_users", &S::score_epoch_users, {1, S::kAll, {"all"}}, "The most users that validate an epoch"},
   };
   // clang-format on
@@ -255,7 +258,7 @@ void apply_json(Settings& settings, const Json& object) {
 
 void check(const Settings& settings) {
   const ModelKind& model = model_of(settings);
-  if (!model.needs.prior && (!settings.prior_weight.chosen || settings.prior_weight != 0)) {
+  if (!model.needs.ranker && (!settings.prior_weight.chosen || settings.prior_weight != 0)) {
     throw UsageError(fmt::format("the model {} has no prior; leave out prior.weight", model.name));
   }
   if (is_sampled(settings) && model.needs.all_negatives) {

@@ -38,6 +38,7 @@ struct Settings {
   enum class GatStart { identity, random };
   enum class GatActivation { none, elu };
   enum class GatOutput { mean, last };
+  enum class Hyperedges { users, baskets };
   enum class HypergraphFeeds { all, gate };
   enum class HypergraphKernel { own, cusparse };
   enum class Fusion { residual, concat };
@@ -65,6 +66,7 @@ struct Settings {
   bool attention_bias = true;
   Waits time = Waits::buckets;
   double time_dropout = 0.2;
+  Auto<bool> event_kinds;
 
   ItemStart items_start = ItemStart::graph;
   double items_pace = 6;
@@ -81,6 +83,7 @@ struct Settings {
   double contrast_weight = 0.1;
   double contrast_temperature = 0.5;
   int32_t hypergraph_layers = 2;
+  Hyperedges hypergraph_edges = Hyperedges::users;
   HypergraphFeeds hypergraph_feeds = HypergraphFeeds::all;
   bool hypergraph_hide_batch = true;
   HypergraphKernel hypergraph_kernel = HypergraphKernel::own;
@@ -110,9 +113,10 @@ struct Settings {
   int32_t sampled_fanout = 2;
   int32_t sampled_refreshes = 16;
   bool blend = true;
-  Auto<double> prior_weight;
+  Auto<double> prior_weight;  // above 0 only in runs of formats 1 to 4
   Auto<bool> filter_seen;
   int32_t score_users = 100'000;
+  int32_t score_moments = 20'000;
   Auto<int32_t> score_epoch_users;
 };
 

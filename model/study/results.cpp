@@ -24,20 +24,22 @@ std::optional<size_t> best_on_validation(std::span<const VariantResult> variants
 }
 
 // One user's targets are not independent, so each user gives one value. With d the difference at a
-// target and m its mean, that is m + (users / targets) Σ (d - m). These have the mean m too, and
-// their standard error is m's cluster-robust one. With a target for each user, they are the d.
+// target, w its weight and m the weighted mean, that is m + (users / Σ w) Σ w (d - m). These have
+// the mean m too, and their standard error is m's cluster-robust one.
 std::vector<double> differences_by_user(std::span<const double> gains,
                                         std::span<const double> reference,
-                                        std::span<const Query> targets) {
-  const auto count = static_cast<double>(targets.size());
+                                        std::span<const Query> targets, const Protocol& protocol) {
+  const std::vector<double> weights = weights_of(protocol, targets);
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.);
   double mean = 0;
-  for (size_t t = 0; t < targets.size(); ++t) mean += (gains[t] - reference[t]) / count;
+  for (size_t t = 0; t < targets.size(); ++t)
+    mean += weights[t] * (gains[t] - reference[t]) / total;
   std::vector<double> users;
   for (size_t t = 0; t < targets.size(); ++t) {
     if (t == 0 || targets[t].user != targets[t - 1].user) users.push_back(0);
-    users.back() += gains[t] - reference[t] - mean;
+    users.back() += weights[t] * (gains[t] - reference[t] - mean);
   }
-  for (double& user : users) user = mean + user * static_cast<double>(users.size()) / count;
+  for (double& user : users) user = mean + user * static_cast<double>(users.size()) / total;
   return users;
 }
 
@@ -67,7 +69,7 @@ std::optional<Summary> VariantResult::figure(std::string_view path) const {
   return values.empty() ? std::nullopt : std::optional(summary_of(values));
 }
 
-void conclude(Results& results, std::span<const Query> test_targets) {
+void conclude(Results& results, std::span<const Query> test_targets, const Protocol& protocol) {
   std::vector<VariantResult>& variants = results.variants;
   results.best = best_on_validation(variants);
   if (!results.best) return;
@@ -79,7 +81,8 @@ void conclude(Results& results, std::span<const Query> test_targets) {
   for (VariantResult& result : variants) {
     result.test.reset();
     if (&result == &reference || result.scored_runs() == 0) continue;
-    result.test = paired_test(differences_by_user(result.gains, reference.gains, test_targets));
+    result.test =
+        paired_test(differences_by_user(result.gains, reference.gains, test_targets, protocol));
     if (result.test) p_values.push_back(result.test->p);
   }
   const std::vector<double> adjusted = holm_adjusted(p_values);

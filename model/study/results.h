@@ -63,6 +63,6 @@ struct Results {
 };
 
 // Chooses the best variant and the reference, and tests the others against the reference.
-void conclude(Results& results, std::span<const Query> test_targets);
+void conclude(Results& results, std::span<const Query> test_targets, const Protocol& protocol = {});
 
 }  // namespace hyperclr::study

@@ -17,8 +17,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json test_scores(const Log& log, const UserSubset& tested, std::span<const Rank> ranks) {
-  return evaluation_json(summarize(log.histories, tested.targets, ranks));
+Json test_scores(const Dataset& data, const UserSubset& tested, std::span<const Rank> ranks) {
+  return evaluation_json(summarize(data.log, data.split.record.protocol, tested.targets, ranks));
 }
 
 }  // namespace
@@ -40,13 +40,15 @@ Study::Study(StudyOptions options, Device& device, const Note& note)
   events_ = fingerprint(log, split.record);
 
   // The seen filter and the users who are scored belong to the protocol, whatever a preset says.
+  // With moments, each model deals with repeats in its own way.
   const Auto<bool> filter_seen = settle(variants[0].settings, device, log, split).filter_seen;
   for (Variant& variant : variants) {
-    variant.settings.filter_seen = filter_seen;
+    if (!split.record.protocol.by_moments) variant.settings.filter_seen = filter_seen;
     variant.settings.score_users = variants[0].settings.score_users;
+    variant.settings.score_moments = variants[0].settings.score_moments;
     check(settle(variant.settings, device, log, split));
   }
-  tested_ = subset_of_users(log, split.test, variants[0].settings.score_users);
+  tested_ = scored_subset(log, split.test, split.record.protocol, variants[0].settings);
   for (int32_t round = 0; round < options_.seeds; ++round) {
     for (size_t v = 0; v < variants.size(); ++v) {
       Settings settings = variants[v].settings;
@@ -87,11 +89,13 @@ Results Study::run(const Observer& observer, const std::function<bool()>& should
     if (!failure.empty()) observer.note("It diverged: " + failure);
   }
 
-  const auto ranks =
-      popularity_ranks(data.log, data.split, tested_.targets, trials_[0].settings.filter_seen);
-  results.popularity = figures_of({{"test", test_scores(data.log, tested_, ranks)}});
-  results.popularity_gains = report::gains_of(ranks);
-  conclude(results, tested_.targets);
+  const auto ranks = popularity_ranks(
+      data.log, shares_of(EarlierRun{data.log, data.split.record, false}.learned_counts()),
+      tested_.targets,
+      rules_filter_seen(results.variants[0].settings, data.log.histories, data.split));
+  results.popularity = figures_of({{"test", test_scores(data, tested_, ranks)}});
+  results.popularity_gains = gains_of(tested_.targets, ranks);
+  conclude(results, tested_.targets, data.split.record.protocol);
   write_results(options_.out, results, inputs_);
   return results;
 }
@@ -138,7 +142,7 @@ RunResult Study::score(const Trial& trial, VariantResult& variant, const Poll& p
   const Log& log = inputs_.data.log;
   const std::vector<Rank> ranks = rank_queries({device_, run.model}, log, tested_.targets, poll);
   const Json metrics = Json::parse(read_run_file(trial.folder, layout::kMetrics));
-  result.figures = figures_of({{"test", test_scores(log, tested_, ranks)},
+  result.figures = figures_of({{"test", test_scores(inputs_.data, tested_, ranks)},
                                {"valid", metrics.at("valid")},
                                {"epochs", metrics.at("epochs")},
                                {"best_epoch", metrics.at("best_epoch")},
@@ -149,7 +153,7 @@ RunResult Study::score(const Trial& trial, VariantResult& variant, const Poll& p
     variant.examples = example_lists({device_, run.model}, log, tested_.targets);
     variant.gains.resize(ranks.size());
   }
-  const std::vector<double> gains = report::gains_of(ranks);
+  const std::vector<double> gains = gains_of(tested_.targets, ranks);
   for (size_t t = 0; t < gains.size(); ++t)
     variant.gains[t] += (gains[t] - variant.gains[t]) / count;
   return result;

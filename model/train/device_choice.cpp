@@ -5,12 +5,17 @@
 #include "model/base/phrase.h"
 #include "model/data/log_shape.h"
 #include "model/data/read/synth.h"
-#include "model/rank/scorer.h"
-#include "model/rank/signals.h"
 #include "model/train/learner.h"
+#include "model/train/ranker_fit.h"
 
 namespace hyperclr {
 namespace {
+
+std::vector<float> with_noise(std::vector<float> weights) {
+  const Initializer noise = normal(0.05F);
+  for (size_t i = 0; i < weights.size(); ++i) weights[i] += noise(Random(i, Draw::weights), 0, 0);
+  return weights;
+}
 
 void expect_same(const Program& trusted, const Program& tested) {
   if (const auto op = first_difference(trusted, tested)) {
@@ -19,6 +24,55 @@ void expect_same(const Program& trusted, const Program& tested) {
                "please report this",
                tested.device().description(), *op));
   }
+}
+
+// Every third event joins the moment before it, and the types take turns.
+Log trial_log() {
+  Log log = synthesize({.users = 16, .items = 90, .events = 260});
+  Histories& events = log.histories;
+  for (int32_t user = 0; user < events.users(); ++user) {
+    for (int64_t event = events.offsets[user]; event < events.offsets[user + 1]; ++event) {
+      if ((event - events.offsets[user]) % 3 == 2) events.times[event] = events.times[event - 1];
+      events.types.push_back(static_cast<uint8_t>(event % 2));
+    }
+  }
+  return log;
+}
+
+void compare_scorers(Device& trusted, Device& tested, const Model& model, const Histories& log,
+                     std::span<const Query> queries) {
+  WantedItems wanted;
+  for (const Query& query : queries) {
+    wanted.items.insert(wanted.items.end(), {log.items[query.target()], 0, model.items - 1});
+    wanted.end_row(1);
+  }
+  ItemSet allowed(model.items, true);
+  allowed.erase(1);
+  const Scorer::Task task{model.settings.filter_seen, 10, std::ssize(wanted.items)};
+  Scorer expected(trusted, {trusted, model}, room_for(log, queries.size()), task);
+  Scorer actual(tested, {tested, model}, room_for(log, queries.size()), task);
+  for (Scorer* scorer : {&expected, &actual}) {
+    scorer->load(log, queries);
+    scorer->allow(&allowed);
+    scorer->want(wanted);
+  }
+  expect_same(expected.program(), actual.program());
+}
+
+void compare_rankers(Device& trusted, Device& tested, Model model, const Log& log,
+                     const Split& split) {
+  model.counts = std::make_shared<Counts>(
+      count_events(split.training, model.items, model.protocol, model.settings));
+  const std::array sets{collect_examples({trusted, model}, log, split.valid, Purpose::next, {})};
+  std::vector<ExampleRef> lists = lists_of(sets);
+  lists.resize(std::min<size_t>(lists.size(), RankerLearner::kListsAStep));
+  Ranker ranker = scaled_for(lists);
+  ranker.weights = with_noise(RankerNetwork().parameters().initial_values(0));
+  RankerLearner expected(trusted, ranker, 0, 0, 0, model.settings.precision);
+  RankerLearner actual(tested, ranker, 0, 0, 0, model.settings.precision);
+  expected.load(lists);
+  actual.load(lists);
+  expect_same(expected.step_program(), actual.step_program());
 }
 
 // Every process runs Adam, so replicas would drift apart on devices that round differently.
@@ -57,10 +111,7 @@ std::string common_instruction_set(Processes& processes) {
 }  // namespace
 
 std::vector<float> noisy_weights(const Settings& settings, NetworkSize size) {
-  std::vector<float> weights = make_network(settings, size)->parameters().initial_values(0);
-  const Initializer noise = normal(0.05F);
-  for (size_t i = 0; i < weights.size(); ++i) weights[i] += noise(Random(i, Draw::weights), 0, 0);
-  return weights;
+  return with_noise(make_network(settings, size)->parameters().initial_values(0));
 }
 
 std::unique_ptr<Device> open_device(DeviceKind kind, int threads, const Note& note,
@@ -95,7 +146,7 @@ std::string hardware_of(const Device& device) {
 }
 
 void compare_devices(Device& trusted, Device& tested, const Settings& settings) {
-  const Log log = synthesize({.users = 16, .items = 90, .events = 260});
+  const Log log = trial_log();
   const auto items = static_cast<int32_t>(log.item_ids.size());
   const Split split = split_last(log.histories);
   Settings small = settings;
@@ -104,13 +155,14 @@ void compare_devices(Device& trusted, Device& tested, const Settings& settings) 
   small.lr = Settings{}.lr;
   // With one neighbour an item, attention's true gradient is zero, and only rounding would be left.
   small.graph_max_neighbours = {};
-  small.prior_weight = 0.2;
   if (is_sampled(small)) small.negatives = 32;
   small = choose_settings(small, shape_of(log.histories, split));
 
   const std::vector<float> weights = noisy_weights(small, {items, log.histories.users()});
-  Learner expected(trusted, small, split.training, items, weights);
-  Learner actual(tested, small, split.training, items, weights);
+  const Graphs graphs = build_graphs(split.training, items, small);
+  const Lessons lessons{{.by_moments = true}};
+  Learner expected(trusted, small, split.training, graphs, weights, lessons);
+  Learner actual(tested, small, split.training, graphs, weights, lessons);
   expected.start_epoch();
   actual.start_epoch();
   const auto &expected_period = expected.stale_tables(), &actual_period = actual.stale_tables();
@@ -120,12 +172,9 @@ void compare_devices(Device& trusted, Device& tested, const Settings& settings) 
   if (sampled) expect_same(expected_period->closing(), actual_period->closing());
   expect_same(expected.table_program(), actual.table_program());
 
-  Model model = expected.snapshot();
-  if (small.blend) model.blend = example_blend(split.training, model);
-  const auto scorer = [&](Device& device) {
-    return Scorer({device, model}, log.histories, split.valid, Scorer::Task{.ranks = true});
-  };
-  expect_same(scorer(trusted).program(), scorer(tested).program());
+  const Model model = expected.snapshot();
+  compare_scorers(trusted, tested, model, log.histories, split.valid);
+  if (small.blend) compare_rankers(trusted, tested, model, log, split);
 }
 
 std::unique_ptr<Device> open_trusted_cpu(int threads) {

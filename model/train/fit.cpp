@@ -21,28 +21,39 @@ std::vector<float> first_weights(const Settings& settings, NetworkSize size, con
   return weights;
 }
 
-Learner learner_for(Training& run, const Histories& events) {
+Learner learner_for(Training& run, const Histories& events, std::span<const float> weights,
+                    const Lessons& lessons) {
   run.clock.begin("graphs");
-  const TrainingState& state = run.state;
-  const Settings& settings = state.settings;
+  const Settings& settings = run.state.settings;
   Graphs graphs = run.on_host(
-      [&](int threads) { return build_all_but_prior(events, run.items(), settings, threads); });
-  if (!state.weights.empty() || state.optimizer.steps > 0) {
-    return {run.device, settings, events, std::move(graphs), state.weights};
+      [&](int threads) { return build_graphs(events, run.items(), settings, threads); });
+  std::vector<float> first;
+  if (weights.empty() && run.state.optimizer.steps == 0) {
+    weights = first = run.on_host([&](int threads) {
+      return first_weights(settings, {run.items(), events.users()}, graphs, threads);
+    });
   }
-  const std::vector<float> weights = run.on_host([&](int threads) {
-    return first_weights(settings, {run.items(), events.users()}, graphs, threads);
-  });
-  return {run.device, settings, events, std::move(graphs), weights};
+  return {run.device, settings, events, std::move(graphs), weights, lessons};
+}
+
+// With a ranker to pick out what is wanted, the network learns from every type but returns. A shop
+// may have fifty views to a purchase.
+Protocol protocol_of_network(const Training& run) {
+  Protocol protocol = run.split.record.protocol;
+  if (run.state.settings.blend) protocol.target_types = Protocol{}.target_types;
+  return protocol;
 }
 
 }  // namespace
 
-Fit::Fit(Training& run, const Histories& events)
-    : run_(run), state_(run.state), learner_(learner_for(run, events)) {}
+Fit::Fit(Training& run, const Histories& events, std::span<const float> weights,
+         std::vector<int32_t> learned)
+    : run_(run),
+      state_(run.state),
+      learner_(learner_for(run, events, weights, {protocol_of_network(run), std::move(learned)})) {}
 
 Model Fit::validated() {
-  if (state_.fitted) return best_model();
+  if (state_.fitted) return model_with(state_.weights);
   learner_.restore(std::exchange(state_.optimizer, {}));
   try {
     while (state_.pass.epoch <= last_epoch()) train_and_validate();
@@ -53,12 +64,12 @@ Model Fit::validated() {
   validator_.reset();
   state_.fitted = true;
   state_.pass = {};
-  return best_model();
+  return model_with(state_.weights);
 }
 
 void Fit::train_and_validate() {
   const int32_t epoch = state_.pass.epoch;
-  const double loss = finish_epoch(last_epoch() - epoch);
+  const double loss = state_.knows_training ? 0 : finish_epoch(last_epoch() - epoch);
   const Stopwatch watch;
   const double ndcg = validate(run_.validated.targets);
   state_.epochs.push_back({.epoch = epoch,
@@ -76,18 +87,18 @@ void Fit::train_and_validate() {
 }
 
 // Only the best weights are kept, here and in a checkpoint. Their tables follow from them.
-Model Fit::best_model() {
-  learner_.adopt(state_.weights);
+Model Fit::model_with(std::vector<float>& weights) {
+  learner_.adopt(weights);
   return learner_.last_snapshot();
 }
 
-Model Fit::continued(int32_t epochs) {
+Model Fit::continued(int32_t passes, std::string_view stage) {
   learner_.restore(std::exchange(state_.optimizer, {}));
-  while (state_.pass.epoch <= epochs) {
+  while (state_.pass.epoch <= passes) {
     const int32_t epoch = state_.pass.epoch;
-    const double loss = finish_epoch(epochs - epoch);
+    const double loss = finish_epoch(passes - epoch);
     state_.pass = {.epoch = epoch + 1};
-    run_.observer.note(fmt::format("Refit {} of {}  loss {:.4f}", epoch, epochs, loss));
+    run_.observer.note(fmt::format("{} {} of {}  loss {:.4f}", stage, epoch, passes, loss));
   }
   const std::span targets(run_.validated.targets);
   validate(targets.first(std::min<size_t>(targets.size(), 256)));  // throws unless they are finite
@@ -144,7 +155,7 @@ bool Fit::is_near_best(const EpochReport& epoch) const {
 // Where training ends if validation gains nothing more.
 int32_t Fit::last_epoch() const {
   const Settings& settings = state_.settings;
-  if (!model_of(settings).needs.steps) return 1;
+  if (!model_of(settings).needs.steps || state_.knows_training) return 1;
   const auto first = std::ranges::find_if(
       state_.epochs, [&](const EpochReport& epoch) { return is_near_best(epoch); });
   return std::min(settings.epochs,

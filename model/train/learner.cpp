@@ -19,6 +19,21 @@ BatchLimits limits_for(std::vector<Window> windows, int32_t tokens) {
           static_cast<int32_t>(fitting)};
 }
 
+// For a shorter pass, the average of the weights reaches back one such pass, and the stale tables
+// are renewed after as many steps as ever.
+std::vector<Window> windows_for(const Histories& events, std::span<const int32_t> gaps,
+                                const Lessons& lessons, Settings& settings) {
+  std::vector<Window> all = training_windows(events, settings.max_len, gaps);
+  if (lessons.learned.empty()) return all;
+  std::vector<Window> fresh = with_new_targets(all, gaps, lessons.learned);
+  if (fresh.empty()) fresh = {all.front()};  // a step cannot be recorded for none
+  const double share =
+      static_cast<double>(count_tokens(fresh)) / static_cast<double>(count_tokens(all));
+  settings.ema = std::max(1 - (1 - settings.ema) / share, 0.);
+  settings.sampled_refreshes = static_cast<int32_t>(std::ceil(settings.sampled_refreshes * share));
+  return fresh;
+}
+
 std::vector<int32_t> rows_of_users(const Settings& settings, const Histories& events) {
   std::vector<int32_t> rows(model_of(settings).needs.user_embeddings ? events.users() : 0);
   for (int32_t user = 0; user < std::ssize(rows); ++user) {
@@ -61,18 +76,22 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
               build_graphs(events, items, settings, device.host_threads()), weights) {}
 
 Learner::Learner(Device& device, const Settings& settings, const Histories& events, Graphs graphs,
-                 std::span<const float> weights)
+                 std::span<const float> weights, const Lessons& lessons)
     : outline_{.settings = settings,
                .items = graphs.items,
                .users = events.users(),
-               .prior = std::make_shared<Sparse>(std::move(graphs.prior)),
                .transitions = std::make_shared<Sparse>(graphs.transitions),
+               .protocol = lessons.protocol,
+               .popularity = popularity_of(events, graphs.items),
                .user_rows = rows_of_users(settings, events)},
       network_(make_network(settings, {outline_.items, outline_.users})),
       listed_(is_sampled(settings) ? network_->item_layers() : std::nullopt),
-      windows_(training_windows(events, settings.max_len)),
+      gaps_(target_gaps(events, lessons.protocol)),
+      settings_(settings),
+      windows_(windows_for(events, gaps_, lessons, settings_)),
       graphs_(device, std::move(graphs)),
       log_(device, events, windows_.size(), limits_for(windows_, settings.batch_tokens)),
+      device_gaps_(device, gaps_),
       negatives_(device, is_sampled(settings) ? stratify(events, outline_.items, settings.negatives)
                                               : ItemStrata{}),
       optimizer_(device,
@@ -80,7 +99,7 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
                      ? std::span<const float>(network_->parameters().initial_values(settings.seed))
                      : weights,
                  {.seed = static_cast<uint64_t>(settings.seed),
-                  .learning_rate = static_cast<float>(settings.lr)},
+                  .learning_rate = static_cast<float>(settings_.lr)},
                  item_table_of(*network_, settings)),
       fixed_views_(device, {Step{.seed = static_cast<uint64_t>(settings.seed), .number = -1}}),
       activations_(device.memory()),
@@ -90,7 +109,7 @@ Learner::Learner(Device& device, const Settings& settings, const Histories& even
       kept_(device, 0),
       users_(device, 0) {
   if (listed_) {
-    stale_.emplace(device, settings, *listed_, graphs_, windows_.size(), optimizer_, activations_);
+    stale_.emplace(device, settings_, *listed_, graphs_, windows_.size(), optimizer_, activations_);
   }
   if (model_of(settings).needs.steps) record_step();
 }
@@ -101,6 +120,7 @@ void Learner::record_step() {
                             static_cast<float>(settings_.time_dropout), negatives_.strata()};
   BatchSource source = log_.source();
   source.max_len = settings_.max_len;
+  source.gaps = gaps_.empty() ? nullptr : device_gaps_.data();
   const Batch batch = load_batch(tape, source, draws);
   const auto differentiate = [&](ItemSource& items) {
     network_->loss(items, graphs_);
@@ -157,11 +177,7 @@ int32_t Learner::start_epoch(int32_t epoch, int32_t steps_done) {
   return steps;
 }
 
-int64_t Learner::events_an_epoch() const {
-  int64_t events = 0;
-  for (const Window& window : windows_) events += window.length();
-  return events;
-}
+int64_t Learner::events_an_epoch() const { return count_tokens(windows_); }
 
 void Learner::step() { stale_ ? stale_->run(step_) : step_.run(); }
 
@@ -218,8 +234,9 @@ void Learner::tabulate() {
 DeviceModel Learner::on_device() {
   tabulate();
   Device& device = tabulate_.device();
-  return {device, std::make_shared<DeviceNetwork>(device, outline_, optimizer_.averages().data(),
-                                                  tables_, graphs_.transitions())};
+  return {device, outline_,
+          std::make_shared<DeviceNetwork>(device, outline_, optimizer_.averages().data(), tables_,
+                                          graphs_.transitions())};
 }
 
 void Learner::renew(const DeviceModel& model) {

@@ -7,6 +7,14 @@
 
 namespace hyperclr {
 
+// How a learner is to take its events.
+struct Lessons {
+  Protocol protocol;
+  // If the weights have learned the older events, how many of each user's those are. A pass then
+  // has only the windows with newer targets, whose older events keep the rest in mind.
+  std::vector<int32_t> learned;
+};
+
 // A network in training on one device. It sees no event but those that it is given, which
 // must outlive it.
 class Learner {
@@ -18,7 +26,7 @@ class Learner {
   Learner(Device&, const Settings&, Histories&&, int32_t, std::span<const float> = {}) = delete;
   // With the graphs that build_graphs() gives for the events.
   Learner(Device& device, const Settings& settings, const Histories& events, Graphs graphs,
-          std::span<const float> weights);
+          std::span<const float> weights, const Lessons& lessons = {});
 
   // Shuffles the windows for a pass, and returns how many steps it has in all: none, if the model
   // learns nothing. The next step is the one after `steps_done`.
@@ -65,12 +73,14 @@ class Learner {
   Model download_model() const;
 
   Model outline_;  // without weights and tables
-  const Settings& settings_ = outline_.settings;
   std::unique_ptr<Network> network_;
   std::optional<ItemLayers> listed_;  // if its steps list their items
+  std::vector<int32_t> gaps_;
+  Settings settings_;  // with the pace that suits a pass
   std::vector<Window> windows_;
   DeviceGraphs graphs_;
   DeviceLog log_;
+  Mirror<int32_t> device_gaps_;
   DeviceStrata negatives_;
   Optimizer optimizer_;
   Buffer<Step> fixed_views_;

@@ -13,6 +13,7 @@
 #include "model/rank/scorer.h"
 #include "model/train/dry_device.h"
 #include "model/train/learner.h"
+#include "model/train/ranker_examples.h"
 
 namespace hyperclr {
 namespace {
@@ -93,7 +94,7 @@ LearnerBytes dry_run(const Device& real, const Histories& events, int32_t items,
 struct GraphBytes {
   Footprint for_steps;
   Footprint kept;  // by a model in training
-  int64_t prior_edges = 0;
+  int64_t links = 0;
 };
 
 GraphBytes graph_bytes(const Histories& events, int32_t items, const Settings& settings) {
@@ -101,16 +102,18 @@ GraphBytes graph_bytes(const Histories& events, int32_t items, const Settings& s
   const auto edges = [&](int32_t most) {
     return estimate_edges(events, items, settings.graph_window, most);
   };
-  const int64_t pruned = needs.ifdg || needs.prior ? edges(settings.graph_max_neighbours) : 0;
+  const LinkLimits limits = link_limits(settings, items);
+  const int64_t links = estimate_edges(events, items, limits.window, limits.most);
+  const int64_t pruned = needs.ranker ? links
+                         : needs.ifdg ? edges(settings.graph_max_neighbours)
+                                      : 0;
   const int64_t transitions = needs.transitions ? edges(Settings::kAll) : 0;
   const int64_t incidences =
       (needs.incidence ? 1 : 0) + (needs.incidence_weights ? 1 : 0) + (needs.periods ? 1 : 0);
   const int64_t pairs = incidences > 0 ? count_pairs(events, items) : 0;
-  const int64_t prior = needs.prior ? pruned : 0;
-  return {{.log = 2 * kNumber * incidences * pairs,
-           .edges = kEdge * ((needs.ifdg ? pruned : 0) + transitions)},
+  return {{.log = 2 * kNumber * incidences * pairs, .edges = kEdge * (pruned + transitions)},
           {.edges = kEdge * transitions},
-          prior};
+          links};
 }
 
 std::string gigabytes(int64_t bytes) {
@@ -164,9 +167,7 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
       graphs.kept + Footprint{.log = bytes_of(log.histories) + bytes_of(events) +
                                      bytes_of(log.user_ids, log.item_ids, split.valid, split.test,
                                               split.record.roles)};
-  const Footprint index{.log = graphs.prior_edges > 0
-                                   ? std::ssize(events.items) * int64_t{sizeof(ItemEvents::Event)}
-                                   : 0};
+  const Footprint index{.log = events.size() * int64_t{sizeof(ItemEvents::Event)}};
   const Footprint building = graphs.for_steps + index;
   if (extent == Extent::steps)
     return {held + largest({building, on_gpu ? Footprint{} : learner}),
@@ -174,23 +175,31 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
 
   const Footprint validating = graphs.for_steps + dry.tabulating;
   const Footprint model{.tables = weights + dry.model_tables};
-  const Footprint best_weights{.tables = weights};
+  // To catch up, a run holds a second set of weights, and of its events.
+  const bool twice = catches_up(log.histories, split.record);
+  const Footprint best_weights{.log = twice ? bytes_of(events) : 0,
+                               .tables = twice ? 2 * weights : weights};
   const Footprint checkpoint{.tables = 4 * weights + dry.stale_tables};
-  const Footprint scorer{
-      .tables = kNumber * items *
-                (Scorer::batch_size(device, items, split.valid.size()) + int64_t{settings.dim})};
-  const int64_t blend_arrays = !settings.blend ? 0 : events.times.empty() ? 2 : 3;
-  const Footprint blend{.edges = (kEdge + kNumber * blend_arrays) * graphs.prior_edges};
-  const Footprint blending = model + best_weights + blend + index;
+  const int64_t rows =
+      Scorer::limits_for(device, {.settings = settings, .items = items}, split.valid.size())
+          .windows;
+  const Footprint scorer{.tables = kNumber * items * (rows + settings.dim)};
+  const int64_t candidates = std::min<int64_t>(
+      Examples::kMostCandidates, std::ssize(cases_of(split.valid)) * Stages::kFromNetwork);
+  const Footprint examples{
+      .step = settings.blend ? (twice ? 2 : 1) * candidates * int64_t{sizeof(Signals)} : 0};
+  const Footprint counts{.log = 2 * kNumber * events.size(),
+                         .edges = (kNumber + 2 * int64_t{Links::kNumbers}) * graphs.links,
+                         .tables = items * int64_t{sizeof(ItemCounts)}};
+  const Footprint ranking = model + best_weights + counts + index + examples;
   if (on_gpu) {
     const Footprint scoring =
         best_weights + scorer + graphs.kept + Footprint{.log = bytes_of(log.histories)};
-    return {held + largest({building, best_weights + checkpoint, blending}),
-            scoring + validating + blend};
+    return {held + largest({building, best_weights + checkpoint, ranking}), scoring + validating};
   }
   const Footprint training =
       best_weights + largest({learner, validating + scorer, dry.tabulating + model});
-  return {held + largest({building, training, blending + scorer})};
+  return {held + largest({building, training, ranking + scorer})};
 }
 
 void check_memory(const MemoryEstimate& estimate, const Settings& settings, const Device& device,

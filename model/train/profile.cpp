@@ -38,8 +38,8 @@ int64_t bytes_an_epoch(const Log& log, const Split& split, Settings settings) {
                .split = split,
                .observer = observer,
                .state = {.settings = settings},
-               .validated = subset_of_users(log, split.valid, settings.score_epoch_users)};
-  Fit(run, split.training).validated();
+               .validated = epoch_subset(log, split, settings)};
+  Fit(run, split.training, {}).validated();
   return copied.at(1) - copied.at(0);
 }
 
@@ -54,10 +54,10 @@ StepProfile profile_steps(Device& device, const Log& log, const Split& split, Se
   check_memory(estimate_memory(device, log, split, settings, Extent::steps), settings, device,
                note);
   const Stopwatch watch;
-  Graphs graphs = build_all_but_prior(split.training, static_cast<int32_t>(log.item_ids.size()),
-                                      settings, device.host_threads());
+  Graphs graphs = build_graphs(split.training, static_cast<int32_t>(log.item_ids.size()), settings,
+                               device.host_threads());
   const double graph_seconds = watch.seconds();
-  Learner learner(device, settings, split.training, std::move(graphs), {});
+  Learner learner(device, settings, split.training, std::move(graphs), {}, {split.record.protocol});
   FullBatches batches(learner);
   const auto repeat = [&](int32_t count, const std::function<void()>& step) {
     for (int32_t done = 0; done < count; ++done) {

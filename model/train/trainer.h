@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "model/evaluate/evaluation.h"
+#include "model/evaluate/rules.h"
 #include "model/train/training.h"
 
 namespace hyperclr {
@@ -16,6 +17,7 @@ struct Outcome {
     UserSubset tested;
     std::vector<Rank> test_ranks;       // of its targets
     std::vector<ExampleList> examples;  // of test queries
+    std::vector<RuleScores> rules;      // on the same targets
   };
 
   Model model;
@@ -28,7 +30,7 @@ struct Outcome {
   PhaseClock::Seconds seconds;
 };
 
-// Chooses the automatic settings, all but prior.weight. Throws if the device cannot serve them.
+// Chooses the automatic settings. Throws if the device cannot serve them.
 Settings settle(const Settings& settings, Device& device, const Log& log, const Split& split);
 
 // Trains until validation stalls, and scores the best epoch. With `refit`, that model then goes on

@@ -25,7 +25,13 @@ struct TrainingState {
   std::vector<float> weights;
   std::vector<EpochReport> epochs;
   int32_t best_epoch = 0;
-  bool fitted = false;  // from then on, `pass` and `optimizer` are the refit's
+  bool fitted = false;   // from then on, `pass` and `optimizer` are those of the later passes
+  bool focused = false;  // whether `weights` have had more passes over the newest training events
+  std::vector<float> caught_up;  // the weights that have learned the validation events too
+  // From an earlier run:
+  bool is_warm = false;
+  bool knows_training = false;  // whether `weights` have learned all training events
+  Rankers rankers;
   Pass pass;
   OptimizerState optimizer;  // empty before the first step
 };

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Union
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Union, get_args
 
 import numpy as np
 
@@ -20,6 +20,7 @@ File: TypeAlias = str | os.PathLike[str]
 Log: TypeAlias = Union[File, Sequence[File], "pd.DataFrame", "pl.DataFrame", "pl.LazyFrame"]
 Id: TypeAlias = Union[str, int, float, "np.integer[Any]"]
 Time: TypeAlias = Union[str, float, date, "np.datetime64"]
+Role: TypeAlias = Literal["user", "item", "time", "type", "basket", "quantity"]
 Device: TypeAlias = Literal["auto", "cpu", "cuda"]
 
 
@@ -27,7 +28,7 @@ class LogOptions(TypedDict, total=False):
     """How to read a log. What is left out stays as an earlier run remembers it."""
 
     format: str
-    columns: Mapping[Literal["user", "item", "time"], str | int | None]
+    columns: Mapping[Role, str | int | None]
     ties: Literal["auto", "file", "shuffle"]
     date_order: Literal["auto", "dmy", "mdy", "ymd"]
     encoding: str
@@ -98,8 +99,8 @@ def reading(options: LogOptions, source: list[Path] | Frame) -> dict[str, Any]:
         given["conditions"] = [where] if isinstance(where, str) else texts("where", where)
         where = {}
     for role, label in columns.items():
-        if role not in ("user", "item", "time"):
-            raise ValueError(f"the keys of `columns` are user, item and time, not {role!r}")
+        if role not in get_args(Role):
+            raise ValueError(f"the keys of `columns` are {', '.join(get_args(Role))}, not {role!r}")
         given[f"{role}_column"] = "none" if label is None else _column(label, source)
     given["where"] = [
         (_column(label, source), texts("where", kept if _is_several(kept) else [kept]))

@@ -51,6 +51,7 @@ class Model:
         *,
         history: Ids = None,
         times: Iterable[Time] | None = None,
+        types: Iterable[str] | None = None,
         k: int = 10,
         candidates: Ids = None,
         exclude: Ids = None,
@@ -59,8 +60,8 @@ class Model:
         """The next items for a user of the log, for a history (oldest first), or for both.
 
         `times` place the history among the user's stored events; without them, it follows those.
-        An unknown user without a history raises KeyError. With no known event, the answer is the
-        popular items.
+        `types` name its kinds of event. An unknown user without a history raises KeyError. With no
+        known event, the answer is the popular items.
         """
         if user is None and history is None:
             raise TypeError("give a user or a history; recommend_many() answers every user")
@@ -70,6 +71,7 @@ class Model:
         options["user"] = None if user is None else spell(user)
         options["history"] = texts("history", history)
         options["times"] = texts("times", times)
+        options["types"] = texts("types", types)
         return Recommendations(self, self._core.recommend(options, LOGGING), user is not None)
 
     def recommend_many(
@@ -93,6 +95,13 @@ class Model:
         options["users"] = texts("users", users)
         return Recommendations(self, self._core.recommend_many(source, options, LOGGING), True)
 
+    def together(
+        self, basket: Iterable[Id], *, k: int = 10, candidates: Ids = None, exclude: Ids = None
+    ) -> Recommendations:
+        """What else goes in a basket with these items."""
+        options = _list_options(k, candidates, exclude) | {"together": texts("basket", basket)}
+        return Recommendations(self, self._core.recommend(options, LOGGING), False)
+
     def similar(
         self, item: Id, *, k: int = 10, candidates: Ids = None, exclude: Ids = None
     ) -> Recommendations:
@@ -112,7 +121,7 @@ class Model:
         verbose: bool = True,
         **log_options: Unpack[LogOptions],
     ) -> dict[str, Any]:
-        """Scores beside popularity's on a newer log, or on the test events if there was no refit.
+        """Scores beside the rules' on a newer log, or on the test events if there was no refit.
 
         The result is what `hyperclr_eval --json` prints. `ranks` names a CSV file to write.
         `users` is the most to score, as a seeded sample; by default, the run's score.users.

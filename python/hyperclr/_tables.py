@@ -89,7 +89,13 @@ class Recommendations(_Table):
 
     @cached_property
     def item(self) -> Column:
-        return self._model.item_ids[self._lists.items()]
+        """A list may repeat an item of the history that the model does not know."""
+        ids = self._model.item_ids
+        repeated = id_array(self._lists.repeated(ids.dtype == object))
+        if len(repeated) > 0:
+            alike = repeated.dtype == ids.dtype
+            ids = np.concatenate([ids, repeated], dtype=ids.dtype if alike else object)
+        return ids[self._lists.items()]
 
     @cached_property
     def score(self) -> NDArray[np.float32]:
@@ -99,7 +105,10 @@ class Recommendations(_Table):
     def title(self) -> Column | None:
         """None if the run has no titles."""
         titles = self._model.titles
-        return None if titles is None else titles[self._lists.items()]
+        if titles is None:
+            return None
+        items = self._lists.items()
+        return np.where(items < len(titles), titles.take(items, mode="clip"), "")
 
     @cached_property
     def popular(self) -> NDArray[np.bool_]:

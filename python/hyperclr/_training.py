@@ -1,12 +1,12 @@
 """Reading a log, and training on it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Unpack
 
 import numpy as np
 
 from hyperclr import _core
-from hyperclr._logs import Device, File, Log, LogOptions, existing, reading, source_of
+from hyperclr._logs import Device, File, Log, LogOptions, existing, reading, source_of, texts
 from hyperclr._model import Model
 from hyperclr._monitor import Epoch, watcher
 from hyperclr._tables import Column, Events, id_array
@@ -33,6 +33,7 @@ def train(
     settings: Mapping[str, str | float | bool] | None = None,
     config: File | None = None,
     split: str | None = None,
+    target: str | Iterable[str] | None = None,
     valid: Log | None = None,
     test: Log | None = None,
     items: File | None = None,
@@ -62,6 +63,7 @@ def train(
         "settings": [f"{key}={value}" for key, value in changes.items()],
         "config": None if config is None else existing(config),
         "split": split,
+        "target": [target] if isinstance(target, str) else texts("target", target),
         "items": None if items is None else existing(items),
         "refit": refit,
         "overwrite": overwrite,

@@ -114,6 +114,23 @@ void if_possible(Step step) {
   }
 }
 
+// So few events teach no ranker, and only runs of earlier formats have a prior and a blend.
+void add_every_array(Model& model) {
+  const Links& links = model.counts->links;
+  const std::vector<float> by_edge(links.columns.size(), 0.1F);
+  model.prior = std::make_shared<Sparse>(Sparse{links.offsets, links.columns, by_edge});
+  model.blend = {std::vector<float>(size_t{LogitBlend::kItemRows} * model.items, 1),
+                 by_edge,
+                 by_edge,
+                 std::vector<float>(Repeat::kSignals, 1),
+                 by_edge,
+                 {1}};
+  const std::vector<float> ones(Signals::kCount, 1);
+  const Ranker ranker{std::vector<float>(RankerNetwork().parameters().size(), 0.01F), ones, ones,
+                      1};
+  model.rankers = {.next = ranker, .together = ranker, .nights = 1};
+}
+
 RunFiles train_sample(const std::string& model) {
   Settings settings;
   select_model(settings, model);
@@ -133,16 +150,7 @@ RunFiles train_sample(const std::string& model) {
           .split = split.record,
           .request = {settings}};
   run.model = train(*open_cpu(1), log, split, {settings}, /*refit=*/false, observer).model;
-  // Validation on so few events need not choose a blend.
-  if (BlendTables& blend = run.model.blend; settings.blend && blend.by_item.empty()) {
-    const std::vector<float> by_edge = run.model.prior->values;
-    blend = {std::vector<float>(LogitBlend::kItemRows * log.item_ids.size(), 1),
-             by_edge,
-             by_edge,
-             std::vector<float>(Repeat::kSignals, 1),
-             by_edge,
-             {1}};
-  }
+  if (settings.blend) add_every_array(run.model);
   RunFiles files{{layout::kCheckpoint, checkpoint.str()}};
   for (const auto& [name, write] : encode_run(run, {}, "")) {
     std::ostringstream bytes;

@@ -4,7 +4,7 @@ add_compile_options(-O0)
 # The cases that take a device are compiled once, and linked to each CUDA back end.
 add_library(hyperclr_model_cases OBJECT
   as_reference.cpp expectations.cpp fixtures.cpp watched_device.cpp gpu_loss_test.cpp gpu_test.cpp
-  gpu_graph_test.cpp baselines_test.cpp blend_test.cpp checkpoint_test.cpp every_model_test.cpp
+  gpu_graph_test.cpp baselines_test.cpp ranker_test.cpp checkpoint_test.cpp every_model_test.cpp
   graph_baselines_test.cpp leak_test.cpp reference_test.cpp sampled_test.cpp)
 target_link_libraries(hyperclr_model_cases PUBLIC hyperclr_model hyperclr_reference GTest::gmock)
 

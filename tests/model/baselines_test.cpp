@@ -114,8 +114,7 @@ TEST_P(SequentialBaseline, ScoresMatchTheReference) {
   const Dense expected =
       final_scores(gather(logits(by_name(first_weights), batch, nullptr), last_tokens(batch)),
                    all.histories, true, Dense(kOddItems, kOddItems), 0);
-  Scorer scorer({*device, model}, log, all.queries, Scorer::Task{.ranks = true});
-  expect_scores(scorer, expected);
+  expect_scores(*device, model, log, all.queries, expected);
 }
 
 std::string test_name(const testing::TestParamInfo<DeviceAndBaseline>& test) {

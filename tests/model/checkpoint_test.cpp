@@ -41,8 +41,8 @@ class Checkpoints : public OnDevice {
     return outcome.scores ? outcome.scores->test.full.mrr() : NAN;
   }
 
-  const Log log = synthesize({.users = 12, .items = 30, .events = 90});
-  const Split split = split_last(log.histories);
+  Log log = synthesize({.users = 12, .items = 30, .events = 90});
+  Split split = split_last(log.histories);
   Outcome whole;
 };
 
@@ -54,7 +54,6 @@ void Checkpoints::expect_each_to_resume(const std::vector<TrainingState>& states
     const Outcome resumed = train(*device, log, split, state, true);
     SCOPED_TRACE(&state - states.data());
     ASSERT_TRUE(encode_model(resumed.model) == encode_model(whole.model));
-    ASSERT_EQ(resumed.model.settings.prior_weight, whole.model.settings.prior_weight);
     ASSERT_EQ(resumed.epochs.size(), whole.epochs.size());
     ASSERT_EQ(resumed.epochs.back().loss, whole.epochs.back().loss);
     ASSERT_EQ(test_mrr(resumed), test_mrr(whole));
@@ -68,6 +67,21 @@ TEST_P(Checkpoints, EachLeadsToTheBytesOfTheUnbrokenRun) {
 
 TEST_P(Checkpoints, SoDoThoseOfSampledSteps) {
   expect_each_to_resume(run_unbroken(*device, "negatives=4 gat.layers=2 sampled.refreshes=2"));
+}
+
+TEST_P(Checkpoints, SoDoThoseOfATimeSplit) {
+  log = synthesize({.users = 20, .items = 30, .events = 160});
+  Dataset data = hold_out({log}, {}, {SplitKind::time}, [](std::string_view) {}, nullptr);
+  log = std::move(data.log);
+  split = std::move(data.split);
+  const std::vector<TrainingState> states = run_unbroken(*device, "negatives=4 epochs=2");
+  std::set<std::pair<bool, bool>> passes;
+  for (const TrainingState& state : states) {
+    if (state.fitted && state.pass.steps > 0)
+      passes.emplace(state.focused, state.caught_up.empty());
+  }
+  EXPECT_EQ(passes.size(), 3) << "the focus, the catch-up and the refit";
+  expect_each_to_resume(states);
 }
 
 TEST_P(Checkpoints, MoveToAnotherDeviceAndBack) {

@@ -35,10 +35,6 @@ TEST(Graphs, MatchAWorkedExample) {
                                                          3. / 2, 0, 1. / 3, 0,  //
                                                          8. / 9, 1. / 3, 0, 0,  //
                                                          0, 0, 0, 0}));
-  const double popular = std::pow(2, -0.25);
-  const double total = 0.75 + 2.5 + 4. / 3;
-  EXPECT_THAT(gather(dense(graphs.prior, 4), {0}).values,
-              is_near({0.75 / total * popular, 2.5 / total * popular, 4. / 3 / total, 0}));
 }
 
 void expect_dense_graphs(const Histories& log, int items, int window, int most) {
@@ -51,8 +47,6 @@ void expect_dense_graphs(const Histories& log, int items, int window, int most) 
   EXPECT_EQ(dense(graphs.items_of_user, items).values, transpose(h).values);
   EXPECT_THAT(edge_weights(graphs.ifdg).values,
               is_near(strongest(reference::ifdg(items, lists, window), most).values));
-  EXPECT_THAT(dense(graphs.prior, items).values,
-              is_near(strongest(reference::prior(items, lists, window), most).values));
 }
 
 TEST(Graphs, MatchTheDenseFormulasWithAndWithoutPruning) {
@@ -65,6 +59,15 @@ TEST(Graphs, MatchTheDenseFormulasWithAndWithoutPruning) {
   }
 }
 
+TEST(Graphs, ABasketCanBeAHyperedge) {
+  Histories log = histories_of({{2, 1, 0, 1}, {}, {3}});
+  log.times = {5, 5, 6, 6, 6};
+  const Graphs graphs = build_graphs(log, 4, small_settings("hypergraph.edges=baskets"));
+  EXPECT_THAT(graphs.items_of_user.offsets, ElementsAre(0, 2, 4, 5));
+  EXPECT_THAT(graphs.items_of_user.columns, ElementsAre(1, 2, 0, 1, 3));
+  EXPECT_THAT(graphs.first_edges, ElementsAre(0, 2, 2, 3));
+}
+
 TEST(Graphs, ThePapersWeightsIgnoreFrequency) {
   // 0 and 1 meet three times at distance 1, 0 and 2 at 1 and 3, and 1 and 2 at 2.
   const Graphs graphs =
@@ -72,7 +75,6 @@ TEST(Graphs, ThePapersWeightsIgnoreFrequency) {
   EXPECT_THAT(edge_weights(graphs.ifdg).values, is_near({0, 1. / 2, 1. / 3,  //
                                                          1. / 2, 0, 1. / 3,  //
                                                          1. / 3, 1. / 3, 0}));
-  EXPECT_THAT(graphs.prior.offsets, ElementsAre(0, 0, 0, 0));
 }
 
 TEST(Graphs, KeepTheirEdgesWithoutWeights) {
@@ -158,7 +160,9 @@ TEST(Windows, LeaveNoTinyLastBatch) {
 
 TEST(Metrics, MatchAWorkedExample) {
   Metrics metrics;
-  for (const int32_t rank : {1, 3, 10, 11, 20, 21, 500, Rank::kMiss}) metrics.add(rank);
+  for (int32_t user = 0; const int32_t rank : {1, 3, 10, 11, 20, 21, 500, Rank::kMiss}) {
+    metrics.add(user++, std::array{rank});
+  }
   EXPECT_EQ(metrics.users(), 8);
   EXPECT_EQ(metrics.hr(1), 1. / 8);
   EXPECT_EQ(metrics.hr(10), 3. / 8);
@@ -166,6 +170,36 @@ TEST(Metrics, MatchAWorkedExample) {
   EXPECT_DOUBLE_EQ(metrics.ndcg(5), 1.5 / 8);
   EXPECT_DOUBLE_EQ(metrics.ndcg(10), (1.5 + 1 / std::log2(11)) / 8);
   EXPECT_DOUBLE_EQ(metrics.mrr(), (1 + 1. / 3 + 0.1 + 1. / 11 + 0.05 + 1. / 21 + 0.002) / 8);
+}
+
+TEST(Metrics, AMomentCountsWholeAndEachUserWeighsTheSame) {
+  for (const bool by_user : {true, false}) {
+    Metrics metrics(by_user);
+    metrics.add(0, std::array{3, Rank::kMiss, 1});
+    metrics.add(0, std::array{Rank::kMiss});
+    metrics.add(1, std::array{7, 30});
+    const double first = 1.5 / (1.5 + 1 / std::log2(3));
+    const double last = (1. / 3) / (1 + 1 / std::log2(3));
+    EXPECT_DOUBLE_EQ(metrics.ndcg(10), by_user ? (first / 2 + last) / 2 : (first + last) / 3);
+    EXPECT_DOUBLE_EQ(metrics.hr(10), by_user ? 0.75 : 2. / 3);
+    EXPECT_DOUBLE_EQ(metrics.ndcg(1), by_user ? 0.25 : 1. / 3);
+    EXPECT_DOUBLE_EQ(metrics.mrr(), by_user ? (0.5 + 1. / 7) / 2 : (1 + 1. / 7) / 3);
+  }
+}
+
+TEST(Metrics, AnIntervalIsWideForOneUserAndCoversTheTruthForMany) {
+  Sums one;
+  one.add(1);
+  EXPECT_LT(interval_of(one).first, 0.2);
+  int covered = 0;
+  for (int trial = 0; trial < 400; ++trial) {
+    Sums users;
+    for (uint32_t user = 0; user < 100; ++user)
+      users.add(Random(trial, Draw::synth).uniform(user) < 0.2 ? 1 : 0);
+    const auto [low, high] = interval_of(users);
+    covered += low < 0.2 && 0.2 < high ? 1 : 0;
+  }
+  EXPECT_NEAR(covered, 380, 14);
 }
 
 // Users named by number, who all have the same history.
@@ -184,7 +218,7 @@ Integers draw(NegativeSampler& sampler, int32_t user, int slots = 99) {
 
 TEST(Negatives, AreDistinctUntouchedAndUniform) {
   const Log log = log_of(2000, 201, {0, 100, 100, 200});
-  NegativeSampler sampler(log);
+  NegativeSampler sampler(log, 201);
   Integers counts(201);
   for (int32_t user = 0; user < 2000; ++user) {
     const Integers negatives = draw(sampler, user);
@@ -200,10 +234,10 @@ TEST(Negatives, AreDistinctUntouchedAndUniform) {
 
 TEST(Negatives, AreFewerWhereFewerExist) {
   const Log two_left = log_of(1, 4, {1, 3, 1});
-  NegativeSampler few(two_left);
+  NegativeSampler few(two_left, 4);
   EXPECT_THAT(draw(few, 0, 4), testing::UnorderedElementsAre(0, 2, -1, -1));
   const Log none_left = log_of(1, 2, {0, 1});
-  NegativeSampler none(none_left);
+  NegativeSampler none(none_left, 2);
   EXPECT_THAT(draw(none, 0), Each(-1));
 }
 
@@ -211,8 +245,8 @@ TEST(Negatives, FollowFromTheUsersIdAlone) {
   const Log log = log_of(2, 500, {7});
   Log reordered = log;
   std::swap(reordered.user_ids[0], reordered.user_ids[1]);
-  NegativeSampler sampler(log);
-  NegativeSampler other(reordered);
+  NegativeSampler sampler(log, 500);
+  NegativeSampler other(reordered, 500);
   EXPECT_NE(draw(sampler, 0), draw(sampler, 1));
   EXPECT_EQ(draw(sampler, 0), draw(other, 1));
 }

@@ -24,7 +24,7 @@ inline Settings small_model(std::string_view name, const std::string& assignment
   settings.lr.choose(0.003);
   settings.loss_scale.choose(10);
   settings.dropout.choose(0.5);
-  settings.prior_weight.choose(0.4);
+  settings.graph_max_neighbours.choose(128);
   return settings;
 }
 

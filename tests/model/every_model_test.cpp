@@ -91,9 +91,10 @@ TEST_P(EveryModel, LearnsResumesEvaluatesAndRecommends) {
   EXPECT_TRUE(encode_model(resumed.model) == file);
   EXPECT_EQ(resumed.epochs.back().loss, whole.epochs.back().loss);
 
-  const Model saved =
+  Model saved =
       decode_model(file, whole.model.settings, {whole.model.items, log.histories.users()});
   const EarlierRun run{log, split.record, false};
+  saved.popularity = shares_of(run.learned_counts());
   const Assessment assessment = assess(*device, saved, run, held_out_test_set(run), std::array{5});
   EXPECT_EQ(assessment.model.scores.full.mrr(), whole.scores->test.full.mrr());
   if (model().needs.steps) expect_to_have_learnt(whole, assessment);

@@ -16,6 +16,29 @@ namespace hyperclr::model_tests {
 using reference::Dense;
 using reference::Weights;
 
+namespace {
+
+// A row for each query.
+std::vector<float> first_stage_scores(Device& device, const Model& model, const Histories& log,
+                                      std::span<const Query> queries) {
+  Scorer scorer(
+      device, {device, model}, room_for(log, queries.size()),
+      {.filter_seen = model.settings.filter_seen, .wanted = std::ssize(queries) * model.items});
+  const std::vector<int32_t> batches = scorer.load(log, queries);
+  std::vector<float> scores;
+  for (size_t batch = 0; batch + 1 < batches.size(); ++batch) {
+    WantedItems wanted;
+    for (int32_t row = batches[batch]; row < batches[batch + 1]; ++row) {
+      for (int32_t item = 0; item < model.items; ++item) wanted.items.push_back(item);
+      wanted.end_row(0);
+    }
+    for (const auto [score, rank] : scorer.run(wanted).found) scores.push_back(score);
+  }
+  return scores;
+}
+
+}  // namespace
+
 void expect_close(std::span<const float> actual, std::span<const double> expected) {
   ASSERT_EQ(actual.size(), expected.size());
   for (size_t i = 0; i < actual.size(); ++i) {
@@ -25,13 +48,9 @@ void expect_close(std::span<const float> actual, std::span<const double> expecte
   }
 }
 
-void expect_scores(Scorer& scorer, const Dense& expected) {
-  int scored = 0;
-  scorer.for_each_query([&](size_t query, std::span<const float> scores) {
-    expect_close(scores, {expected[static_cast<int>(query)], static_cast<size_t>(expected.width)});
-    ++scored;
-  });
-  EXPECT_EQ(scored, expected.rows);
+void expect_scores(Device& device, const Model& model, const Histories& log,
+                   std::span<const Query> queries, const Dense& expected) {
+  expect_close(first_stage_scores(device, model, log, queries), expected.values);
 }
 
 // Moves all of a parameter's weights at once, in random directions. An error in any part of the
@@ -106,10 +125,7 @@ void expect_epoch(Device& device, const Settings& settings, const Histories& log
 
 std::vector<float> scores_of(Device& device, const Model& model, const Histories& log,
                              Query query) {
-  std::vector<float> row;
-  Scorer({device, model}, log, {&query, 1}, Scorer::Task{.ranks = false})
-      .for_each_query([&](size_t, auto all) { row.assign(all.begin(), all.end()); });
-  return row;
+  return first_stage_scores(device, model, log, {&query, 1});
 }
 
 }  // namespace hyperclr::model_tests

@@ -10,8 +10,9 @@ namespace hyperclr::model_tests {
 
 void expect_close(std::span<const float> actual, std::span<const double> expected);
 
-// `expected` has a row for each of the scorer's queries.
-void expect_scores(Scorer& scorer, const reference::Dense& expected);
+// `expected` has a row for each query.
+void expect_scores(Device& device, const Model& model, const Histories& log,
+                   std::span<const Query> queries, const reference::Dense& expected);
 
 // The gradients are those of `loss` at `weights`, and none is too small to tell.
 void expect_gradients(const reference::Weights& gradients, reference::Weights weights,

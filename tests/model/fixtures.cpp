@@ -23,7 +23,6 @@ Settings small_settings(const std::string& assignments, std::string_view model) 
   settings.dropout.choose(0.5);
   settings.graph_max_neighbours.choose(128);
   settings.attention_dropout = 0.2;
-  settings.prior_weight.choose(0.4);
   return settings;
 }
 

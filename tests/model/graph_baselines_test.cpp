@@ -122,9 +122,9 @@ TEST_P(GraphBaselines, LossesGradientsAndScoresMatchTheReference) {
   const Prefixes all = every_prefix(log, settings.max_len);
   const Dense expected =
       logits(named(first_weights, settings, kOddItems, log.users()), all.windows, false);
-  Scorer scorer({*device, model}, log, all.queries, Scorer::Task{.ranks = true});
-  expect_scores(scorer, final_scores(gather(expected, last_tokens(tokens_of(log, all.windows))),
-                                     all.histories, true, Dense(kOddItems, kOddItems), 0));
+  expect_scores(*device, model, log, all.queries,
+                final_scores(gather(expected, last_tokens(tokens_of(log, all.windows))),
+                             all.histories, true, Dense(kOddItems, kOddItems), 0));
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -108,9 +108,7 @@ class HeldOutEvents : public OnDeviceWithModel {
     assign_if_read(settings, "dim=16 " + assignments);
     return train(*device, events, settings, refit).model;
   }
-  static bool same(const Model& a, const Model& b) {
-    return encode_model(a) == encode_model(b) && a.settings.prior_weight == b.settings.prior_weight;
-  }
+  static bool same(const Model& a, const Model& b) { return encode_model(a) == encode_model(b); }
 
   const Log log = synthesize({.users = 80, .items = 60, .events = 800});
 };
@@ -121,8 +119,8 @@ TEST_P(HeldOutEvents, TestEventsChangeNoByteOfTheScoredModel) {
 }
 
 TEST_P(HeldOutEvents, ValidationEventsOnlyChoose) {
-  const std::string no_choice = std::string("epochs=1 filter_seen=true") +
-                                (model().needs.prior ? " blend=false prior.weight=0.2" : "");
+  const std::string no_choice =
+      std::string("epochs=1 filter_seen=true") + (model().needs.ranker ? " blend=false" : "");
   EXPECT_TRUE(
       same(trained(log, no_choice, false), trained(with_swapped(&Split::valid), no_choice, false)));
 }

@@ -54,7 +54,7 @@ class Programs : public ProgramFixture {
 
 TEST_F(Programs, LearnAGeneratedLogAndRecommendFromIt) {
   ASSERT_EQ(synth("--users 500 --items 200 --events 6000"), 0) << err;
-  ASSERT_EQ(train("demo.csv --out run --epochs 6 --set dim=32 --set prior.weight=0"), 0) << err;
+  ASSERT_EQ(train("demo.csv --out run --epochs 6 --set dim=32"), 0) << err;
   EXPECT_THAT(out, HasSubstr("test, full"));
   EXPECT_THAT(err, AllOf(HasSubstr("Device: cpu"), HasSubstr("Epoch 6"), HasSubstr("Saved run")));
   EXPECT_GT(test_ndcg(), 1.5 * ndcg_of_popularity(load_run(folder / "run").log));
@@ -226,9 +226,9 @@ using RealLog = Programs;
 TEST_F(RealLog, LastFmBeatsPopularity) {
   const auto path = real_log("lastfm.txt");
   if (path.empty()) GTEST_SKIP() << "HYPERCLR_DATA names no folder with lastfm.txt";
-  // Without the prior, so that the margin is the network's own.
+  // Without the ranker, so that the margin is the network's own.
   ASSERT_EQ(train("'" + path.string() +
-                  "' --format lines --out run --epochs 5 --no-refit --set prior.weight=0"),
+                  "' --format lines --out run --epochs 5 --no-refit --set blend=false"),
             0)
       << err;
   EXPECT_GT(test_ndcg(), 2 * ndcg_of_popularity(load_run(folder / "run").log));

@@ -129,16 +129,21 @@ TEST_P(WholeModel, TablesScoresAndRanksMatchTheReference) {
   expect_close(model.tables.at("views").values, truth.view_table(weights, views).values);
 
   const auto [queries, windows, histories] = every_prefix(log, settings.max_len);
-  const Dense expected =
-      truth.scores(weights, tokens_of(log, windows), views, histories, settings.prior_weight);
+  const Dense expected = truth.scores(weights, tokens_of(log, windows), views, histories);
 
   const Integers negatives{29, 28, 26, 20, 17};
-  Scorer scorer({*device, model}, log, queries, Scorer::Task{.ranks = true});
-  const std::vector<Rank> ranks = scorer.rank_targets([&](int32_t, std::span<int32_t> slots) {
-    std::ranges::fill(slots, -1);
-    std::ranges::copy(negatives, slots.begin());
-  });
-  expect_scores(scorer, expected);
+  const std::vector<Case> cases = cases_of(queries);
+  std::vector<Rank> ranks;
+  Stages(*device, {*device, model}, Stages::plan_for(model, log, cases))
+      .run({.log = log,
+            .cases = cases,
+            .visit = [&](const Listing& listing) { ranks.push_back(listing.ranks[0]); },
+            .draw_negatives =
+                [&](int32_t, std::span<int32_t> slots) {
+                  std::ranges::fill(slots, -1);
+                  std::ranges::copy(negatives, slots.begin());
+                }});
+  expect_scores(*device, model, log, queries, expected);
 
   Integers all(kOddItems);
   std::iota(all.begin(), all.end(), 0);

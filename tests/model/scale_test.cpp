@@ -93,7 +93,7 @@ TEST(UserSubset, GivesEachOfItsTargetsTheRankThatItHasAmongAll) {
   const Outcome::Scores some = scores("score.users=30");
   ASSERT_EQ(all.test_ranks.size(), 200);
   ASSERT_EQ(some.test_ranks.size(), 30);
-  EXPECT_EQ(some.valid.users, 30);
+  EXPECT_EQ(some.valid.full.users(), 30);
   for (size_t t = 0; const Query& target : some.tested.targets) {
     EXPECT_EQ(some.test_ranks[t].full, all.test_ranks[target.user].full);
     EXPECT_EQ(some.test_ranks[t++].shortlist, all.test_ranks[target.user].shortlist);
@@ -107,11 +107,9 @@ TEST(LargeGraphs, AreTheSameAtAnyThreadCountAndAsLargeAsForeseen) {
   const Graphs alone = build_graphs(log, kItems, settings, 1);
   const Graphs shared = build_graphs(log, kItems, settings, 3);
   ASSERT_EQ(alone.ifdg.rows(), kItems);
-  for (const auto graph : {&Graphs::ifdg, &Graphs::prior}) {
-    EXPECT_TRUE((alone.*graph).offsets == (shared.*graph).offsets);
-    EXPECT_TRUE((alone.*graph).columns == (shared.*graph).columns);
-    EXPECT_TRUE((alone.*graph).values == (shared.*graph).values);
-  }
+  EXPECT_TRUE(alone.ifdg.offsets == shared.ifdg.offsets);
+  EXPECT_TRUE(alone.ifdg.columns == shared.ifdg.columns);
+  EXPECT_TRUE(alone.ifdg.values == shared.ifdg.values);
   EXPECT_EQ(count_pairs(log, kItems), alone.items_of_user.offsets.back());
   const auto edges = static_cast<double>(alone.ifdg.offsets.back());
   EXPECT_NEAR(estimate_edges(log, kItems, settings.graph_window, 32), edges, 0.03 * edges);

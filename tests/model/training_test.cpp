@@ -56,7 +56,7 @@ class Training : public testing::Test {
 };
 
 TEST_F(Training, StopsWhenValidationStallsAndKeepsTheBestEpoch) {
-  const Outcome outcome = run("patience=2 min_gain=0 blend=false prior.weight=0");
+  const Outcome outcome = run("patience=2 min_gain=0 blend=false");
   const auto best = std::ranges::max_element(outcome.epochs, {}, &EpochReport::valid_ndcg);
   EXPECT_EQ(outcome.best_epoch, best->epoch);
   EXPECT_EQ(std::ssize(outcome.epochs), outcome.best_epoch + 2);
@@ -125,19 +125,8 @@ TEST_F(Training, TimesEachPhaseOnce) {
   double sum = 0;
   for (const auto& [phase, seconds] : phases) sum += seconds;
   EXPECT_LE(sum, whole);
-  for (const char* phase : {"graphs", "steps", "validation", "tuning", "test", "refit"}) {
+  for (const char* phase : {"graphs", "steps", "validation", "ranker", "test", "refit"}) {
     EXPECT_GT(phases.at(phase), 0) << phase;
-  }
-}
-
-TEST_F(Training, ChoosesThePriorsWeightOnValidation) {
-  Model model = run("epochs=1 blend=false").model;
-  ASSERT_TRUE(model.settings.prior_weight.chosen);
-  EXPECT_GT(model.settings.prior_weight, 0) << "the prior should help so young a model";
-  const double chosen = valid_ndcg(model);
-  for (const double weight : {0., 0.1, 0.2, 0.4, 0.8}) {
-    model.settings.prior_weight.value = weight;
-    EXPECT_LE(valid_ndcg(model), chosen) << weight;
   }
 }
 
@@ -151,7 +140,7 @@ TEST_F(Training, ReportsTheScoresOfTheModelBeforeItsRefit) {
 }
 
 TEST_F(Training, ConstantScoresEarnNothing) {
-  Model model = run("epochs=1 blend=false prior.weight=0 filter_seen=off").model;
+  Model model = run("epochs=1 blend=false filter_seen=off").model;
   std::ranges::fill(model.tables.at("candidates").values, 0.F);
   const Evaluation scores = evaluate({*cpu, model}, log, split_last(log.histories).test);
   EXPECT_NEAR(scores.full.mrr(), 1. / 60, 1e-12);
@@ -168,7 +157,7 @@ TEST_F(Training, ALossThatIsNotFiniteLeavesTheLastGoodModel) {
   const Outcome outcome = run_until_loss_fails(2, "epochs=5");
   EXPECT_THAT(outcome.failure, HasSubstr("not finite in epoch 3"));
   EXPECT_FALSE(outcome.scores);
-  EXPECT_TRUE(same_bytes(outcome.model, run("epochs=2 blend=false").model));
+  EXPECT_TRUE(outcome.model.weights == run("epochs=2").model.weights);
 }
 
 TEST_F(Training, AFailedRefitLeavesTheScoredModel) {

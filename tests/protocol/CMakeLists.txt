@@ -2,7 +2,7 @@
 add_compile_options(-O0)
 
 add_executable(hyperclr_protocol_tests
-  copies_test.cpp eval_test.cpp newer_log_test.cpp split_test.cpp)
+  copies_test.cpp eval_test.cpp moments_test.cpp newer_log_test.cpp shop_test.cpp split_test.cpp)
 target_link_libraries(hyperclr_protocol_tests
   PRIVATE hyperclr_model hyperclr_cuda fmt::fmt GTest::gmock_main)
 target_compile_definitions(hyperclr_protocol_tests

@@ -41,8 +41,8 @@ class DatasetFixture : public FolderFixture {
     for (const Role role : data.split.record.roles) {
       marks.emplace_back(role == Role::training ? "" : ".");
     }
-    for (const Query& query : data.split.valid) marks[query.end] = query.cold ? "?*" : "?";
-    for (const Query& query : data.split.test) marks[query.end] = query.cold ? "!*" : "!";
+    for (const Query& query : data.split.valid) marks[query.target()] = query.cold ? "?*" : "?";
+    for (const Query& query : data.split.test) marks[query.target()] = query.cold ? "!*" : "!";
     std::string text;
     for (int32_t user = 0; user < log.users(); ++user) {
       text += (user > 0 ? "; " : "") + data.log.user_ids[user];

@@ -1,4 +1,4 @@
-// The blend of docs/model.md. A history's newest item is last.
+// The blend of runs before format 5. A history's newest item is last.
 #pragma once
 
 #include "tests/reference/dense.h"
@@ -18,10 +18,5 @@ struct Timed {
 Dense link_weights(int items, const Timed& history, double within);
 
 double log_length(const Integers& history);
-
-// A row of 90 signals for each item, given the network's logits less their greatest. A zero in
-// `links` is a missing link.
-Dense blend_signals(const std::vector<Timed>& training, int window, const Dense& links,
-                    const Timed& history, const double* logits);
 
 }  // namespace hyperclr::reference

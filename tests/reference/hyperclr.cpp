@@ -58,8 +58,7 @@ HyperClr::HyperClr(const Recipe& recipe, int items, const Lists& training_histor
       histories_(training_histories),
       item_graph_(strongest(
           (recipe.as_paper ? mean_distance_ifdg : ifdg)(items, histories_, recipe.graph_window),
-          recipe.max_neighbours)),
-      prior_(strongest(prior(items, histories_, recipe.graph_window), recipe.max_neighbours)) {}
+          recipe.max_neighbours)) {}
 
 Dense HyperClr::item_table(const Weights& weights, const Integers& hidden_users) const {
   const int layers = recipe_.hypergraph_layers;
@@ -185,11 +184,11 @@ double HyperClr::sampled_loss(const Weights& weights, const Stale& stale, const 
 }
 
 Dense HyperClr::scores(const Weights& weights, const Tokens& batch, const DrawnViews& drawn,
-                       const Lists& histories, double prior_weight) const {
+                       const Lists& histories) const {
   const Dense token_views = gather(view_table(weights, drawn), batch.items);
   const Dense all = logits(weights, item_table(weights), token_views, batch, nullptr);
-  return final_scores(gather(all, last_tokens(batch)), histories, recipe_.filter_seen, prior_,
-                      prior_weight);
+  return final_scores(gather(all, last_tokens(batch)), histories, recipe_.filter_seen,
+                      Dense(all.width, all.width), 0);
 }
 
 }  // namespace hyperclr::reference

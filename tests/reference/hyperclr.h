@@ -66,7 +66,7 @@ class HyperClr {
   Dense view_table(const Weights& weights, const DrawnViews& drawn) const;
   // The final scores after each of `histories`, whose newest events are the windows of `batch`.
   Dense scores(const Weights& weights, const Tokens& batch, const DrawnViews& drawn,
-               const Lists& histories, double prior_weight) const;
+               const Lists& histories) const;
 
  private:
   Dense gat_layer(const Weights& weights, int layer, const Dense& own, const Dense& others,
@@ -82,7 +82,6 @@ class HyperClr {
   int items_;
   Lists histories_;
   Dense item_graph_;
-  Dense prior_;
 };
 
 }  // namespace hyperclr::reference

@@ -44,16 +44,6 @@ Dense mean_distance_ifdg(int items, const Lists& histories, int window) {
                       histories);
 }
 
-Dense prior(int items, const Lists& histories, int window) {
-  const Dense forward = forward_sums(items, histories, window);
-  const Dense a = forward + 0.5 * transpose(forward);
-  const Dense totals = row_sums(a);
-  const Dense degrees = row_sums(incidence(items, histories));
-  return tabulate(items, items, [&](int i, int j) {
-    return a[i][j] == 0 ? 0 : a[i][j] / totals[i][0] * std::pow(degrees[j][0], -0.25);
-  });
-}
-
 Dense strongest(const Dense& weights, int most) {
   constexpr double kRounding = 1e-12;
   return tabulate(weights.rows, weights.width, [&](int i, int j) {

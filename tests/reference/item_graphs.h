@@ -14,9 +14,6 @@ Dense ifdg(int items, const Lists& histories, int window);
 // The same as the paper has it: w_ij = 2 Count / ΔD / (D_ii + D_jj), with ΔD the summed distance.
 Dense mean_distance_ifdg(int items, const Lists& histories, int window);
 
-// Forward plus half the backward sums of 1 / distance, each row normalised, column j × D_jj^-¼.
-Dense prior(int items, const Lists& histories, int window);
-
 // Keeps the `most` largest entries of each row. Among equals, the lower column wins.
 Dense strongest(const Dense& weights, int most);
 

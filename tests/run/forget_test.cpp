@@ -73,7 +73,7 @@ TEST_F(Forget, ErasesAUserFromEveryModelAndLeavesTheOthersLists) {
     }
     EXPECT_EQ(recommend(fmt::format("run --user {}", kAnn)), 1);
     ASSERT_EQ(recommend("run --user 9 -k 9"), 0) << err;
-    if (!model.needs.prior && !model.needs.transitions) {
+    if (!after.model.counts && !model.needs.transitions) {
       EXPECT_EQ(out, lists);
     }
   }
@@ -85,7 +85,8 @@ TEST_F(Forget, CutsTheLinksThatNobodyElseMade) {
     const auto run = load_run(folder / "run");
     const auto& ids = run.catalog.ids;
     const auto number = static_cast<int32_t>(std::ranges::find(ids, item) - ids.begin());
-    return run.model.prior->row(number).size();
+    const std::vector<int64_t>& offsets = run.model.counts->links.offsets;
+    return static_cast<size_t>(offsets[number + 1] - offsets[number]);
   };
   ASSERT_GT(links_of("rare1"), 0);
   const size_t others = links_of("i7");

@@ -53,11 +53,8 @@ class Released : public RunFixture {
     EXPECT_THAT(
         model.tables.at("candidates").values,
         testing::Pointwise(testing::FloatNear(1e-3), released.tables.at("candidates").values));
-    // No checkpoint holds the blend. It is tuned anew, with today's signals, on the same links.
-    EXPECT_EQ(model.prior->columns, released.prior->columns);
-    EXPECT_THAT(model.prior->values,
-                testing::Pointwise(testing::FloatNear(1e-6), released.prior->values));
-    EXPECT_EQ(model.blend.newest.size(), released.blend.newest.size());
+    // No checkpoint holds the blend, so the ranker takes its place.
+    EXPECT_TRUE(model.counts && model.blend.newest.empty());
   }
 };
 

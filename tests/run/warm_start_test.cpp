@@ -88,9 +88,7 @@ TEST_F(WarmStart, ThreeNightsScoreOnlyOnEventsThatNoEarlierNightSaw) {
 }
 
 TEST_F(WarmStart, ARunsOwnConfigTrainsTheSameModel) {
-  // On this log the prior adds nothing to the blend, so only a run without one gives it a weight.
   ASSERT_EQ(train("1.csv --out plain --set blend=false " + options), 0) << err;
-  ASSERT_GT(load_run(folder / "plain").model.settings.prior_weight, 0);
   for (const std::string run : {"one", "plain"}) {
     SCOPED_TRACE(run);
     const std::string columns = "--columns user=who,item=what,time=when";

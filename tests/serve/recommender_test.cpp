@@ -16,13 +16,14 @@ using List = std::vector<Recommendation>;
 TEST(TopK, EqualsASortOfTheAllowedItems) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the trials must repeat
   for (int trial = 0; trial < 200; ++trial) {
-    std::vector<float> scores(random() % 400);
-    std::vector<bool> allowed;
+    std::vector<float> scores(random() % 1200);
+    ItemSet allowed(static_cast<int32_t>(scores.size()), false);
     List expected;
     for (int32_t item = 0; item < std::ssize(scores); ++item) {
       scores[item] = random() % 9 == 0 ? kImpossible : static_cast<float>(random() % 90) - 45;
-      allowed.push_back(random() % 4 != 0);
-      if (allowed.back() && scores[item] != kImpossible) expected.push_back({item, scores[item]});
+      if (random() % 4 != 0) allowed.insert(item);
+      if (allowed.contains(item) && scores[item] != kImpossible)
+        expected.push_back({item, scores[item]});
     }
     std::ranges::sort(expected, [](Recommendation a, Recommendation b) {
       return a.score != b.score ? a.score > b.score : a.item < b.item;
@@ -30,7 +31,7 @@ TEST(TopK, EqualsASortOfTheAllowedItems) {
     const size_t k = 1 + random() % 30;
     expected.resize(std::min(k, expected.size()));
     List best;
-    select_best(scores, k, best, allowed);
+    select_best(scores, k, best, &allowed);
     ASSERT_EQ(best, expected) << trial;
   }
 }

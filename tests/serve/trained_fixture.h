@@ -33,7 +33,7 @@ class TrainedFixture : public model_tests::ProgramFixture {
   void train_demo() {
     ASSERT_EQ(synth("--users 400 --items 150 --events 4000"), 0) << err;
     ASSERT_EQ(train("demo.csv --out run --epochs 2 --set dim=16 --set max_len=8 "
-                    "--set prior.weight=0.2 --set filter_seen=true --no-refit"),
+                    "--split last --set filter_seen=true --no-refit"),
               0)
         << err;
   }

@@ -132,11 +132,9 @@ TEST_F(Studies, TakeNoRunOfOtherDataOrSettings) {
   ASSERT_EQ(study("--sweep lr=0.01 --seeds 1"), 0) << err;
   const std::string run = "study/runs/lr=0.01/seed-1";
   const std::string before = model(run);
-  const auto chosen = fmt::format("{}", settings("lr=0.01/seed-1").prior_weight.value);
   expect_failure(study(sweep + "--set dropout=0.1"), 1,
                  fmt::format("seed-1: its run has dropout={}, not 0.1",
                              settings("lr=0.01/seed-1").dropout.value));
-  expect_failure(study(sweep + "--set prior.weight=" + chosen), 1, "has prior.weight=\"auto\"");
   expect_failure(study(sweep + "--set filter_seen=false"), 1, "has filter_seen=true");
   expect_failure(study(sweep + "--drop-user u3"), 1, "is of another log");
   EXPECT_FALSE(exists(folder / "study/runs/lr=0.02")) << "nothing trains before all is checked";

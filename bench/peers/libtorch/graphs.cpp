@@ -114,10 +114,6 @@ Arrays build_graphs(const Setup& setup, const Arrays& log) {
   };
   const auto [near, after, before] =
       closeness(events, user_of_event, items, setup.integer("graph.window"));
-  const Tensor follows = after.add(before, 0.5);
-  const Tensor totals = at::zeros_like(degrees).index_add_(0, near.rows, follows);
-  follows.mul_(degrees.pow(-0.25).index_select(0, near.columns));
-  add_strongest("prior", near, follows.div_(totals.index_select(0, near.rows)));
 
   const Tensor others = places_of(near.rows != near.columns);
   const Entries edges = near.pick(others);

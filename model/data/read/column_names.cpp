@@ -33,10 +33,16 @@ constexpr std::string_view kTimeEndings[] = {"",   "s",  "sec", "seconds", "ms",
 constexpr std::string_view kEventNames[] = {"event",     "action",      "act",     "behavior",
                                             "behaviour", "interaction", "activity"};
 constexpr std::string_view kEventTypes[] = {
-    "view",   "pageview",    "pv",    "click",    "impression",
-    "cart",   "addtocart",   "fav",   "wishlist", "purchase",
-    "buy",    "transaction", "order", "viewitem", "removefromcart",
-    "return", "refund"};
+    "view",     "pageview", "pv",  "click",       "impression", "cart",     "addtocart",     "fav",
+    "wishlist", "purchase", "buy", "transaction", "order",      "viewitem", "removefromcart"};
+constexpr std::string_view kReturns[] = {
+    "return", "returns",   "returned", "refund",       "refunded",    "chargeback",
+    "cancel", "cancelled", "canceled", "cancellation", "cancelation", "removefromcart"};
+// Each is followed by a word for a key, or else it could be a count or a place in a sequence.
+constexpr std::string_view kBasketNames[] = {"basket",      "order",   "invoice",
+                                             "transaction", "receipt", "ecommercetransaction"};
+constexpr std::string_view kQuantityNames[] = {
+    "quantity", "qty", "itemquantity", "itemsquantity", "lineitemquantity", "qtyordered"};
 
 constexpr std::string_view kPlaceholders[] = {
     "guest", "anonymous", "anon", "unknown", "undefined", "null",   "none",
@@ -75,7 +81,8 @@ std::vector<size_t> columns_where(std::span<const std::string> header, Test test
 }  // namespace
 
 std::string_view key_of(ColumnRole role) {
-  return role == ColumnRole::user ? "user" : role == ColumnRole::item ? "item" : "time";
+  return std::array{"user", "item", "time", "type", "basket", "quantity"}.at(
+      static_cast<size_t>(role));
 }
 
 bool is_name_for(ColumnRole role, std::string_view name) {
@@ -83,6 +90,15 @@ bool is_name_for(ColumnRole role, std::string_view name) {
   if (letters.size() < 2) return false;  // "uid" is a name, but "u" could as well be an id
   if (role == ColumnRole::time) return is_among(letters, kTimeNames, kTimeEndings);
   if (role == ColumnRole::item) return is_among(letters, kItemNames, kIdEndings);
+  if (role == ColumnRole::quantity) return std::ranges::count(kQuantityNames, letters) > 0;
+  if (role == ColumnRole::type) {
+    static constexpr std::string_view kEndings[] = {"", "type", "name"};
+    return is_among(letters, kEventNames, kEndings) || letters == "actid";  // not event_id, a key
+  }
+  if (role == ColumnRole::basket) {
+    static constexpr std::string_view kEndings[] = {"id", "no", "number", "name"};
+    return is_among(letters, kBasketNames, kEndings) || letters == "basket" || letters == "invoice";
+  }
   return is_among(letters, kUserNames, kIdEndings) || is_among(letters, kVisitNames, kIdEndings);
 }
 
@@ -168,14 +184,14 @@ bool describes_order_line(std::string_view name) {
   return hints_at_items(name) || plain(name).starts_with("line");
 }
 
-bool is_name_for_event_type(std::string_view name) {
-  static constexpr std::string_view kEndings[] = {"", "type", "name"};
-  const std::string letters = plain(name);
-  return is_among(letters, kEventNames, kEndings) || letters == "actid";  // not event_id, a key
+bool is_event_type(std::string_view value) {
+  return std::ranges::count(kEventTypes, plain(value)) > 0 || is_return(value);
 }
 
-bool is_event_type(std::string_view value) {
-  return std::ranges::count(kEventTypes, plain(value)) > 0;
+bool is_return(std::string_view type) {
+  static constexpr std::string_view kThings[] = {"", "order", "item", "product", "purchase"};
+  const std::string letters = plain(type);
+  return is_among(letters, kReturns, kThings) || is_among(letters, kThings, kReturns);
 }
 
 bool is_placeholder(std::string_view id) {

@@ -9,7 +9,7 @@
 
 namespace hyperclr {
 
-enum class ColumnRole { user, item, time };
+enum class ColumnRole { user, item, time, type, basket, quantity };
 
 // The role's key in --columns.
 std::string_view key_of(ColumnRole role);
@@ -40,9 +40,9 @@ bool is_plural(std::string_view name);
 std::optional<size_t> order_column(std::span<const std::string> header);
 bool describes_order_line(std::string_view name);
 
-// Such as "event_type", and below it "view" or "purchase".
-bool is_name_for_event_type(std::string_view name);
+// Such as "view" or "purchase", and such as "refund".
 bool is_event_type(std::string_view value);
+bool is_return(std::string_view type);
 
 // A word that could be an id, but often stands for an unknown one, such as "guest" or "nan".
 bool is_placeholder(std::string_view id);

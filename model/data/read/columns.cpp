@@ -50,10 +50,33 @@ class Chooser {
           phrase("{}: the user, the item and the time need a column each; correct `columns`",
                  origin_.name));
     }
+    chosen.type = detail_column(ColumnRole::type, wanted.type, chosen);
+    chosen.basket = detail_column(ColumnRole::basket, wanted.basket, chosen);
+    chosen.quantity = detail_column(ColumnRole::quantity, wanted.quantity, chosen);
     return chosen;
   }
 
  private:
+  // A log can do without these, so of several that fit, the first serves.
+  std::optional<size_t> detail_column(ColumnRole role, std::string_view wanted,
+                                      const ChosenColumns& chosen) const {
+    if (wanted == "none") return std::nullopt;
+    if (!wanted.empty()) return given_column(role, wanted);
+    std::vector<size_t> found = usual_columns(table_.header, role);
+    if (role == ColumnRole::type) {
+      std::vector<size_t> by_values = table_.all_columns();
+      std::erase_if(by_values, [&](size_t at) { return !table_.mostly(at, is_event_type); });
+      found.insert(found.end(), by_values.begin(), by_values.end());
+    } else if (role == ColumnRole::basket) {
+      const auto order = order_column(table_.header);
+      if (order && table_.find("Name") == std::vector{*order}) found.push_back(*order);
+    }
+    std::erase_if(found, [&](size_t at) {
+      return at == chosen.user || at == chosen.item || at == chosen.time;
+    });
+    return found.empty() ? std::nullopt : std::optional(found.front());
+  }
+
   size_t id_column(ColumnRole role, std::string_view wanted) const {
     if (!wanted.empty()) return given_column(role, wanted);
     const auto found = usual_columns(table_.header, role);

@@ -1,4 +1,4 @@
-// Chooses the columns that hold the user, the item and the time.
+// Chooses the columns that hold the user, the item, the time and the details of an event.
 #pragma once
 
 #include <optional>
@@ -14,6 +14,9 @@ struct ChosenColumns {
   std::optional<size_t> time;
   std::optional<size_t> time_of_day;  // where `time` holds only the date
   std::optional<size_t> visit;        // a session column that an unasked user column won against
+  std::optional<size_t> type;
+  std::optional<size_t> basket;
+  std::optional<size_t> quantity;
 };
 
 // Never guesses: where the table leaves doubt, this fails and names the option to give.

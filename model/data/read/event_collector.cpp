@@ -138,6 +138,10 @@ void EventCollector::end_file(const Origin& origin) {
         phrase("some of the files have times and some do not; add the column, or give `columns` "
                "time=none"));
   }
+  const auto fill_up = [&](const char* /*name*/, auto& column) {
+    if (!column.empty()) column.resize(size());
+  };
+  Events::for_each_column(fill_up, columns_);
   if (in_whole_histories_ != 0 && in_whole_histories_ != size()) {
     origin.fail("some of the files have an item_id_list and some do not; give files of one kind");
   }

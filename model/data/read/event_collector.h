@@ -24,7 +24,14 @@ class EventCollector {
   // The ids have passed check_id.
   void add(std::string_view user, std::string_view item);
 
-  // The same for a history that stays apart from any other with this user's id.
+  // Gives the event just added its value in a column that not every file need have.
+  template <class T>
+  void set(std::vector<T> Events::* column, T value) {
+    (columns_.*column).resize(size() - 1);
+    (columns_.*column).push_back(value);
+  }
+
+  // Adds a history that stays apart from any other with this user's id.
   void add_history(std::string_view user, std::span<const std::string_view> items);
 
   // The number of the last event's user.

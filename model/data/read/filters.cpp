@@ -176,6 +176,26 @@ void apply_filters(Log& log, const Filters& filters, const Note& note) {
   if (histories.items.size() < before) drop_unused_ids(log);
 }
 
+void note_doubles(const Log& log, const Note& note) {
+  constexpr int64_t kSample = 1 << 20;
+  const Histories& events = log.histories;
+  std::vector<int64_t> latest(log.item_ids.size(), -1);
+  int64_t event = 0;
+  int64_t doubles = 0;
+  for (int32_t user = 0; events.timed() && user < events.users() && event < kSample; ++user) {
+    for (; event < events.offsets[user + 1]; ++event) {
+      const int64_t twin = std::exchange(latest[events.items[event]], event);
+      doubles += twin >= events.offsets[user] && events.times[twin] == events.times[event] &&
+                 events.type(twin) == events.type(event);
+    }
+  }
+  if (doubles == 0 || 5 * doubles < event) return;
+  note(fmt::format(
+      "{}% of the events double another, with its user, item and time; rows may have been logged "
+      "twice.",
+      100 * doubles / event));
+}
+
 void note_placeholders(const Log& log, const Note& note) {
   constexpr size_t kMaxNotes = 5;
   const size_t events = log.histories.items.size();

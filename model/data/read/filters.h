@@ -13,4 +13,7 @@ void apply_filters(Log& log, const Filters& filters, const Note& note);
 // Points out a user who is probably many people, such as "guest", and an item such as "nan".
 void note_placeholders(const Log& log, const Note& note);
 
+// Points out a log in which many rows stand twice.
+void note_doubles(const Log& log, const Note& note);
+
 }  // namespace hyperclr

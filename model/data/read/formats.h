@@ -3,6 +3,7 @@
 
 #include "include/hyperclr/source.h"
 #include "model/data/read/event_collector.h"
+#include "model/data/read/event_types.h"
 #include "model/data/read/row_filter.h"
 #include "model/data/read/table.h"
 #include "model/data/read/text_file.h"
@@ -18,6 +19,7 @@ struct Reading {
   EventCollector events;
   RowTallies tallies;
   std::vector<Layout> layouts;  // one for each file
+  EventTypes types{options.precedent.event_types};
 };
 
 // "user item item ...", a user on each line.

@@ -98,7 +98,8 @@ Columns remembered_columns(const LogTable& table, const Precedent& precedent) {
   const Layout& earlier = same ? *followed : precedent.layouts.front();
 
   Columns columns = earlier.columns;
-  for (std::string* label : {&columns.user, &columns.item, &columns.time}) {
+  for (std::string* label : {&columns.user, &columns.item, &columns.time, &columns.type,
+                             &columns.basket, &columns.quantity}) {
     if (*label == "none" ? !same : !has_column(table, earlier, *label)) label->clear();
   }
   return columns;
@@ -110,10 +111,12 @@ Columns known_columns(const Origin& origin, const LogTable& table, const ReadOpt
   Columns known = options.columns;
   for (const Columns& other :
        {public_columns(origin, table, options), remembered_columns(table, options.precedent)}) {
-    if (known.user.empty()) known.user = other.user;
-    if (known.item.empty()) known.item = other.item;
-    if (known.time.empty()) known.time = other.time;
+    for (const auto role : {&Columns::user, &Columns::item, &Columns::time, &Columns::type,
+                            &Columns::basket, &Columns::quantity}) {
+      if ((known.*role).empty()) known.*role = other.*role;
+    }
   }
+  if (!options.with_details) known.type = known.basket = known.quantity = "none";
   return known;
 }
 

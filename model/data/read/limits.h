@@ -14,6 +14,9 @@ constexpr size_t kMaxEvents = 100'000'000'000;
 constexpr size_t kMaxIds = 1'000'000'000;
 constexpr size_t kMaxEventsOfId = 2'000'000'000;
 
+constexpr size_t kMaxEventTypes = 63;  // with the unknown one, they are the bits of a word
+constexpr size_t kMaxTypeBytes = 100;
+
 // The header, and the sample of rows that shows what each column holds, lie within these.
 constexpr size_t kOpeningLines = 100;
 constexpr size_t kOpeningBytes = size_t{1} << 20;

@@ -70,6 +70,17 @@ bool is_rounded(std::string_view text) {
   return number && number->exponent > number->fraction.size();
 }
 
+float parse_quantity(std::string_view text) {
+  constexpr double kLargest = 1e9;
+  if (!has_digit(text)) return 0;
+  take(text, "'");  // a spreadsheet's mark for text
+  const bool negative =
+      take(text, "-") || take(text, "\u2212") || take(text, "(") || text.ends_with('-');
+  if (text.ends_with(')') || text.ends_with('-')) text.remove_suffix(1);
+  const double size = std::min(std::abs(parse_decimal(trimmed(text)).value_or(1)), kLargest);
+  return static_cast<float>(negative ? -size : size);
+}
+
 std::optional<double> parse_decimal(std::string_view text) {
   take(text, "+");
   std::string digits(text);

@@ -17,4 +17,8 @@ bool is_rounded(std::string_view text);
 // A finite number with a decimal point or comma. 1,250 is in doubt, and so is none.
 std::optional<double> parse_decimal(std::string_view text);
 
+// Its sign matters most, so that is read in every spelling: -2, −2, 2- and (2). A size that is in
+// doubt counts as 1, and a cell without a digit as 0.
+float parse_quantity(std::string_view text);
+
 }  // namespace hyperclr

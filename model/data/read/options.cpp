@@ -83,6 +83,9 @@ const std::string& name_of(DateOrder order) { return word_for(order, date_order_
 
 Columns parse_columns(std::string_view text) {
   Columns columns;
+  const std::map<std::string_view, std::string*> by_key{
+      {"user", &columns.user}, {"item", &columns.item},     {"time", &columns.time},
+      {"type", &columns.type}, {"basket", &columns.basket}, {"quantity", &columns.quantity}};
   for (size_t begin = 0; begin <= text.size();) {
     const std::string_view part = text.substr(begin, text.find(',', begin) - begin);
     begin += part.size() + 1;
@@ -90,14 +93,11 @@ Columns parse_columns(std::string_view text) {
     const size_t equals = std::min(part.find('='), part.size());
     const std::string_view key = trimmed(part.substr(0, equals));
     const std::string_view value = trimmed(part.substr(std::min(equals + 1, part.size())));
-    std::string* column = key == "user"   ? &columns.user
-                          : key == "item" ? &columns.item
-                          : key == "time" ? &columns.time
-                                          : nullptr;
+    std::string* column = by_key.contains(key) ? by_key.at(key) : nullptr;
     if (column == nullptr || !column->empty() || value.empty()) {
       throw UsageError(
-          phrase("`columns` cannot take {}; write user=NAME_OR_NUMBER,item=...,time=..., each "
-                 "at most once",
+          phrase("`columns` cannot take {}; write user=NAME_OR_NUMBER,item=...,time=..., and type, "
+                 "basket or quantity likewise, each at most once",
                  excerpt(part)));
     }
     *column = value;
@@ -147,13 +147,13 @@ void from_json(const nlohmann::json& json, DateOrder& order) {
   order = value_of(json, date_order_names());
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Columns, user, item, time)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Columns, user, item, time, type, basket, quantity)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Where, column, values, remembered, comparison)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Filters, where, since, until, drop_users,
                                                 drop_items, dedupe, min_count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Layout, format, columns, width, separator,
                                                 date_order, user_type, item_type)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Precedent, layouts, ties_shuffled)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Precedent, layouts, ties_shuffled, event_types)
 // NOLINTEND(misc-use-internal-linkage)
 
 // The macro's functions are inline, so other files could not call them.
@@ -162,6 +162,7 @@ void to_json(nlohmann::json& json, const ReadOptions& options) {
           {"ties", options.ties},         {"date_order", options.date_order},
           {"encoding", options.encoding}, {"skip_bad_rows", options.skip_bad_rows},
           {"filters", options.filters},   {"precedent", options.precedent}};
+  if (!options.with_details) json["with_details"] = false;
 }
 
 void from_json(const nlohmann::json& json, ReadOptions& options) {
@@ -173,7 +174,8 @@ void from_json(const nlohmann::json& json, ReadOptions& options) {
              .encoding = json.value("encoding", defaults.encoding),
              .skip_bad_rows = json.value("skip_bad_rows", defaults.skip_bad_rows),
              .filters = json.value("filters", defaults.filters),
-             .precedent = json.value("precedent", defaults.precedent)};
+             .precedent = json.value("precedent", defaults.precedent),
+             .with_details = json.value("with_details", defaults.with_details)};
 }
 
 }  // namespace hyperclr

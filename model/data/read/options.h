@@ -56,6 +56,10 @@ struct Columns {
   std::string user;
   std::string item;
   std::string time;  // also "DATE+TIME" for two columns, or "none" for the order of the file
+  // Each of these may be "none", for a log that is to be read without it.
+  std::string type;
+  std::string basket;
+  std::string quantity;
 
   bool operator==(const Columns&) const = default;
 };
@@ -101,6 +105,7 @@ struct Layout {
 struct Precedent {
   std::vector<Layout> layouts;
   bool ties_shuffled = false;
+  std::vector<std::string> event_types;
 
   bool operator==(const Precedent&) const = default;
 };
@@ -115,11 +120,15 @@ struct ReadOptions {
   Filters filters;
   Precedent precedent;
   bool may_shuffle_untimed = true;  // false where only the order can match rows; never stored
+  // Whether types, baskets, quantities and moments count. They do not for an unfinished run of
+  // formats 1 to 4, which must find the events and the split that it began with.
+  bool with_details = true;
 
   bool operator==(const ReadOptions&) const = default;
 };
 
-// Parses "user=NAME_OR_NUMBER,item=...,time=...", of which any part may be missing.
+// Parses "user=NAME_OR_NUMBER,item=...,time=...", and type, basket and quantity likewise. Any part
+// may be missing.
 Columns parse_columns(std::string_view text);
 
 // Parses "COLUMN=VALUE,VALUE", or the same with !=, <, <=, > or >=. A value that holds a comma

@@ -85,12 +85,15 @@ Log read_source(const LogSource& source, const ReadOptions& options, bool whole_
   }
 
   Log log = std::move(reading.events).into_log(reading.note);
+  std::vector<std::string> types = std::move(reading.types).finish(log.histories, reading.note);
   stop_if_asked();
   apply_filters(log, filters, reading.note);
   stop_if_asked();
   note_placeholders(log, reading.note);
+  note_doubles(log, reading.note);
   order_ties(log, options, reading.note);
   log.reading = to_remember(reading, filters, log.ties_shuffled);
+  log.reading.precedent.event_types = std::move(types);
   return log;
 }
 
@@ -126,7 +129,9 @@ Parts read_parts(const LogSource& train, const LogSource& valid, const LogSource
   held_out.filters.min_count = 1;
   held_out.precedent = parts.train.reading.precedent;
   if (!valid.empty()) parts.valid = read_source(valid, held_out, /*whole_histories=*/true, note);
+  if (!valid.empty()) held_out.precedent.event_types = parts.valid.type_names();
   if (!test.empty()) parts.test = read_source(test, held_out, /*whole_histories=*/true, note);
+  if (!test.empty()) parts.train.reading.precedent.event_types = parts.test.type_names();
   share_items(std::array{&parts.train, &parts.valid, &parts.test});
   return parts;
 }

@@ -7,7 +7,6 @@
 #include "include/hyperclr/errors.h"
 #include "model/base/phrase.h"
 #include "model/base/text.h"
-#include "model/data/read/column_names.h"
 #include "model/data/read/layouts.h"
 #include "model/data/read/spelling.h"
 
@@ -26,16 +25,6 @@ std::optional<size_t> column_of(const Where& where, const Origin& origin, const 
   throw UsageError(phrase("{}: it has {} column {}; give `where` the name or number of one of {}",
                           origin.name, found.empty() ? "no" : "more than one",
                           excerpt(where.column), table.listed()));
-}
-
-std::optional<size_t> find_event_types(const LogTable& table, const std::vector<size_t>& used) {
-  for (size_t column = 0; column < table.width(); ++column) {
-    if (std::ranges::count(used, column) > 0) continue;
-    if (is_name_for_event_type(table.name(column)) || table.mostly(column, is_event_type)) {
-      return column;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -100,17 +89,10 @@ void RowTallies::report(const Filters& filters, bool any_event, const Note& note
     }
     note(fmt::format("Left out {}.", rows));
   }
-  for (const auto& [label, tally] : event_types) {
-    if (tally.kinds() < 2) continue;
-    note(phrase(
-        "Column {} holds kinds of event, which all count alike: {}. `where` {}=VALUE,VALUE keeps "
-        "only some.",
-        excerpt(label), tally.listed(), as_argument(label)));
-  }
 }
 
-RowFilter::RowFilter(const Origin& origin, const LogTable& table, const ChosenColumns& chosen,
-                     const ReadOptions& options, RowTallies& tallies, const Note& note) {
+RowFilter::RowFilter(const Origin& origin, const LogTable& table, const ReadOptions& options,
+                     RowTallies& tallies, const Note& note) {
   for (size_t place = 0; const Where& where : options.filters.where) {
     RowTallies::Outcome& tally = tallies.conditions[place++];
     if (const auto column = column_of(where, origin, table, options.precedent)) {
@@ -121,17 +103,10 @@ RowFilter::RowFilter(const Origin& origin, const LogTable& table, const ChosenCo
                   origin.name, excerpt(where.column)));
     }
   }
-  std::vector<size_t> used{chosen.user, chosen.item, chosen.time.value_or(chosen.user)};
-  add_columns_to(used);
-  if (const auto column = find_event_types(table, used)) {
-    event_column_ = *column;
-    event_types_ = &tallies.event_types[table.label(*column)];
-  }
 }
 
 void RowFilter::add_columns_to(std::vector<size_t>& columns) const {
   for (const Test& test : tests_) columns.push_back(test.column);
-  if (event_types_ != nullptr) columns.push_back(event_column_);
 }
 
 bool RowFilter::passes(const Cells& cells) {
@@ -144,7 +119,6 @@ bool RowFilter::passes(const Cells& cells) {
     }
     ++tally->kept;
   }
-  if (event_types_ != nullptr) event_types_->add(cells[event_column_]);
   return true;
 }
 

@@ -1,4 +1,4 @@
-// Applies --where to the rows of a table, and watches for kinds of event that it could tell apart.
+// Applies --where to the rows of a table.
 #pragma once
 
 #include <map>
@@ -32,8 +32,7 @@ struct RowTallies {
     bool passed_whole = false;  // some file, for want of the column
   };
 
-  std::map<size_t, Outcome> conditions;      // by their place in the options
-  std::map<std::string, Tally> event_types;  // by the column's label
+  std::map<size_t, Outcome> conditions;  // by their place in the options
   Tally without_user;
   Tally without_item;
 
@@ -46,8 +45,8 @@ struct RowTallies {
 
 class RowFilter {
  public:
-  RowFilter(const Origin& origin, const LogTable& table, const ChosenColumns& chosen,
-            const ReadOptions& options, RowTallies& tallies, const Note& note);
+  RowFilter(const Origin& origin, const LogTable& table, const ReadOptions& options,
+            RowTallies& tallies, const Note& note);
 
   void add_columns_to(std::vector<size_t>& columns) const;
 
@@ -62,8 +61,6 @@ class RowFilter {
   };
 
   std::vector<Test> tests_;
-  size_t event_column_ = 0;
-  Tally* event_types_ = nullptr;
 };
 
 }  // namespace hyperclr

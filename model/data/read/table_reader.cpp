@@ -7,6 +7,7 @@
 #include "model/base/text.h"
 #include "model/data/read/column_names.h"
 #include "model/data/read/layouts.h"
+#include "model/data/read/numbers.h"
 #include "model/data/read/spelling.h"
 #include "model/data/read/text_mark.h"
 
@@ -18,9 +19,9 @@ std::optional<size_t> find_history_column(const LogTable& table) {
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-// A row's time is its target's alone, and would leave the history without any.
-Columns without_time_if(bool has_histories, Columns columns) {
-  if (has_histories) columns.time = "none";
+// A row's time and details are its target's alone, and would leave the history without any.
+Columns only_ids_if(bool has_histories, Columns columns) {
+  if (has_histories) columns.time = columns.type = columns.basket = columns.quantity = "none";
   return columns;
 }
 
@@ -41,16 +42,16 @@ TableReader::TableReader(const Origin& origin, const LogTable& table, Reading& r
       bad_rows_(origin, reading.options.skip_bad_rows),
       history_column_(find_history_column(table)),
       marked_(has_marks(table.header)),
-      known_(without_time_if(history_column_.has_value(),
-                             known_columns(origin, table, reading.options))),
+      known_(
+          only_ids_if(history_column_.has_value(), known_columns(origin, table, reading.options))),
       columns_(choose_columns(origin, table, known_, reading.note)),
-      filter_(origin, table, columns_, reading.options, reading.tallies, reading.note),
+      filter_(origin, table, reading.options, reading.tallies, reading.note),
       orders_(table, order_level_candidates()),
       times_(origin, reading.options.date_order, earlier_date_order(reading.options.precedent)) {}
 
 std::vector<size_t> TableReader::order_level_candidates() const {
   std::vector<size_t> columns{columns_.user};
-  for (const auto& column : {columns_.time, columns_.time_of_day}) {
+  for (const auto& column : {columns_.time, columns_.time_of_day, columns_.type, columns_.basket}) {
     if (column) columns.push_back(*column);
   }
   filter_.add_columns_to(columns);
@@ -61,6 +62,7 @@ std::vector<size_t> TableReader::order_level_candidates() const {
 std::vector<size_t> TableReader::used_columns() const {
   std::vector<size_t> used = order_level_candidates();
   used.push_back(columns_.item);
+  if (columns_.quantity) used.push_back(*columns_.quantity);
   if (history_column_) used.push_back(*history_column_);
   orders_.add_columns_to(used);
   std::ranges::sort(used);
@@ -109,11 +111,27 @@ void TableReader::add_event(const Cells& cells, int64_t line) {
 
   if (!history_column_) {
     reading_.events.add(user, item);
+    add_details(cells);
   } else if (reading_.whole_histories) {
     reading_.events.add_history(user, history_row(cells[*history_column_], item));
   } else {
     histories_.add(user, history_row(cells[*history_column_], item));
   }
+}
+
+void TableReader::add_details(const Cells& cells) {
+  EventCollector& events = reading_.events;
+  if (columns_.type) {
+    const bool named = !reading_.options.columns.type.empty();
+    events.set(&Events::types, reading_.types.number(cells[*columns_.type], named));
+  }
+  if (columns_.basket) {
+    const std::string_view id = cells[*columns_.basket];
+    const bool none = is_missing(id) || is_placeholder(id) || id == "0";
+    // The lowest bit keeps a hash from being 0.
+    events.set(&Events::baskets, none ? 0 : static_cast<uint32_t>(hash_id(id)) | 1);
+  }
+  if (columns_.quantity) events.set(&Events::quantities, parse_quantity(cells[*columns_.quantity]));
 }
 
 void TableReader::check_users_are_known() const {
@@ -131,11 +149,16 @@ void TableReader::finish() && {
   reading_.events.add_times(std::move(times));
   bad_rows_.report(any_whole_, reading_.note);
 
+  const auto label = [&](std::optional<size_t> column, const std::string& known) {
+    return column ? table_.label(*column) : reading_.options.with_details ? known : "";
+  };
   std::string time = columns_.time ? table_.label(*columns_.time) : known_.time;
   if (columns_.time_of_day) time.append("+").append(table_.label(*columns_.time_of_day));
   reading_.layouts.push_back(
       {.format = table_.format,
-       .columns = {table_.label(columns_.user), table_.label(columns_.item), time},
+       .columns = {table_.label(columns_.user), table_.label(columns_.item), time,
+                   label(columns_.type, known_.type), label(columns_.basket, known_.basket),
+                   label(columns_.quantity, known_.quantity)},
        .width = table_.width(),
        .separator = std::string(table_.separator),
        .date_order = date_order});

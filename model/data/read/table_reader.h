@@ -33,6 +33,7 @@ class TableReader {
  private:
   std::vector<size_t> order_level_candidates() const;
   void add_event(const Cells& cells, int64_t line);
+  void add_details(const Cells& cells);
   void check_users_are_known() const;
 
   const Origin& origin_;

@@ -37,6 +37,17 @@ bool is_unsafe_bare(const std::string& id) {
   return needs_mark(id) && !is_negative;
 }
 
+// The cells of the columns that the log has, each after a comma.
+std::string details_of(const Log& log, int64_t event) {
+  const Events& events = log.histories;
+  std::string cells;
+  if (!events.types.empty()) cells += ',';
+  if (events.type(event) > 0) cells += log.type_names()[events.types[event] - 1];
+  if (!events.baskets.empty()) cells += fmt::format(",{}", events.baskets[event]);
+  if (!events.quantities.empty()) cells += fmt::format(",{}", events.quantities[event]);
+  return cells;
+}
+
 }  // namespace
 
 std::string spreadsheet_cell(const std::string& id) {
@@ -60,7 +71,10 @@ void write_csv(const Log& log, std::ostream& out) {
   const auto spell =
       std::ranges::all_of(histories.times, reads_back_as_seconds) ? seconds : format_time;
   out << (marked ? "'user_id,'item_id" : "user_id,item_id");
-  out << (histories.times.empty() ? "\n" : ",timestamp\n");
+  if (histories.timed()) out << ",timestamp";
+  if (!histories.types.empty()) out << ",event_type";
+  if (!histories.baskets.empty()) out << ",basket_id";
+  out << (histories.quantities.empty() ? "\n" : ",quantity\n");
   std::string rows;
   for (int32_t user = 0; user < log.histories.users() && out; ++user) {
     const std::string user_cell = cell(log.user_ids[user]);
@@ -68,7 +82,7 @@ void write_csv(const Log& log, std::ostream& out) {
     for (int64_t event = histories.offsets[user]; event < histories.offsets[user + 1]; ++event) {
       rows.append(user_cell).append(",").append(cell(log.item_ids[histories.items[event]]));
       if (!histories.times.empty()) rows.append(",").append(spell(histories.times[event]));
-      rows += '\n';
+      rows.append(details_of(log, event)).append("\n");
     }
     out << rows;
   }

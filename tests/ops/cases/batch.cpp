@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cstring>
+
 #include "tests/ops/inputs.h"
 #include "tests/ops/table.h"
 
@@ -108,6 +111,57 @@ void load_targets(Trial& t, const int& slots) {
   t.expect(draws, t.read<int>(t.list(streams)));
 }
 
+// One user's moments are {0, 1}, {2}, {3, 4, 5, 6, 7} and {8}. Events 2 and 5 are no targets.
+void moment_targets(Trial& t) {
+  constexpr int kUsers = 200, kInputs = 8;
+  const Integers gaps{3, 2, -1, 5, 4, -3, 2, 1, 1};
+  std::vector<Window> windows(kUsers);
+  for (int user = 0; user < kUsers; ++user) windows[user] = {user, 0, 0, kInputs, 9};
+  const Packed packed(t, Integers(kUsers, kInputs));
+  const auto load = [&](int slots, List<int> targets, const Tensor& weights) {
+    t.run(LoadTargets{packed.packing.tokens, upload_windows(t, windows), packed.packing.window_of,
+                      t.list(packed.positions), far(t.list(counting(9))), t.one(kStep), 0.5F,
+                      targets, weights, t.blank<Random>(packed.tokens), far(t.list(gaps))});
+    t.expect(weights, reference::tabulate(packed.tokens, slots, [&](int token, int k) {
+               if (token % kInputs >= 3) return k == 0 ? 1. : 0.;
+               return slots == 2 ? 0.5 : k < 4 ? 1. / 6 : k == 4 ? 1. / 3 : 0.;
+             }));
+  };
+  const auto all = t.blank<int>(packed.tokens, 6);
+  load(6, all, t.output(packed.tokens, 6));
+  Lists wanted(packed.tokens, {8, -1, -1, -1, -1, -1});
+  for (int token = 0; token < packed.tokens; ++token) {
+    if (token % kInputs < 3) wanted[token] = {3, 4, 6, 7, 8, -1};
+  }
+  t.expect(all, flatten(wanted));
+
+  const auto two = t.blank<int>(packed.tokens, 2);
+  load(2, two, t.output(packed.tokens, 2));
+  const Integers drawn = t.read<int>(two);
+  for (const int item : {3, 4, 6, 7}) {  // 600 tokens each draw it with a chance of a half
+    Trial::require(std::abs(std::ranges::count(drawn, item) - 300) < 50, "the draws are even");
+  }
+}
+
+void kinds(Trial& t, const float& hidden_share) {
+  const Packed packed(t, lengths_of(log_windows()));
+  const int n = packed.tokens;
+  std::vector<uint8_t> log(kEvents + 2);  // whole words
+  for (int event = 0; event < kEvents; ++event) log[event] = static_cast<uint8_t>(255 - event);
+  std::vector<uint32_t> words(log.size() / 4);
+  std::memcpy(words.data(), log.data(), log.size());
+  const auto found = t.blank<int>(n);
+  t.run(EncodeTimes{packed.packing.tokens, upload_windows(t, log_windows()),
+                    packed.packing.window_of, t.list(packed.positions), nullptr, t.one(kStep),
+                    hidden_share, t.blank<int64_t>(n), t.blank<int>(n),
+                    reinterpret_cast<const uint8_t*>(t.list(words).data) - kFar, found});
+  Integers wanted(n);
+  for (int token = 0; token < n && hidden_share == 0; ++token) {
+    wanted[token] = log[log_windows()[packed.window_of[token]].begin + packed.positions[token]];
+  }
+  t.expect(found, wanted);
+}
+
 // Runs EncodeTimes, checks each window as hidden or not as a whole, and counts those with times.
 int encode(Trial& t, const std::vector<Window>& windows, const std::vector<int64_t>& log,
            float hidden_share) {
@@ -192,6 +246,9 @@ Cases batch_cases() {
       {"batch/three_batches", load_batches, {0, 1, 4, 5}},
       {"targets/next_one", load_targets, 1},
       {"targets/next_three", load_targets, 3},
+      {"targets/of_moments", moment_targets},
+      {"times/kinds", kinds, 0.F},
+      {"times/hidden_kinds", kinds, 1.F},
       {"times/known", times_known},
       {"times/absent", times_absent},
       {"times/on_bucket_bounds", times_on_bounds},

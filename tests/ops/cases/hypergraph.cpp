@@ -33,6 +33,15 @@ Incidence upload_incidence(Trial& t, int items, const Lists& items_of_edge, int6
   return {upload_lists(t, items_of_edge, first_place), upload_lists(t, edges_of_item, first_place)};
 }
 
+// User 1 has no edge.
+void hide_baskets(Trial& t) {
+  const Tensor scales = t.input(Dense(1, 8, 1));
+  t.run(HideEdges{t.rows(3), t.list(Integers{3, 0, 1}), scales.data(),
+                  t.list(Integers{0, 2, 2, 5, 8})});
+  t.expect(scales, reference::tabulate(
+                       1, 8, [](int, int edge) { return edge >= 2 && edge < 5 ? 1. : 0.; }));
+}
+
 template <bool UseLibrary>
 void convolution(Trial& t, const HypergraphShape& shape) {
   const Lists items_of_edge = draw_edges(t, shape.items, shape.edges);
@@ -76,6 +85,7 @@ Cases hypergraph_cases() {
   const HypergraphShape hubs{.items = 201, .edges = 256, .dim = 24, .rounds = 2};
   const HypergraphShape hidden{37, 22, 72, 3, {1, 4, 6, 4, 21}};
   return {
+      {"hypergraph/hides_a_users_baskets", hide_baskets},
       {"hypergraph/one_edge", own, one_edge},
       {"hypergraph/hubs", own, hubs},
       {"hypergraph/hidden_edges", own, hidden},

@@ -181,6 +181,37 @@ void hide_inputs(Trial& t, const HistoryShape& shape) {
                  "the inputs that are not targets are hidden");
 }
 
+// The first list has no gain, and the others have several.
+void list_loss(Trial& t, const Integers& sizes) {
+  Integers offsets{0};
+  for (const int size : sizes) offsets.push_back(offsets.back() + size);
+  const int lists = count(sizes), n = offsets.back();
+  Tensor outputs = t.input(n, 8, 2);
+  const Tensor starts = t.input(1, n, 4);
+  const Tensor weights = t.input(map(t.random(1, lists), [](double x) { return 1 + x; }));
+  const Tensor gains = t.input(reference::tabulate(1, n, [&](int, int c) {
+    return c < offsets[1] || t.below(3) != 0 ? 0 : 0.25 * (1 + c % 2);
+  }));
+  const Tensor doutputs = t.output(n, 8), losses = t.output(1, lists);
+  t.run(ListLoss{t.rows(lists), t.list(offsets), weights.data(), starts.data(), gains.data(),
+                 outputs, doutputs, losses.data()});
+  const auto formula = [&] {
+    return reference::tabulate(1, lists, [&](int, int list) {
+      const auto odds = [&](int c) { return std::exp(starts[0][c] + outputs[c][0]); };
+      double total = 0, loss = 0;
+      for (int c = offsets[list]; c < offsets[list + 1]; ++c) total += odds(c);
+      for (int c = offsets[list]; c < offsets[list + 1]; ++c) {
+        const double chance = odds(c) / (1 + odds(c));
+        loss -= gains[0][c] * std::log(odds(c) / total) +
+                weights[0][list] * std::log(gains[0][c] > 0 ? chance : 1 - chance);
+      }
+      return loss;
+    });
+  };
+  t.expect(losses, formula());
+  t.expect_gradients(formula, Dense(1, lists, 1), {{outputs, doutputs}});
+}
+
 }  // namespace
 
 Cases loss_cases() {
@@ -218,6 +249,8 @@ Cases loss_cases() {
        binary,
        {.queries = 37, .candidates = 203, .dim = 40, .precision = Precision::bf16}},
       {"binary_loss/near_certainty", binary_near_certainty},
+      {"list_loss/single_candidates", list_loss, {1, 1, 1, 1}},
+      {"list_loss/long_lists", list_loss, {9, 186, 2, 67}},
       {"contrast/one_pair", contrast, {1, 16}},
       {"contrast/two_tiles", contrast, {69, 24}},
       {"hide_inputs/one_event", hide_inputs, {{1}, 50}},

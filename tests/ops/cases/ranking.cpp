@@ -147,13 +147,13 @@ void final_scores(Trial& t, const ScoreShape& shape) {
   FinalScores op{.rows = log.rows,
                  .windows = log.windows,
                  .log_items = log.items,
-                 .ranker = {upload_graph(t, neighbours, prior), shape.prior_weight},
-                 .filter = {items, shape.filter_seen},
+                 .mixture = Mixture{upload_graph(t, neighbours, prior), shape.prior_weight},
+                 .filter = ItemFilter{items, shape.filter_seen},
                  .scores = scores};
   if (shape.blend) {
     t.tolerance *= 3;
     const RandomBlend blend(t, neighbours);
-    op.ranker.blend = blend.on_device;
+    op.mixture.blend = blend.on_device;
     op.log_times = log.times;
     for (int r = 0; r < n; ++r) blend.apply(histories[r], shape.filter_seen, logits[r]);
   }
@@ -163,74 +163,74 @@ void final_scores(Trial& t, const ScoreShape& shape) {
                           reference::kRuledOut));
 }
 
-struct RankShape {
+struct LookUpShape {
   int items;
-  int negatives;
   int distinct_scores;
 };
 
-// Some scores are ruled out, and row r leaves r of its negatives unused.
-void rank_targets(Trial& t, const RankShape& shape) {
+// Some scores are ruled out. Row r ranks r of its items, and two of each row's are no columns.
+void look_up(Trial& t, const LookUpShape& shape) {
   constexpr int kRows = 5;
-  const auto [items, width, distinct_scores] = shape;
-  const Integers targets = t.indices(kRows, items);
-  const Dense scores = reference::tabulate(kRows, items, [&](int r, int item) {
-    return item != targets[r] && t.below(9) == 0 ? reference::kRuledOut
-                                                 : t.below(shape.distinct_scores) / 1024.;
+  const int items = shape.items;
+  const Dense scores = reference::tabulate(kRows, items, [&](int, int) {
+    return t.below(9) == 0 ? reference::kRuledOut : t.below(shape.distinct_scores) / 1024.;
   });
-  Integers negatives, wanted;
+  std::vector<LookUpScores::Run> runs;
+  Integers named, wanted;
   for (int r = 0; r < kRows; ++r) {
-    Integers rivals = distinct_indices(t, greater(width - r, 0), items - 1);
-    for (int& rival : rivals) rival += rival >= targets[r] ? 1 : 0;
-    wanted.push_back(reference::rank(scores[r], targets[r], counting(items)));
-    wanted.push_back(reference::rank(scores[r], targets[r], rivals));
-    rivals.resize(width, -1);
-    negatives.insert(negatives.end(), rivals.begin(), rivals.end());
+    Integers own = t.indices(r + 70 * (r % 2), items);
+    own.insert(own.begin() + r / 2, {-1, items + 4});
+    runs.push_back({count(named), count(named) + r, count(named) + count(own)});
+    for (int place = 0; const int item : own) {
+      const double score = item < 0 || item >= items ? reference::kRuledOut : scores[r][item];
+      const bool ranked = place++ < r && score != reference::kRuledOut;
+      named.push_back(item);
+      wanted.insert(wanted.end(), {std::bit_cast<int>(static_cast<float>(score)),
+                                   ranked ? reference::rank(scores[r], item, counting(items)) : 0});
+    }
   }
-  const Histories log(t, Lists(kRows, {0}), targets);
-  const auto ranks = t.blank<Rank>(kRows);
-  t.run(RankTargets{log.rows,
-                    log.windows,
-                    log.items,
-                    t.input(padded(scores, reference::kRuledOut)),
-                    {t.list(negatives), width},
-                    ranks});
-  t.expect(ranks, wanted);
+  const auto found = t.blank<LookUpScores::Found>(count(named));
+  t.run(LookUpScores{t.rows(kRows), t.list(runs), t.list(named),
+                     t.input(padded(scores, reference::kRuledOut)), found});
+  t.expect(found, wanted);
 }
 
-// Both ops in a row, with the filter on and constant logits but for one.
-void special_ranks(Trial& t) {
-  constexpr int kItems = 301, kTarget = 7, kRival = 290;
-  struct Row {
-    Integers history;
-    double rival_logit;
-    Rank rank;
-  };
-  const Row rows[] = {
-      {{1, 2}, 0, {kItems - 2, 3}},  // ties count against the target
-      {{1, 2}, -1, {kItems - 3, 2}},
-      {{1, 2}, 500, {kItems - 2, 3}},  // so do those that come of underflow
-      {{kTarget, 1, 2, 3, 4}, 0, {Rank::kMiss, Rank::kMiss}},
-      {counting(kItems), 0, {Rank::kMiss, Rank::kMiss}},
-      {{1}, NAN, {Rank::kNotFinite, Rank::kNotFinite}},
-      {{1}, INFINITY, {Rank::kNotFinite, Rank::kNotFinite}},
-  };
-  const int n = std::size(rows);
-  Lists histories;
-  Dense logits(n, kItems);
-  Integers wanted;
-  for (const Row& row : rows) {
-    logits[count(histories)][kRival] = row.rival_logit;
-    histories.push_back(row.history);
-    wanted.insert(wanted.end(), {row.rank.full, row.rank.shortlist});
+// What is not allowed keeps its part in the softmax.
+void allowed_items(Trial& t, const int& items) {
+  const Lists histories{{0}, {1, 2}};
+  const Dense logits = t.random(2, items, 3);
+  Dense wanted = reference::final_scores(logits, histories, true, Dense(items, items), 0);
+  Dense peaks(1, 2);
+  std::vector<uint32_t> words(ceil_div(items, 32), UINT32_MAX);
+  for (int item = 0; item < items; ++item) {
+    for (const int r : {0, 1}) peaks[0][r] = greater(peaks[0][r], wanted[r][item]);
+    if (item / 32 == 1 || t.below(3) != 0) continue;
+    words[item / 32] ^= 1U << item % 32;
+    wanted[0][item] = wanted[1][item] = reference::kRuledOut;
   }
-  const Histories log(t, histories, Integers(n, kTarget));
-  const Tensor scores = t.input(padded(logits, 0));
-  const auto negatives = t.list(flatten(Lists(n, {kRival, 100})), 2);
-  const auto ranks = t.blank<Rank>(n);
-  t.run(FinalScores{log.rows, log.windows, log.items, nullptr, {}, {kItems, true}, scores});
-  t.run(RankTargets{log.rows, log.windows, log.items, scores, negatives, ranks});
-  t.expect(ranks, wanted);
+  const Histories log(t, histories, {0, 0});
+  const Tensor scores = t.input(padded(logits, NAN)), found_peaks = t.output(1, 2);
+  t.run(FinalScores{log.rows, log.windows, log.items, nullptr, Mixture(),
+                    ItemFilter{items, true, t.list(words)}, scores, found_peaks.data()});
+  t.expect(scores, padded(wanted, reference::kRuledOut));
+  t.expect(found_peaks, peaks);
+}
+
+// The filter is on, and the logits are constant but for one.
+void special_peaks(Trial& t) {
+  constexpr int kItems = 301, kRival = 290;
+  const Lists histories{{1}, counting(kItems), {1}, {1}};
+  Dense logits(4, kItems);
+  logits[0][kRival] = 500;
+  logits[2][kRival] = NAN;
+  logits[3][kRival] = INFINITY;
+  const Histories log(t, histories, Integers(4));
+  const auto peaks = t.blank<float>(4);
+  t.run(FinalScores{log.rows, log.windows, log.items, nullptr, Mixture(), ItemFilter{kItems, true},
+                    t.input(padded(logits, 0)), peaks});
+  const std::vector<float> found = t.read<float>(peaks);
+  Trial::require(found[0] == 1 && found[1] == 0, "a sure item has 1, and an empty row 0");
+  Trial::require(std::isnan(found[2]) && std::isnan(found[3]), "a bad logit shows");
 }
 
 struct BestShape {
@@ -281,13 +281,16 @@ Cases ranking_cases() {
       {"final_scores/blend_and_repeats", final_scores, {37, false, 0, 3, true}},
       {"final_scores/blend_of_a_long_history", final_scores, {301, false, 0.2F, 3, true}},
       {"final_scores/blend_and_filter", final_scores, {203, true, 0.1F, 3, true}},
-      {"rank/no_negatives", rank_targets, {.items = 1, .negatives = 0, .distinct_scores = 9}},
-      {"rank/constant_scores", rank_targets, {37, 9, 1}},
-      {"rank/ties", rank_targets, {203, 99, 6}},
-      {"rank/long_rows", rank_targets, {1101, 300, 1024}},
-      {"rank/misses_and_nan", special_ranks},
+      {"final_scores/allowed", allowed_items, 101},
+      {"final_scores/allowed_long_rows", allowed_items, 1101},
+      {"final_scores/special_peaks", special_peaks},
+      {"look_up/one_item", look_up, {.items = 1, .distinct_scores = 9}},
+      {"look_up/constant_scores", look_up, {37, 1}},
+      {"look_up/ties", look_up, {203, 6}},
+      {"look_up/long_rows", look_up, {1101, 1024}},
       {"select_best/fewer_than_wanted", select_best, {.items = 12, .k = 20, .distinct_scores = 4}},
       {"select_best/ties", select_best, {1100, 64, 30}},
+      {"select_best/mostly_impossible", select_best, {1100, 20, 2}},
       {"select_best/long_rows", select_best, {70'000, 10, 1 << 20}},
   };
 }

@@ -1,31 +1,28 @@
-// Lends recorded scorers of one model to any number of threads.
+// Lends recorded stages of one model to any number of threads.
 #pragma once
 
-#include <array>
 #include <list>
 #include <mutex>
-#include <optional>
 
-#include "model/rank/scorer.h"
+#include "model/rank/stages.h"
 
 namespace hyperclr {
 
-class ScorerPool {
+class StagesPool {
  public:
   using OpenDevice = std::function<std::unique_ptr<Device>()>;
 
   // The first device that is opened holds the tables, which all the others read. The model must
   // outlive the pool.
-  ScorerPool(const Model& model, OpenDevice open);
+  StagesPool(const Model& model, OpenDevice open);
 
-  // Records a scorer only if no idle one has room for these histories.
-  void score(const Histories& histories, std::span<const Query> queries, bool filter_seen,
-             const Scorer::Visit& visit);
+  // Records stages only if no idle ones fit the plan. `counts` are the same for each purpose.
+  void run(Stages::Plan plan, const Counts* counts, Stages::Call call);
 
  private:
   struct Worker {
     std::unique_ptr<Device> device;
-    std::array<std::optional<Scorer>, 2> by_filter;
+    std::list<std::pair<Stages::Plan, Stages>> recorded;  // the latest used first
   };
 
   OpenDevice open_;
