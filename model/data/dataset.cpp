@@ -68,9 +68,7 @@ void check_training(const Split& split) {
   if (has_lessons(split)) return;
   throw std::runtime_error(
       "no user keeps two events, one after the other, once the rest are held out, so there is "
-      "nothing "
-      "to learn from; use "
-      "a longer log");
+      "nothing to learn from; use a longer log");
 }
 
 Split split_by_time(Log& log, std::optional<int64_t> test, const Protocol& protocol, Seen& seen,

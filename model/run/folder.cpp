@@ -88,7 +88,9 @@ void decode_config(const Json& config, Run& run) {
   ReadOptions& reading = run.log.reading;
   reading.precedent.ties_shuffled = run.log.ties_shuffled;
   if (config.contains("reading")) reading = nlohmann::json(config["reading"]);
-  run.request = config.value("request", Request{settings, run.refitted, reading});
+  Request implied{settings, run.refitted, reading, {.kind = SplitKind::last}};
+  implied.reading.with_details = false;
+  run.request = config.value("request", implied);
 }
 
 Run decode_run(const fs::path& folder, const Json& config) {

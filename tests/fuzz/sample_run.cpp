@@ -80,6 +80,10 @@ std::string edited_arrays(const std::string& bytes, const Edit& edit, bool in_re
     return renamed.replace(renamed.find('"' + target + '"') + 1, 1, "_");
   } else if (before.holds<float>(target)) {
     put<float>(after, target, edit, storage);
+  } else if (before.holds<double>(target)) {
+    put<double>(after, target, edit, storage);
+  } else if (before.holds<uint16_t>(target)) {
+    put<uint16_t>(after, target, edit, storage);
   } else if (before.holds<int64_t>(target)) {
     put<int64_t>(after, target, edit, storage);
   } else if (before.holds<int32_t>(target)) {

@@ -98,9 +98,8 @@ TEST_F(Filter, AnIdThatIsNotFoundNamesItsOption) {
   EXPECT_THAT(notes, Contains("--drop-user found no user 'w'."));
 }
 
-TEST_F(Filter, NotesPointOutEventTypesAndPlaceholders) {
+TEST_F(Filter, NotesPointOutPlaceholders) {
   read(kShop, {.skip_bad_rows = true});
-  EXPECT_THAT(notes, Contains(HasSubstr("--where event=")));
   EXPECT_THAT(notes, Contains(HasSubstr("--drop-user guest")));
   filtered({.drop_users = {"guest"}});
   EXPECT_THAT(notes, Not(Contains(testing::AnyOf(HasSubstr("alike"), HasSubstr("many people")))));

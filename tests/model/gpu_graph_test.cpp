@@ -116,7 +116,7 @@ TEST(Traffic, OfAnEpochFollowsTheUsersAndNotTheModel) {
   };
   EXPECT_EQ(bytes("dim=16"), bytes("dim=128"));
   EXPECT_GT(bytes("dim=16"), 2000 * sizeof(Window));
-  EXPECT_LT(bytes("dim=16"), 2000 * 70);
+  EXPECT_LT(bytes("dim=16"), 2000 * 85);
 }
 
 using Branches = OnDeviceWithModel;

@@ -79,7 +79,8 @@ TEST_F(Programs, MetricsHaveTheirPublishedFields) {
   EXPECT_EQ(json.at("model"), "hyperclr");
   EXPECT_EQ(json.at("device"), "cpu");
   EXPECT_EQ(json.at("data"), Json::parse(R"({"users": 3, "items": 8, "events": 12})"));
-  EXPECT_EQ(json.at("protocol"), Json::parse(R"({"split": "last", "ties": "file",
+  EXPECT_EQ(json.at("protocol"),
+            Json::parse(R"({"split": "last", "ties": "file", "by_moments": false,
                                                  "filter_seen": true, "users_scored": 2,
                                                  "users_with_targets": 2, "targets_scored": 2})"));
   EXPECT_EQ(json.at("epochs"), 2);
@@ -90,8 +91,8 @@ TEST_F(Programs, MetricsHaveTheirPublishedFields) {
               ElementsAre("epoch", "evaluate", "load", "phases", "total"));
   for (const char* group : {"/valid/full", "/valid/sampled", "/test/full", "/test/sampled"}) {
     EXPECT_THAT(keys_of(json.at(Json::json_pointer(group))),
-                ElementsAre("hr@1", "hr@10", "hr@20", "hr@5", "mrr", "ndcg@1", "ndcg@10", "ndcg@20",
-                            "ndcg@5"));
+                ElementsAre("hr@1", "hr@10", "hr@20", "hr@5", "interval", "mrr", "ndcg@1",
+                            "ndcg@10", "ndcg@20", "ndcg@5", "targets", "users"));
   }
   EXPECT_EQ(split(contents(folder / "run/epochs.jsonl")).size(), 2);
 }

@@ -161,10 +161,10 @@ TEST_F(Training, ALossThatIsNotFiniteLeavesTheLastGoodModel) {
 }
 
 TEST_F(Training, AFailedRefitLeavesTheScoredModel) {
-  const Outcome outcome = run_until_loss_fails(2, "epochs=2");
+  const Outcome outcome = run_until_loss_fails(2, "epochs=2 blend=false");
   EXPECT_THAT(outcome.failure, HasSubstr("not finite in refit"));
   EXPECT_TRUE(outcome.scores && !outcome.refitted);
-  EXPECT_TRUE(same_bytes(outcome.model, run("epochs=2").model));
+  EXPECT_TRUE(same_bytes(outcome.model, run("epochs=2 blend=false").model));
 }
 
 TEST_F(Training, AFailureInTheFirstEpochLeavesNoModel) {

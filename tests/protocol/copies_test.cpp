@@ -192,7 +192,9 @@ TEST_F(Subscribers, WhoBuyTheSameAtTheSameHourAreNoCopies) {
   };
   const Dataset run = read(days(0, 4, "past.csv"));
   const EarlierRun earlier{run.log, run.split.record, /*refitted=*/true};
-  EXPECT_EQ(read(days(4, 8, "newer.csv"), {}, &earlier).split.test.size(), 40);
+  const Dataset night = read(days(4, 8, "newer.csv"), {}, &earlier);
+  EXPECT_EQ(night.log.histories.size(), 320);
+  EXPECT_EQ(night.split.test.size(), 32);
 }
 
 }  // namespace

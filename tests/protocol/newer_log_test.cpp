@@ -97,7 +97,7 @@ TEST_F(WarmStart, ATimeSplitPassesOverAnEventFromAWrongClock) {
     log += fmt::format("; {} a1 b2 c3 d4 e5", user);
   night(log);
   EXPECT_THAT(attempt("ann d7; bob f6 b8; cat a7", parse_split("time")),
-              testing::StartsWith("ann a b d c; bob a b c d e f b!; cat a b c d e a?;"));
+              testing::StartsWith("ann a b d c; bob a b c d e f?* b!; cat a b c d e a?;"));
   EXPECT_THAT(notes, HasSubstr("user 'ann' has an event at"));
   EXPECT_THAT(attempt("fay a1 b2 a3", parse_split("time")), HasSubstr("give a newer log"));
 }

@@ -151,6 +151,10 @@ TEST_F(Shop, SubscribersGetTheirCoffeeHoweverFewAndAfterAQuietNight) {
 
 TEST_F(Shop, ANightOfOneDateIsScoredBeforeItIsLearned) {
   add_browsers(400);
+  for (int event = 0; event < 1200;
+       ++event) {  // each week has its hit, so trends are worth following
+    add(fmt::format("u{}", below(400)), fmt::format("hit{}", event / 300), event * kDay / 48);
+  }
   run();
   for (int user = 0; user < 100; ++user) add(fmt::format("u{}", user), "novelty", 40 * kDay);
   const Json metrics = run("--init-from run");

@@ -132,7 +132,8 @@ TEST_F(Format3, ResumesItsSampledStepsToTheModelThatItWouldHaveGiven) {
 }
 
 TEST_F(Format3, HasAConfigThatTrainsTheSameModel) {
-  ASSERT_EQ(train("log.csv --drop-user 7 --config run/config.json --out again"), 0) << err;
+  ASSERT_EQ(train("log.csv --drop-user 7 --split last --config run/config.json --out again"), 0)
+      << err;
   expect_released_model("again");
 }
 

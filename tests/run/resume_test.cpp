@@ -159,7 +159,7 @@ TEST_F(Resume, NamesACheckpointThatCannotBeTrusted) {
     write(bytes, "run/checkpoint.safetensors");
     expect_failure(train("log --out run --resume"), 1, "run/checkpoint.safetensors: it is damaged");
   }
-  write(with(R"("format_version":"4")", R"("format_version":"9")"), "run/checkpoint.safetensors");
+  write(with(R"("format_version":"5")", R"("format_version":"9")"), "run/checkpoint.safetensors");
   expect_failure(train("log --out run --resume"), 1, "checkpoint.safetensors: a newer HyperCLR");
 }
 

@@ -71,7 +71,7 @@ TEST_F(WarmStart, ThreeNightsScoreOnlyOnEventsThatNoEarlierNightSaw) {
     fs::create_directory_symlink(night, folder / "current");
 
     const auto run = load_run(folder / "current");
-    EXPECT_EQ(split(files(night)["epochs.jsonl"]).size(), 2);
+    EXPECT_EQ(split(files(night)["epochs.jsonl"]).size(), 1);
     EXPECT_EQ(run.started_from, earlier.id);
     const auto seen = events_of(earlier, [](Role) { return true; });
     const auto targets = events_of(run, [](Role r) { return r == Role::valid || r == Role::test; });

@@ -33,7 +33,7 @@ TEST_F(Server, TakesIdsAndTimesInTheirUsualSpellings) {
   EXPECT_EQ(timed["unknown_items"], Json::array());
   EXPECT_NE(posted(R"({"history": ["7", "9"]})"), timed);
   for (const std::string times :
-       {"1700000000000, 1700000060000", "1700000000.5, 1.70000006e9", "1.7e18, 1.70000006e18",
+       {"1700000000000, 1700000060000", "1700000000.0, 1.70000006e9", "1.7e18, 1.70000006e18",
         R"("2023-11-14T22:13:20Z", "2023-11-14T23:14:20+01:00")"}) {
     EXPECT_EQ(posted(R"({"history": [7, 9], "times": [)" + times + "]}"), timed) << times;
   }

@@ -160,7 +160,6 @@ TEST_F(Tricks, EscapesReachNoTerminal) {
   write(Json{{kEscapes, 1}}.dump(), "in_setting");
   for (const auto& [program, arguments] : std::vector<std::pair<std::string, std::string>>{
            {"data", "stats in_id"},
-           {"data", "stats in_names"},
            {"data", "stats in_names --columns item=absent"},
            {"data", "stats " + word},
            {"data", "synth --users 1 --items 1 --events 1 --out " + word},

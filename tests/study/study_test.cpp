@@ -113,7 +113,8 @@ TEST_F(Studies, TakeARunWhoseBatchAGpuChose) {
   ASSERT_EQ(synth("--users 100 --items 60 --events 27000"), 0) << err;
   const std::string tiny =
       "demo.csv --epochs 1 --set dim=16 --set max_len=4 --set layers=1 --set heads=1 "
-      "--set gate=false --set gat.layers=0 --set contrast.weight=0 --set negatives=8 ";
+      "--set gate=false --set gat.layers=0 --set contrast.weight=0 --set negatives=8 "
+      "--set blend=false --split last ";
   ASSERT_EQ(run_in_folder("env", "HYPERCLR_EMULATOR_SMS=132 " HYPERCLR_PROGRAMS
                                  "/hyperclr_emulated_train " +
                                      tiny + "--no-refit --out study/runs/hyperclr/seed-1"),

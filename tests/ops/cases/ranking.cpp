@@ -144,12 +144,10 @@ void final_scores(Trial& t, const ScoreShape& shape) {
   Dense logits = t.random(n, items, shape.bound);
   const Tensor scores = t.input(padded(logits, NAN));
   const Histories log(t, histories, Integers(n));
-  FinalScores op{.rows = log.rows,
-                 .windows = log.windows,
-                 .log_items = log.items,
-                 .mixture = Mixture{upload_graph(t, neighbours, prior), shape.prior_weight},
-                 .filter = ItemFilter{items, shape.filter_seen},
-                 .scores = scores};
+  FinalScores op{.rows = log.rows, .windows = log.windows, .log_items = log.items};
+  op.mixture = {upload_graph(t, neighbours, prior), shape.prior_weight};
+  op.filter = {items, shape.filter_seen};
+  op.scores = scores;
   if (shape.blend) {
     t.tolerance *= 3;
     const RandomBlend blend(t, neighbours);
