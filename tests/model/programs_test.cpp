@@ -89,8 +89,11 @@ TEST_F(Programs, MetricsHaveTheirPublishedFields) {
   EXPECT_GT(json.at("peak_memory_bytes"), 1'000'000);
   EXPECT_THAT(keys_of(json.at("seconds")),
               ElementsAre("epoch", "evaluate", "load", "phases", "total"));
-  for (const char* group : {"/valid/full", "/valid/sampled", "/test/full", "/test/sampled"}) {
-    EXPECT_THAT(keys_of(json.at(Json::json_pointer(group))),
+  for (const char* part : {"valid", "test"}) {
+    EXPECT_THAT(keys_of(json.at(part).at("sampled")),
+                ElementsAre("hr@1", "hr@10", "hr@20", "hr@5", "mrr", "ndcg@1", "ndcg@10", "ndcg@20",
+                            "ndcg@5"));
+    EXPECT_THAT(keys_of(json.at(part).at("full")),
                 ElementsAre("hr@1", "hr@10", "hr@20", "hr@5", "interval", "mrr", "ndcg@1",
                             "ndcg@10", "ndcg@20", "ndcg@5", "targets", "users"));
   }

@@ -28,10 +28,10 @@ TEST_F(TimeSplit, TakesTheNewestTenthAndKeepsTiesTogether) {
   EXPECT_EQ(even.valid.size(), 9);
   EXPECT_EQ(even.test.size(), 10);
 
-  std::string crowded = "ann a0";
-  for (int event = 0; event < 40; ++event) crowded += " a1";
-  const Split tied = read(csv(crowded + " b2 c3"), parse_split("time:3")).split;
-  EXPECT_EQ(tied.training.items.size(), 41);
+  std::string crowded = "ann a1 b2";
+  for (int event = 0; event < 40; ++event) crowded += " a3";
+  const Split tied = read(csv(crowded + " c4"), parse_split("time:4")).split;
+  EXPECT_EQ(tied.training.items.size(), 2);
   EXPECT_EQ(tied.valid.size(), 1);
 }
 

@@ -210,7 +210,7 @@ void note_placeholders(const Log& log, const Note& note) {
     // Many logs count their users from 0.
     const bool is_zero = id.find_first_not_of("0-.") == std::string::npos;
     const bool named = is_placeholder(id) || (is_zero && outweighs_others(10));
-    const bool outsized = 20 * own >= events && outweighs_others(100);
+    const bool outsized = 20 * own >= events && outweighs_others(50);
     if (!named && !outsized) continue;
     note(phrase(
         "User {} has {} ({:.1f}% of all), and may stand for many people. `drop_users` {} leaves "
