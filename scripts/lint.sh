@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs clang-format, shellcheck, ruff, mypy and clang-tidy over the project, or over the files named.
+# If HYPERCLR_LINTED names a commit that passed, clang-tidy reads only what has changed since.
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
@@ -34,7 +35,22 @@ tidy() { xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy-22 -p "$1" --quiet --ext
 # The .cu files are read as the emulated GPU compiles them, so this needs no CUDA toolkit.
 # What this build does not compile, such as the Parquet reader without Arrow, cannot be checked.
 compiled=$(grep -oP '"file": "\K[^"]+' "$build/compile_commands.json" | xargs -d '\n' realpath -m)
-named 'cpp|cu' "$@" | xargs -r -d '\n' realpath | { grep -Fx "$compiled" || true; } | tidy "$build"
+# A header is checked through one file that includes it.
+source_with() {
+  local includers
+  [[ $1 =~ \.(h|cuh)$ ]] || { echo "$root/$1" && return; }
+  includers=$(git -C "$root" grep -lE "^#include [\"<](${1#include/}|$1)[\">]" -- '*.cpp' '*.cu' '*.h' '*.cuh') || return 0
+  source_with "$(grep -m 1 -E '\.(cpp|cu)$' <<<"$includers" || head -n 1 <<<"$includers")"
+}
+sources() {
+  if git -C "$root" diff --quiet "${HYPERCLR_LINTED:-none}" -- .clang-tidy 2>/dev/null; then
+    git -C "$root" diff --name-only --diff-filter=d "$HYPERCLR_LINTED" |
+      while read -r file; do source_with "$file"; done | sort -u
+  else
+    named 'cpp|cu' "$@"
+  fi
+}
+sources "$@" | xargs -r -d '\n' realpath | { grep -Fx "$compiled" || true; } | tidy "$build"
 # The LibTorch peer needs torch's headers, which scripts/bench.sh has found if it has ever run.
 if [[ -f $build/peers/libtorch_peer.cpp && $* == *peers/libtorch/* ]]; then
   tidy "$build/peers" <<<"$build/peers/libtorch_peer.cpp"

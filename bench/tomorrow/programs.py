@@ -20,14 +20,17 @@ class Programs:
     work: Path
     options: list[str]
 
+    def _command(self, program: str, *arguments: str | Path) -> list[str | Path]:
+        return [self.folder / f"hyperclr_{program}", *arguments]
+
     def _written(self, events: Any) -> Path:
         events.to_csv(self.work / "events.csv", index=False)
         return self.work / "events.csv"
 
     def train(self, events: Any, name: str, earlier: Path | None = None) -> Path:
         run = self.work / name
-        start = ["--init-from", earlier] if earlier else []
-        command = [self.folder / "hyperclr_train", self._written(events), "--out", run]
+        start = ["--init-from", str(earlier)] if earlier else []
+        command = self._command("train", self._written(events), "--out", run)
         with (self.work / f"{name}.log").open("a") as notes:
             command += ["--overwrite", *start, *self.options]
             subprocess.run(command, check=True, stdout=notes, stderr=notes)
@@ -35,13 +38,13 @@ class Programs:
 
     def next_items(self, run: Path, cases: Cases) -> Lists:
         asked = self._written(cases.histories)
-        command = [self.folder / "hyperclr_recommend", run, "--histories", asked]
+        command = self._command("recommend", run, "--histories", asked)
         answer = subprocess.run(command, check=True, capture_output=True, text=True).stdout
         rows = pd.read_csv(io.StringIO(answer), dtype=str, keep_default_na=False)
         return dict(rows.groupby("user").item.agg(list))
 
     def together(self, run: Path, cases: Cases) -> Lists:
-        command = [self.folder / "hyperclr_serve", run, "--port", "0"]
+        command = self._command("serve", run, "--port", "0")
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
             try:
                 ports = (re.match(r"Listening on .*?:(\d+) ", line) for line in server.stderr or ())

@@ -95,7 +95,7 @@ struct Histories : Events {
   // The events for which keep(user, event) holds, which is asked of each in order. Every user
   // stays, some perhaps with no event.
   template <class Keep>
-  Histories select(Keep keep) const {
+  Histories select(const Keep& keep) const {
     Histories selected;
     selected.offsets.reserve(offsets.size());
     std::vector<bool> kept(size());

@@ -77,7 +77,7 @@ inline bool follows_time(const Histories& log, const SplitRecord& record) {
 // Whether a model learns the validation events before it is tested, as it would have in service.
 inline bool catches_up(const Histories& log, const SplitRecord& record) {
   return follows_time(log, record) &&
-         !(record.cutoffs && record.cutoffs->valid == record.cutoffs->test);
+         (!record.cutoffs || record.cutoffs->valid != record.cutoffs->test);
 }
 
 // For each user, how many of their oldest events an earlier run saw. Empty if there is none.

@@ -89,9 +89,9 @@ std::vector<ExampleList> example_lists(const DeviceModel& model, const Log& log,
                                        std::span<const Query> queries) {
   const std::vector<Case> cases = cases_of(queries);
   const size_t count = std::min<size_t>(cases.size(), 4);
-  std::vector<Query> chosen;
+  std::vector<Query> chosen(count);
   for (size_t s = 0; s < count; ++s) {
-    chosen.push_back(cases[(2 * s + 1) * cases.size() / (2 * count)].front());
+    chosen[s] = cases[(2 * s + 1) * cases.size() / (2 * count)].front();
   }
   std::vector<ExampleList> examples;
   const auto note_list = [&](const Listing& listing) {

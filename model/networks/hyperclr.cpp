@@ -122,8 +122,8 @@ class HyperClr final : public Network {
   }
 
   // An event's type and quantity join its wait, and so reach the gate too.
-  Tensor with_kinds(const Tensor& waits, const Batch& batch) const {
-    const Tensor kinds = gather((*batch.tape)[*kinds_], batch.kinds);
+  Tensor with_kinds(const Tensor& waits, const Parameter& table, const Batch& batch) const {
+    const Tensor kinds = gather((*batch.tape)[table], batch.kinds);
     return waits_ ? sum(kinds.rows, {waits, kinds}) : kinds;
   }
 
@@ -131,7 +131,7 @@ class HyperClr final : public Network {
   Tensor transform(const Tables& tables, Tensor views, const Batch& batch, Outputs outputs) const {
     const Tensor x = gather(tables.at("items"), batch.items);
     Tensor waits = waits_of(batch);
-    if (kinds_) waits = with_kinds(waits, batch);
+    if (kinds_) waits = with_kinds(waits, *kinds_, batch);
     if (gate_) {
       const bool apart = tables.contains("related");
       views = (*gate_)(views, apart ? gather(tables.at("related"), batch.items) : x, waits, batch);

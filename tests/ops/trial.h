@@ -96,7 +96,7 @@ class Trial {
 
   template <class T>
   List<T> blank(int rows, int width = 1) {
-    const int words = width * static_cast<int>(sizeof(T) / sizeof(uint32_t));
+    const int words = width * static_cast<int>(sizeof(T)) / 4;
     return {static_cast<T*>(allocate(rows, words, words)), rows, width};
   }
   template <class T>
