@@ -184,8 +184,11 @@ MemoryEstimate estimate_memory(const Device& device, const Log& log, const Split
       Scorer::limits_for(device, {.settings = settings, .items = items}, split.valid.size())
           .windows;
   const Footprint scorer{.tables = kNumber * items * (rows + settings.dim)};
-  const int64_t candidates = std::min<int64_t>(
-      Examples::kMostCandidates, std::ssize(cases_of(split.valid)) * Stages::kFromNetwork);
+  // Without the seen filter, each event of a history may add a candidate.
+  const int64_t own = settings.filter_seen ? 0 : events.size() / log.histories.users();
+  const int64_t each = std::min<int64_t>(Stages::kFromNetwork + own, Stages::kMostCandidates);
+  const int64_t candidates =
+      std::min<int64_t>(Examples::kMostCandidates, std::ssize(cases_of(split.valid)) * each);
   const Footprint examples{
       .step = settings.blend ? (twice ? 2 : 1) * candidates * int64_t{sizeof(Signals)} : 0};
   const Footprint counts{.log = 2 * kNumber * events.size(),
